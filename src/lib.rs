@@ -1,0 +1,13 @@
+pub mod commands;
+pub mod error;
+pub mod exec;
+pub mod formats;
+pub mod functions;
+pub mod monitor;
+pub mod plan;
+pub mod session;
+pub mod settings;
+pub mod shell;
+pub mod syntax;
+pub mod types;
+pub mod warehouse;

@@ -1,0 +1,14 @@
+mod commands;
+mod formats_avro;
+mod formats_columnar;
+mod formats_hadoop;
+mod functions;
+mod modify;
+mod plan;
+mod scan;
+mod shell;
+mod support;
+mod syntax;
+mod types;
+mod warehouse;
+mod write;

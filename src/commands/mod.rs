@@ -1,0 +1,4 @@
+pub mod dfs;
+pub mod history;
+pub mod insert;
+pub mod modify;

@@ -1,0 +1,3 @@
+pub mod operators;
+pub mod scan;
+pub mod write;

@@ -1,0 +1,5 @@
+pub mod collections;
+pub mod conditional;
+pub mod dates;
+pub mod math;
+pub mod operators;

@@ -1,0 +1,49 @@
+//! Every key that we act on, by area.
+
+use super::Declaration;
+
+/// Declares keys. The doc comment is the help that users read; `of […]` limits a key to those lower-case values.
+macro_rules! keys {
+    ($($(#[doc = $help:literal])+ $constant:ident: $type:ty = $name:literal, $default:literal $(, of $choices:expr)?;)*) => {
+        $(
+            $(#[doc = $help])+
+            pub const $constant: crate::settings::Key<$type> =
+                crate::settings::Key::new($name, $default, keys!(@choices $($choices)?), concat!($($help),+));
+        )*
+        pub(super) const DECLARED: &[crate::settings::Declaration] = &[$($constant.declaration),*];
+    };
+    (@choices) => { &[] };
+    (@choices $choices:expr) => { &$choices };
+}
+
+mod functions;
+mod queries;
+mod reading;
+mod shell;
+mod tables;
+mod typing;
+mod warehouse;
+mod writing;
+
+#[allow(unused_imports)]
+pub use self::{functions::*, queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
+
+/// The declarations, under the headings of the reference page.
+pub const AREAS: &[(&str, &[Declaration])] = &[
+    ("Shell", shell::DECLARED),
+    ("Warehouse", warehouse::DECLARED),
+    ("Tables", tables::DECLARED),
+    ("Queries", queries::DECLARED),
+    ("Types and time", typing::DECLARED),
+    ("Functions", functions::DECLARED),
+    ("Reading", reading::DECLARED),
+    ("Writing", writing::DECLARED),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Declaration> {
+    AREAS.iter().flat_map(|(_, declarations)| *declarations)
+}
+
+pub fn find(name: &str) -> Option<&'static Declaration> {
+    all().find(|declaration| declaration.name == name)
+}
