@@ -1,0 +1,91 @@
+//! The one Arrow type that holds each Hive type, and constructors that give nested arrays exactly that type.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, ListArray, MapArray, StructArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+
+use super::{Column, HiveType};
+use crate::error::Result;
+
+/// Holds timestamps and day-time intervals: no Arrow timestamp has both nanoseconds and the years 1 to 9999.
+pub const NANOS_TYPE: DataType = DataType::Decimal128(30, 9);
+
+impl HiveType {
+    /// Every field is nullable, except a map's key.
+    pub fn arrow(&self) -> DataType {
+        match self {
+            Self::Void => DataType::Null,
+            Self::Boolean => DataType::Boolean,
+            Self::TinyInt => DataType::Int8,
+            Self::SmallInt => DataType::Int16,
+            Self::Int | Self::IntervalYearMonth => DataType::Int32,
+            Self::BigInt => DataType::Int64,
+            Self::Float => DataType::Float32,
+            Self::Double => DataType::Float64,
+            Self::Decimal(precision, scale) => DataType::Decimal128(*precision, *scale as i8),
+            Self::String | Self::Varchar(_) | Self::Char(_) => DataType::Utf8View,
+            Self::Binary => DataType::BinaryView,
+            Self::Date => DataType::Date32,
+            Self::Timestamp | Self::TimestampLocalTz | Self::IntervalDayTime => NANOS_TYPE,
+            Self::Array(element) => DataType::List(element_field(element.arrow())),
+            Self::Map(key, value) => DataType::Map(entries_field(entry_fields(key.arrow(), value.arrow())), false),
+            Self::Struct(fields) => DataType::Struct(arrow_fields(fields)),
+            Self::Union(alternatives) => DataType::Struct(arrow_fields(&Self::union_fields(alternatives))),
+        }
+    }
+
+    /// The fields of the struct that holds a union: `tag`, then `field0`, `field1` and so on.
+    pub fn union_fields(alternatives: &[Self]) -> Vec<Column> {
+        let fields =
+            alternatives.iter().enumerate().map(|(tag, field)| Column::new(format!("field{tag}"), field.clone()));
+        std::iter::once(Column::new("tag", Self::TinyInt)).chain(fields).collect()
+    }
+}
+
+impl Column {
+    pub fn arrow(&self) -> Field {
+        Field::new(&self.name, self.data_type.arrow(), true)
+    }
+}
+
+pub fn arrow_fields(columns: &[Column]) -> Fields {
+    columns.iter().map(Column::arrow).collect()
+}
+
+pub fn arrow_schema(columns: &[Column]) -> SchemaRef {
+    Arc::new(Schema::new(arrow_fields(columns)))
+}
+
+pub fn list_array(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    Ok(Arc::new(ListArray::try_new(element_field(elements.data_type().clone()), offsets, elements, nulls)?))
+}
+
+/// `keys` must hold no NULL.
+pub fn map_array(
+    offsets: OffsetBuffer<i32>,
+    keys: ArrayRef,
+    values: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    let fields = entry_fields(keys.data_type().clone(), values.data_type().clone());
+    let entries = StructArray::try_new(fields.clone(), vec![keys, values], None)?;
+    Ok(Arc::new(MapArray::try_new(entries_field(fields), offsets, entries, nulls, false)?))
+}
+
+pub fn struct_array(fields: &[Column], values: Vec<ArrayRef>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    Ok(Arc::new(StructArray::try_new(arrow_fields(fields), values, nulls)?))
+}
+
+fn element_field(element: DataType) -> FieldRef {
+    Arc::new(Field::new_list_field(element, true))
+}
+
+fn entry_fields(key: DataType, value: DataType) -> Fields {
+    vec![Field::new("key", key, false), Field::new("value", value, true)].into()
+}
+
+fn entries_field(fields: Fields) -> FieldRef {
+    Arc::new(Field::new("entries", DataType::Struct(fields), false))
+}
