@@ -1,0 +1,47 @@
+//! What a format provides so that rows can be written in it.
+
+use std::io::Write;
+
+use arrow::array::RecordBatch;
+
+use crate::error::Result;
+
+/// Where a file's bytes go. It does its own buffering, and holds no descriptor between writes.
+pub type Sink = Box<dyn Write + Send>;
+
+/// A format with one table's columns and options settled. It makes any number of files.
+pub trait Output: Send + Sync {
+    /// Starts a file.
+    fn create(&self, sink: Sink) -> Result<Box<dyn FileWriter>>;
+
+    /// What follows `000000_0` in a file's name, such as `.gz`.
+    fn extension(&self) -> &'static str {
+        ""
+    }
+
+    /// Present if a file is nothing but its rows, one after another. Many threads can then fill one file.
+    fn row_encoder(&self) -> Option<&dyn RowEncoder> {
+        None
+    }
+}
+
+/// Writes one file. Thousands may be under way at once, so an idle one should hold little memory.
+pub trait FileWriter: Send {
+    /// Adds rows, whose columns have the Arrow types of the table's.
+    fn write(&mut self, batch: &RecordBatch) -> Result<()>;
+
+    /// The memory that `flush` would free.
+    fn buffered_bytes(&self) -> usize;
+
+    /// Ends the current block, row group or stripe, because memory is short.
+    fn flush(&mut self) -> Result<()>;
+
+    /// Writes what remains, and the footer.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// Turns rows into bytes that do not depend on the rows around them.
+pub trait RowEncoder: Send + Sync {
+    /// Appends each row of `batch`, with its line end, to `buffers[targets[row]]`.
+    fn encode(&self, batch: &RecordBatch, targets: &[u32], buffers: &mut [Vec<u8>]) -> Result<()>;
+}
