@@ -1,7 +1,35 @@
+//! Bytes to batches and back. A [`Format`] is found from a table's [`Layout`] in the [`registry`].
+
 pub mod avro;
+pub mod codec;
+mod layout;
 pub mod orc;
 pub mod parquet;
 pub mod rcfile;
+mod reader;
+pub mod registry;
 pub mod sequence;
 pub mod text;
 pub mod writer;
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::types::Column;
+pub use layout::Layout;
+pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, selection};
+
+/// A kind of file. Implementations hold no state: all that varies is in the [`Layout`].
+pub trait Format: Send + Sync {
+    /// The columns that the SerDe imposes, if they are not simply those declared: Avro's come from its schema, and
+    /// OpenCSVSerde makes every column a string. Fails if the SerDe's properties are wrong.
+    fn own_columns(&self, _layout: &Layout) -> Result<Option<Vec<Column>>> {
+        Ok(None)
+    }
+
+    /// Prepares to read any number of files that have the request's layout.
+    fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>>;
+
+    /// Prepares to write any number of files that have this layout.
+    fn output(&self, layout: &Layout) -> Result<Arc<dyn writer::Output>>;
+}

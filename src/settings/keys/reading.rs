@@ -1,1 +1,12 @@
-keys! {}
+//! How tables are read.
+
+use crate::settings::ByteSize;
+
+keys! {
+    /// Whether `t`, `f`, `1` and `0` in a text file are booleans, beside `true` and `false`.
+    EXTENDED_BOOLEAN_LITERAL: bool = "hive.lazysimple.extended_boolean_literal", "false";
+    /// The longest line that a text file may have, up to 1GB. A longer one usually means that the file is not text.
+    MAX_LINE_LENGTH: ByteSize = "hivesh.text.max.line.length", "64MB";
+    /// Whether a notice explains the NULLs that untidy text causes.
+    EXPLAIN_NULLS: bool = "hivesh.text.explain.nulls", "true";
+}

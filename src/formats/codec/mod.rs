@@ -1,0 +1,109 @@
+//! Hadoop's compression codecs, which text, SequenceFile and RCFile share.
+
+mod snappy;
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Deflate,
+    Gzip,
+    Bzip2,
+    Snappy,
+    Zstd,
+}
+
+const PACKAGE: &str = "org.apache.hadoop.io.compress.";
+const CODECS: [Codec; 5] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Zstd];
+const INPUT_BUFFER: usize = 64 << 10;
+
+impl Codec {
+    /// As in Hadoop, the extension alone decides.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        CODECS.into_iter().find(|codec| path.as_os_str().as_encoded_bytes().ends_with(codec.extension().as_bytes()))
+    }
+
+    /// Accepts a class name, or one of Hadoop's aliases such as `gzip` or `GzipCodec`.
+    pub fn from_class(class: &str) -> Result<Self> {
+        let alias = |name: &str| name.trim_start_matches(PACKAGE).to_ascii_lowercase().replace("codec", "");
+        match alias(class).as_str() {
+            "deflate" => Ok(Self::Deflate),
+            "zstd" => Ok(Self::Zstd),
+            wanted => CODECS.into_iter().find(|codec| alias(&codec.class()) == wanted).ok_or_else(|| {
+                Error::unsupported(format!("The codec {class}")).suggest(class, CODECS.map(Self::class))
+            }),
+        }
+    }
+
+    pub fn class(self) -> String {
+        let name = match self {
+            Self::Deflate => "Default",
+            Self::Gzip => "Gzip",
+            Self::Bzip2 => "BZip2",
+            Self::Snappy => "Snappy",
+            Self::Zstd => "ZStandard",
+        };
+        format!("{PACKAGE}{name}Codec")
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Deflate => ".deflate",
+            Self::Gzip => ".gz",
+            Self::Bzip2 => ".bz2",
+            Self::Snappy => ".snappy",
+            Self::Zstd => ".zst",
+        }
+    }
+
+    /// Reads to the end of `input`, through any number of concatenated streams.
+    pub fn decoder<'a>(self, input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
+        let input = BufReader::with_capacity(INPUT_BUFFER, input);
+        Ok(match self {
+            Self::Deflate => Box::new(ZlibStreams(flate2::bufread::ZlibDecoder::new(Box::new(input)))),
+            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+            Self::Snappy => Box::new(snappy::Decoder::new(input)),
+            Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
+        })
+    }
+
+    /// Appends `data` to `output` as one complete stream. Streams may be concatenated to make a file.
+    pub fn compress(self, data: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
+        match self {
+            Self::Deflate => {
+                let mut encoder = flate2::write::ZlibEncoder::new(output, flate2::Compression::default());
+                encoder.write_all(data).and_then(|()| encoder.try_finish())
+            }
+            Self::Gzip => {
+                let mut encoder = flate2::write::GzEncoder::new(output, flate2::Compression::default());
+                encoder.write_all(data).and_then(|()| encoder.try_finish())
+            }
+            Self::Bzip2 => {
+                let mut encoder = bzip2::write::BzEncoder::new(output, bzip2::Compression::best());
+                encoder.write_all(data).and_then(|()| encoder.try_finish())
+            }
+            Self::Snappy => snappy::compress(data, output),
+            Self::Zstd => zstd::stream::copy_encode(data, output, zstd::DEFAULT_COMPRESSION_LEVEL),
+        }
+    }
+}
+
+/// flate2 stops after one zlib stream, where Hadoop's `DecompressorStream` goes on to the next.
+struct ZlibStreams<'a>(flate2::bufread::ZlibDecoder<Box<dyn BufRead + Send + 'a>>);
+
+impl Read for ZlibStreams<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.0.read(buffer)?;
+            if count > 0 || buffer.is_empty() || self.0.get_mut().fill_buf()?.is_empty() {
+                return Ok(count);
+            }
+            let rest = self.0.reset(Box::new(io::empty()));
+            self.0.reset(rest);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! LazySimpleSerDe's properties, as `LazySerDeParameters` reads them, and those of the text file around the rows.
+
+use encoding_rs::Encoding;
+
+use crate::error::{Error, Result};
+use crate::formats::Layout;
+use crate::settings::keys;
+use crate::types::HiveType;
+
+#[derive(Clone, Debug)]
+pub struct TextOptions {
+    /// By depth: between fields, then between items, then between a map's key and value, and so on.
+    pub separators: Vec<u8>,
+    pub null: Vec<u8>,
+    pub escape: Option<u8>,
+    pub last_column_takes_rest: bool,
+    /// Whether `t`, `f`, `1` and `0` are booleans.
+    pub short_booleans: bool,
+    /// Joda patterns, tried before the standard form.
+    pub timestamp_formats: Vec<String>,
+    /// `None` for UTF-8.
+    pub charset: Option<Charset>,
+    pub header_lines: usize,
+    pub footer_lines: usize,
+}
+
+impl TextOptions {
+    pub fn new(layout: &Layout) -> Result<Self> {
+        let options = Self {
+            separators: separators(layout),
+            null: layout.property("serialization.null.format").unwrap_or("\\N").into(),
+            escape: layout.property("escape.delim").map(|escape| byte(Some(escape), b'\\')),
+            last_column_takes_rest: layout.flag("serialization.last.column.takes.rest"),
+            short_booleans: layout.settings.get(&keys::EXTENDED_BOOLEAN_LITERAL),
+            timestamp_formats: layout.property("timestamp.formats").map(split_list).unwrap_or_default(),
+            charset: layout.property("serialization.encoding").map_or(Ok(None), Charset::named)?,
+            header_lines: line_count(layout, "skip.header.line.count")?,
+            footer_lines: line_count(layout, "skip.footer.line.count")?,
+        };
+        options.check_nesting(layout)?;
+        Ok(options)
+    }
+
+    fn check_nesting(&self, layout: &Layout) -> Result<()> {
+        let levels = self.separators.len();
+        match layout.columns.iter().find(|column| separators_needed(&column.data_type) >= levels) {
+            None => Ok(()),
+            Some(column) => Err(Error::semantic(format!(
+                "Number of levels of nesting supported for LazySimpleSerde is {}. Column {} has more",
+                levels - 1,
+                column.name
+            ))
+            .hint("Set the SerDe property 'hive.serialization.extend.additional.nesting.levels' to 'true'.")),
+        }
+    }
+}
+
+fn separators_needed(data_type: &HiveType) -> usize {
+    match data_type {
+        HiveType::Array(item) => 1 + separators_needed(item),
+        HiveType::Map(key, value) => 2 + separators_needed(key).max(separators_needed(value)),
+        HiveType::Struct(fields) => {
+            1 + fields.iter().map(|field| separators_needed(&field.data_type)).max().unwrap_or(0)
+        }
+        HiveType::Union(choices) => 1 + choices.iter().map(separators_needed).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn separators(layout: &Layout) -> Vec<u8> {
+    let either = |name, other| layout.property(name).or_else(|| layout.property(other));
+    let chosen = [
+        byte(either("field.delim", "serialization.format"), 1),
+        // Hive before 3.0 stored the misspelt name.
+        byte(either("collection.delim", "colelction.delim"), 2),
+        byte(layout.property("mapkey.delim"), 3),
+    ];
+    let levels = if layout.flag("hive.serialization.extend.additional.nesting.levels") {
+        usize::MAX
+    } else if layout.flag("hive.serialization.extend.nesting.levels") {
+        24
+    } else {
+        8
+    };
+    let controls = (4..32).filter(|byte| !b"\t\n\x0c\r\x1b".contains(byte));
+    chosen.into_iter().chain(controls).chain(128..=255).take(levels).collect()
+}
+
+/// `LazyUtils.getByte`: digits are a byte's value, and of any other text only the first character counts.
+fn byte(text: Option<&str>, default: u8) -> u8 {
+    let text = text.unwrap_or_default();
+    text.parse::<i8>()
+        .map(|byte| byte as u8)
+        .ok()
+        .or(text.encode_utf16().next().map(|unit| unit as u8))
+        .unwrap_or(default)
+}
+
+fn line_count(layout: &Layout, name: &str) -> Result<usize> {
+    let text = layout.property(name).unwrap_or("0");
+    let count: i32 = text.parse().map_err(|_| Error::semantic(format!("{name} must be a number, not '{text}'")))?;
+    Ok(count.max(0) as usize)
+}
+
+/// Splits at commas that no backslash escapes.
+fn split_list(text: &str) -> Vec<String> {
+    text.replace("\\,", "\0").split(',').filter(|item| !item.is_empty()).map(|item| item.replace('\0', ",")).collect()
+}
+
+/// An encoding other than UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charset {
+    /// The web's standard, which `encoding_rs` follows, reads this name as Windows-1252. Java does not.
+    Latin1,
+    Other(&'static Encoding),
+}
+
+impl Charset {
+    fn named(name: &str) -> Result<Option<Self>> {
+        let plain = name.to_ascii_lowercase().replace(['-', '_'], "");
+        if matches!(plain.as_str(), "iso88591" | "88591" | "latin1" | "l1") {
+            return Ok(Some(Self::Latin1));
+        }
+        match Encoding::for_label_no_replacement(name.as_bytes()) {
+            Some(encoding) => Ok((encoding != encoding_rs::UTF_8).then_some(Self::Other(encoding))),
+            None => Err(Error::unsupported(format!("The encoding '{name}'"))),
+        }
+    }
+}
