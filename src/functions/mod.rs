@@ -1,5 +1,23 @@
+//! Hive's functions and operators, each declared once as a [`Function`].
+//!
+//! A caller finds one by name with [`lookup`] and binds it to [`Typed`] arguments. Binding applies Hive's conversions
+//! and gives a DataFusion expression of an exact Hive type. [`framework`] holds what the declarations are written with.
+
+mod aggregates;
 pub mod collections;
 pub mod conditional;
 pub mod dates;
+mod environment;
+pub mod framework;
+mod generators;
 pub mod math;
 pub mod operators;
+mod registry;
+mod strings;
+mod typed;
+mod windows;
+
+pub use environment::Environment;
+pub use framework::{Bound, Frame, Function, GeneratedColumn, Kind, Over, SortKey};
+pub use registry::{all, bind, find, lookup, names};
+pub use typed::Typed;

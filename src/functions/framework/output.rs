@@ -1,0 +1,216 @@
+//! The Rust types that a kernel can give its results as.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, StringViewBuilder, make_array,
+};
+use arrow::buffer::{Buffer, OffsetBuffer};
+use arrow::datatypes::DataType;
+
+use crate::error::{Error, Result};
+use crate::types::list_array;
+
+/// `bool`, text, bytes, the number that holds the result type, or a [`List`] of those; in an `Option` if it may be NULL,
+/// and in a `Result` if it may fail.
+pub trait Output: Sized {
+    type Builder;
+
+    fn builder(rows: usize) -> Self::Builder;
+    fn append_to(self, builder: &mut Self::Builder) -> Result<()>;
+    fn append_null(builder: &mut Self::Builder);
+    fn finish(builder: Self::Builder, data_type: &DataType) -> Result<ArrayRef>;
+
+    fn collect(values: impl Iterator<Item = Self>, data_type: &DataType) -> Result<ArrayRef> {
+        let mut builder = Self::builder(values.size_hint().0);
+        for value in values {
+            value.append_to(&mut builder)?;
+        }
+        Self::finish(builder, data_type)
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),+) => {$(
+        impl Output for $number {
+            type Builder = (Vec<Self>, NullBufferBuilder);
+
+            fn builder(rows: usize) -> Self::Builder {
+                (Vec::with_capacity(rows), NullBufferBuilder::new(rows))
+            }
+
+            #[inline]
+            fn append_to(self, (values, nulls): &mut Self::Builder) -> Result<()> {
+                values.push(self);
+                nulls.append_non_null();
+                Ok(())
+            }
+
+            #[inline]
+            fn append_null((values, nulls): &mut Self::Builder) {
+                values.push(Self::default());
+                nulls.append_null();
+            }
+
+            fn finish((values, nulls): Self::Builder, data_type: &DataType) -> Result<ArrayRef> {
+                fixed_width(Buffer::from_vec(values), nulls, data_type)
+            }
+        }
+    )+};
+}
+
+numbers!(i8, i16, i32, i64, i128, f32, f64);
+
+fn fixed_width(values: Buffer, mut nulls: NullBufferBuilder, data_type: &DataType) -> Result<ArrayRef> {
+    if data_type.primitive_width().map(|width| width * nulls.len()) != Some(values.len()) {
+        return Err(Error::internal(format!("A function gives numbers that are not of {data_type}")));
+    }
+    let data = ArrayData::builder(data_type.clone()).len(nulls.len()).add_buffer(values).nulls(nulls.finish());
+    Ok(make_array(data.build()?))
+}
+
+macro_rules! built {
+    ($builder:ty, $push:expr, $($value:ty),+) => {$(
+        impl Output for $value {
+            type Builder = $builder;
+
+            fn builder(rows: usize) -> $builder {
+                <$builder>::with_capacity(rows)
+            }
+
+            #[inline]
+            fn append_to(self, builder: &mut $builder) -> Result<()> {
+                Ok($push(builder, self)?)
+            }
+
+            #[inline]
+            fn append_null(builder: &mut $builder) {
+                builder.append_null();
+            }
+
+            fn finish(mut builder: $builder, _: &DataType) -> Result<ArrayRef> {
+                Ok(Arc::new(builder.finish()))
+            }
+        }
+    )+};
+}
+
+built!(StringViewBuilder, StringViewBuilder::try_append_value, &str, String, Cow<'_, str>);
+built!(BinaryViewBuilder, BinaryViewBuilder::try_append_value, &[u8], Vec<u8>);
+built!(BooleanBuilder, push_boolean, bool);
+
+#[inline]
+fn push_boolean(builder: &mut BooleanBuilder, value: bool) -> Result<(), Error> {
+    builder.append_value(value);
+    Ok(())
+}
+
+macro_rules! wrapper {
+    ($wrapper:ty, |$value:ident, $builder:ident| $push:expr) => {
+        impl<T: Output> Output for $wrapper {
+            type Builder = T::Builder;
+
+            fn builder(rows: usize) -> T::Builder {
+                T::builder(rows)
+            }
+
+            #[inline]
+            fn append_to(self, $builder: &mut T::Builder) -> Result<()> {
+                let $value = self;
+                $push
+            }
+
+            #[inline]
+            fn append_null(builder: &mut T::Builder) {
+                T::append_null(builder);
+            }
+
+            fn finish(builder: T::Builder, data_type: &DataType) -> Result<ArrayRef> {
+                T::finish(builder, data_type)
+            }
+        }
+    };
+}
+
+wrapper!(Result<T>, |value, builder| value?.append_to(builder));
+wrapper!(Option<T>, |value, builder| {
+    match value {
+        Some(value) => value.append_to(builder)?,
+        None => T::append_null(builder),
+    }
+    Ok(())
+});
+
+/// An array of whatever `I` iterates over.
+pub struct List<I>(pub I);
+
+pub struct ListBuilder<B> {
+    elements: B,
+    count: i32,
+    offsets: Vec<i32>,
+    nulls: NullBufferBuilder,
+}
+
+impl<I: IntoIterator<Item: Output>> Output for List<I> {
+    type Builder = ListBuilder<<I::Item as Output>::Builder>;
+
+    fn builder(rows: usize) -> Self::Builder {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        ListBuilder { elements: I::Item::builder(rows), count: 0, offsets, nulls: NullBufferBuilder::new(rows) }
+    }
+
+    #[inline]
+    fn append_to(self, builder: &mut Self::Builder) -> Result<()> {
+        for element in self.0 {
+            element.append_to(&mut builder.elements)?;
+            builder.count = builder.count.checked_add(1).ok_or_else(|| Error::execution("An array is too large"))?;
+        }
+        builder.offsets.push(builder.count);
+        builder.nulls.append_non_null();
+        Ok(())
+    }
+
+    fn append_null(builder: &mut Self::Builder) {
+        builder.offsets.push(builder.count);
+        builder.nulls.append_null();
+    }
+
+    fn finish(mut builder: Self::Builder, data_type: &DataType) -> Result<ArrayRef> {
+        let DataType::List(element) = data_type else {
+            return Err(Error::internal(format!("A function gives arrays that are not of {data_type}")));
+        };
+        let elements = I::Item::finish(builder.elements, element.data_type())?;
+        list_array(OffsetBuffer::new(builder.offsets.into()), elements, builder.nulls.finish())
+    }
+}
+
+/// What a function that writes a string returns, to say whether the result is that string or NULL.
+pub trait Written {
+    fn is_valid(self) -> Result<bool>;
+}
+
+impl Written for () {
+    fn is_valid(self) -> Result<bool> {
+        Ok(true)
+    }
+}
+
+impl Written for bool {
+    fn is_valid(self) -> Result<bool> {
+        Ok(self)
+    }
+}
+
+impl Written for Option<()> {
+    fn is_valid(self) -> Result<bool> {
+        Ok(self.is_some())
+    }
+}
+
+impl<T: Written> Written for Result<T> {
+    fn is_valid(self) -> Result<bool> {
+        self?.is_valid()
+    }
+}

@@ -1,0 +1,166 @@
+//! Turns a call and a kernel into an expression: the one implementation of DataFusion's scalar function trait.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::error::Result as DataFusionResult;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+use itertools::Itertools;
+
+use super::{Args, Call, Compiled};
+use crate::error::Result;
+use crate::functions::Typed;
+use crate::types::HiveType;
+
+type Kernel = dyn Fn(&Args) -> Result<ArrayRef> + Send + Sync;
+
+impl Call<'_> {
+    /// A call that `kernel` computes. On constants it runs at once, and gives a constant.
+    pub fn kernel(
+        self,
+        returns: HiveType,
+        kernel: impl Fn(&Args) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        self.scalar(returns, Volatility::Immutable, Arc::new(kernel))
+    }
+
+    /// A call whose result may differ from row to row on equal arguments, such as `rand()`.
+    pub fn volatile_kernel(
+        self,
+        returns: HiveType,
+        kernel: impl Fn(&Args) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        self.scalar(returns, Volatility::Volatile, Arc::new(kernel))
+    }
+
+    /// A kernel whose argument at `index` is a pattern, path or format. A constant is compiled once, now.
+    pub fn compiling_kernel<T: Send + Sync + 'static>(
+        self,
+        index: usize,
+        compile: impl Fn(&str) -> Result<T> + Send + Sync + 'static,
+        returns: HiveType,
+        kernel: impl Fn(&Args, &mut Compiled<T>) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Result<Typed> {
+        let constant = self.constant_text(index).map(&compile).transpose()?;
+        self.kernel(returns, move |args| kernel(args, &mut Compiled::new(constant.as_ref(), &compile)))
+    }
+
+    fn scalar(self, returns: HiveType, volatility: Volatility, kernel: Arc<Kernel>) -> Result<Typed> {
+        let adapter = Adapter {
+            identity: Identity::new(&self, &returns),
+            arrow_type: returns.arrow(),
+            signature: Signature::user_defined(volatility),
+            kernel,
+        };
+        let constants: Option<Vec<_>> = self.args.iter().map(Typed::constant).collect();
+        if let (Some(constants), Volatility::Immutable) = (constants, volatility) {
+            let values = constants.into_iter().cloned().map(ColumnarValue::Scalar).collect();
+            return Typed::first_of(&adapter.run(values, 1)?, returns);
+        }
+        Ok(Typed::new(ScalarUDF::new_from_impl(adapter).call(self.into_exprs()), returns))
+    }
+}
+
+/// What makes two bound functions the same one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    pub name: &'static str,
+    pub returns: HiveType,
+    fingerprint: u64,
+}
+
+impl Identity {
+    pub fn new(call: &Call, returns: &HiveType) -> Self {
+        Self { name: call.name, returns: returns.clone(), fingerprint: call.fingerprint() }
+    }
+
+    /// DataFusion also tells expressions apart by name, so unequal calls need unequal names.
+    pub fn schema_name(&self, args: &[Expr]) -> String {
+        let args = args.iter().map(Expr::schema_name).join(",");
+        format!("{}({args}):{}#{:x}", self.name, self.returns, self.fingerprint)
+    }
+}
+
+/// Compares, hashes and prints an adapter by its `identity`.
+macro_rules! identified {
+    ($adapter:ty) => {
+        impl PartialEq for $adapter {
+            fn eq(&self, other: &Self) -> bool {
+                self.identity == other.identity
+            }
+        }
+
+        impl Eq for $adapter {}
+
+        impl Hash for $adapter {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.identity.hash(state);
+            }
+        }
+
+        impl fmt::Debug for $adapter {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.identity.fmt(f)
+            }
+        }
+    };
+}
+
+struct Adapter {
+    identity: Identity,
+    arrow_type: DataType,
+    signature: Signature,
+    kernel: Arc<Kernel>,
+}
+
+identified!(Adapter);
+
+impl Adapter {
+    fn run(&self, values: Vec<ColumnarValue>, rows: usize) -> Result<ArrayRef> {
+        (self.kernel)(&Args::new(values, rows, self.arrow_type.clone())?)
+    }
+}
+
+impl Typed {
+    /// The Hive type of `expr`, if it is a call of a kernel: what `EXPLAIN` needs to spell a cast.
+    pub fn kernel_type(expr: &Expr) -> Option<&HiveType> {
+        let Expr::ScalarFunction(call) = expr else { return None };
+        call.func.inner().downcast_ref::<Adapter>().map(|adapter| &adapter.identity.returns)
+    }
+}
+
+impl ScalarUDFImpl for Adapter {
+    fn name(&self) -> &str {
+        self.identity.name
+    }
+
+    fn schema_name(&self, args: &[Expr]) -> DataFusionResult<String> {
+        Ok(self.identity.schema_name(args))
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn coerce_types(&self, types: &[DataType]) -> DataFusionResult<Vec<DataType>> {
+        Ok(types.to_vec())
+    }
+
+    fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
+        Ok(self.arrow_type.clone())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {
+        let constant = call.args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_)));
+        if constant && self.signature.volatility == Volatility::Immutable {
+            return ScalarValue::try_from_array(&self.run(call.args, 1)?, 0).map(ColumnarValue::Scalar);
+        }
+        Ok(ColumnarValue::Array(self.run(call.args, call.number_rows)?))
+    }
+}

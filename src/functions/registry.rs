@@ -1,0 +1,34 @@
+//! Finds functions by name. The tables are static, so start-up builds nothing.
+
+use super::{Environment, Function, Typed, aggregates, generators, strings, windows};
+use crate::error::{Error, Result};
+
+/// The declarations, under the headings of the reference page.
+pub(super) static GROUPS: &[(&str, &[&[Function]])] = &[
+    ("Strings", strings::FUNCTIONS),
+    ("Aggregates", aggregates::FUNCTIONS),
+    ("Window functions", windows::FUNCTIONS),
+    ("Table-generating functions", generators::FUNCTIONS),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Function> {
+    GROUPS.iter().flat_map(|(_, tables)| *tables).copied().flatten()
+}
+
+/// Every name and alias, in no order.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    all().flat_map(|function| function.names).copied()
+}
+
+pub fn find(name: &str) -> Option<&'static Function> {
+    all().find(|function| function.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
+pub fn lookup(name: &str) -> Result<&'static Function> {
+    find(name).ok_or_else(|| Error::numbered(10011, format!("Invalid function {name}")).suggest(name, names()))
+}
+
+/// Binds the scalar function or operator called `name`.
+pub fn bind(name: &str, args: Vec<Typed>, environment: &Environment) -> Result<Typed> {
+    lookup(name)?.bind(args, environment)
+}
