@@ -1,8 +1,22 @@
 //! Hive's types, their Arrow layout, and the one text form of each that casts, files and the screen share.
 
+pub mod calendar;
+mod cast;
+mod conversion;
+pub mod decimal;
+mod formatter;
+pub mod hash;
 mod hive_type;
 mod layout;
+pub mod parse;
+pub mod print;
 mod type_name;
+pub mod writable;
+mod zone;
 
+pub use cast::{can_cast, cast, fit_chars};
+pub use conversion::{common_type, comparison_type, converts_implicitly, union_type};
+pub use formatter::Formatter;
 pub use hive_type::{Column, HiveType};
 pub use layout::{NANOS_TYPE, arrow_fields, arrow_schema, list_array, map_array, struct_array};
+pub use zone::Zone;

@@ -1,0 +1,90 @@
+//! Casts to numbers and booleans, from those and from timestamps.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Decimal128Array};
+use arrow::compute::cast as arrow_cast;
+use arrow::datatypes::*;
+
+use super::{convert, typed};
+use crate::error::Result;
+use crate::types::calendar::split_seconds;
+use crate::types::{HiveType, decimal, parse, print};
+
+pub fn to_number(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<ArrayRef> {
+    use HiveType::*;
+    Ok(match (from, to) {
+        (Decimal(..) | Timestamp, Boolean) => {
+            Arc::new(BooleanArray::from_unary(array.as_primitive::<Decimal128Type>(), |value| value != 0))
+        }
+        (Decimal(_, scale), _) => from_decimal(array, *scale, to)?,
+        (Timestamp, _) if to.is_integer() => {
+            let seconds = convert::<Decimal128Type, Int64Type>(array, &BigInt, |nanos| Some(split_seconds(nanos).0));
+            arrow_cast(&seconds, &to.arrow())?
+        }
+        (Timestamp, _) => from_decimal(array, 9, to)?,
+        (Float, Decimal(precision, scale)) => {
+            floating_to_decimal::<Float32Type>(array, *precision, *scale, print::float)
+        }
+        (Double, Decimal(precision, scale)) => {
+            floating_to_decimal::<Float64Type>(array, *precision, *scale, print::double)
+        }
+        (_, Decimal(precision, scale)) => {
+            convert::<Int64Type, Decimal128Type>(&arrow_cast(array, &DataType::Int64)?, to, |value| {
+                decimal::rescale(value.into(), 0, *precision, *scale)
+            })
+        }
+        (Float | Double, _) if to.is_integer() => {
+            let doubles = arrow_cast(array, &DataType::Float64)?;
+            // Java saturates to `int` or `long`, and wraps from there to the narrower types.
+            let whole = |value: f64| if *to == BigInt { value as i64 } else { i64::from(value as i32) };
+            wrap(&typed(doubles.as_primitive::<Float64Type>().unary::<_, Int64Type>(whole), &BigInt), to)
+        }
+        _ if from.is_integer() && to.is_integer() && to < from => wrap(&arrow_cast(array, &DataType::Int64)?, to),
+        _ => arrow_cast(array, &to.arrow())?,
+    })
+}
+
+/// Keeps the low bits of each `bigint`, as a Java cast does.
+fn wrap(array: &ArrayRef, to: &HiveType) -> ArrayRef {
+    let values = array.as_primitive::<Int64Type>();
+    match to {
+        HiveType::TinyInt => Arc::new(values.unary::<_, Int8Type>(|value| value as i8)),
+        HiveType::SmallInt => Arc::new(values.unary::<_, Int16Type>(|value| value as i16)),
+        HiveType::Int => Arc::new(values.unary::<_, Int32Type>(|value| value as i32)),
+        _ => Arc::clone(array),
+    }
+}
+
+fn from_decimal(array: &dyn Array, from: u8, to: &HiveType) -> Result<ArrayRef> {
+    let converted = match *to {
+        HiveType::Decimal(precision, scale) => convert::<Decimal128Type, Decimal128Type>(array, to, |value| {
+            decimal::rescale(value, from, precision, scale)
+        }),
+        HiveType::Float | HiveType::Double => {
+            convert::<Decimal128Type, Float64Type>(array, &HiveType::Double, |value| {
+                Some(decimal::to_double(value, from))
+            })
+        }
+        _ => convert::<Decimal128Type, Int64Type>(array, &HiveType::BigInt, |value| {
+            decimal::div_rem(value, decimal::power(from)).0.try_into().ok()
+        }),
+    };
+    Ok(arrow_cast(&converted, &to.arrow())?)
+}
+
+/// Hive goes through the text form, so 0.1 becomes exactly 0.1.
+fn floating_to_decimal<T: ArrowPrimitiveType>(
+    array: &dyn Array,
+    precision: u8,
+    scale: u8,
+    print: impl Fn(T::Native, &mut Vec<u8>),
+) -> ArrayRef {
+    let mut text = Vec::new();
+    let decimals = array.as_primitive::<T>().iter().map(|value| {
+        text.clear();
+        print(value?, &mut text);
+        parse::decimal(&text, precision, scale)
+    });
+    typed(decimals.collect::<Decimal128Array>(), &HiveType::Decimal(precision, scale))
+}

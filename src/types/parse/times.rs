@@ -1,0 +1,149 @@
+//! Dates, timestamps and intervals from text.
+
+use super::{digits_value, split_digits, split_sign, trim};
+use crate::types::Zone;
+use crate::types::calendar::{Civil, SECONDS_PER_DAY, checked_timestamp, join_seconds, lenient_days, midnight};
+
+/// Days since 1970. As in Hive 3.1, `2024-02-30` is 1 March, and whatever follows a space is ignored.
+#[inline]
+pub fn date(text: &[u8]) -> Option<i32> {
+    text.try_into().ok().and_then(plain_date).or_else(|| unusual_date(text))
+}
+
+#[inline]
+fn plain_date(text: &[u8; 10]) -> Option<i32> {
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
+    let [century, year, month, day] = digit_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
+    (1..=12).contains(&month).then(|| Civil { year: (century * 100 + year) as i32, month, day }.days())
+}
+
+/// Checks and converts four two-digit numbers at once.
+#[inline]
+fn digit_pairs(text: [u8; 8]) -> Option<[u32; 4]> {
+    let digits = u64::from_le_bytes(text) ^ 0x3030_3030_3030_3030;
+    if (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    let pairs = digits * 10 + (digits >> 8);
+    Some([0, 16, 32, 48].map(|shift| u32::from((pairs >> shift) as u8)))
+}
+
+#[inline(never)]
+fn unusual_date(text: &[u8]) -> Option<i32> {
+    let mut cursor = Cursor(trim(text));
+    cursor.date().filter(|_| matches!(cursor.0, [] | [b' ', ..]))
+}
+
+/// Nanoseconds since 1970. Also reads a bare date and ISO 8601, and ignores a zone.
+#[inline]
+pub fn timestamp(text: &[u8]) -> Option<i128> {
+    plain_timestamp(text).or_else(|| unusual_timestamp(text))
+}
+
+#[inline]
+fn plain_timestamp(text: &[u8]) -> Option<i128> {
+    let (date, time) = text.split_first_chunk()?;
+    let [b' ', h1, h2, b':', m1, m2, b':', s1, s2, ref rest @ ..] = *time else { return None };
+    let [hour, minute, second, _] = digit_pairs([h1, h2, m1, m2, s1, s2, b'0', b'0'])?;
+    let seconds = i64::from(plain_date(date)?) * SECONDS_PER_DAY + i64::from(hour * 3600 + minute * 60 + second);
+    let mut rest = Cursor(rest);
+    let nanos = rest.fraction()?;
+    rest.0.is_empty().then(|| join_seconds(seconds, nanos))
+}
+
+/// Follows `TimestampUtils.stringToTimestamp`, whose last resort is the date alone.
+#[inline(never)]
+fn unusual_timestamp(text: &[u8]) -> Option<i128> {
+    let mut cursor = Cursor(trim(text));
+    let day = midnight(cursor.date()?);
+    let time = match cursor.0 {
+        [] => 0,
+        [b' ', rest @ ..] => {
+            let mut rest = Cursor(rest);
+            rest.time().filter(|_| rest.0.is_empty() || rest.zone().is_some()).unwrap_or(0)
+        }
+        [b'T', h1, h2, b':', m1, m2] => Cursor(&[*h1, *h2, b':', *m1, *m2, b':', b'0']).time()?,
+        [b'T', rest @ ..] => {
+            let mut rest = Cursor(rest);
+            rest.time().filter(|_| rest.0.is_empty())?
+        }
+        _ => return None,
+    };
+    checked_timestamp(day + time)
+}
+
+/// Nanoseconds since 1970 in UTC. Text that names no zone is in `zone`.
+pub fn timestamp_local_tz(text: &[u8], zone: Zone) -> Option<i128> {
+    let mut cursor = Cursor(trim(text));
+    let mut local = midnight(cursor.date()?);
+    if let [b' ', rest @ ..] = cursor.0
+        && rest.first().is_some_and(u8::is_ascii_digit)
+    {
+        cursor.0 = rest;
+        local += cursor.time()?;
+    }
+    let zone = if cursor.0.is_empty() { zone } else { cursor.zone()? };
+    checked_timestamp(zone.to_utc(local))
+}
+
+/// Months, from `[-]years-months`.
+pub fn interval_year_month(text: &[u8]) -> Option<i32> {
+    let (negative, unsigned) = split_sign(trim(text));
+    let mut cursor = Cursor(unsigned);
+    let (years, months) = (cursor.number(9)?, cursor.after(b'-')?.number(9)?);
+    let total = i32::try_from(years * 12 + months).ok().filter(|_| months < 12 && cursor.0.is_empty())?;
+    Some(if negative { -total } else { total })
+}
+
+/// Nanoseconds, from `[-]days hours:minutes:seconds[.fraction]`.
+pub fn interval_day_time(text: &[u8]) -> Option<i128> {
+    let (negative, unsigned) = split_sign(trim(text));
+    let mut cursor = Cursor(unsigned);
+    let days = i32::try_from(cursor.number(10)?).ok()?;
+    let [hour, minute, second] = cursor.after(b' ')?.clock()?;
+    let total = midnight(days) + join_seconds(hour * 3600 + minute * 60 + second, cursor.fraction()?);
+    (hour < 24 && minute < 60 && second < 60 && cursor.0.is_empty()).then_some(if negative { -total } else { total })
+}
+
+struct Cursor<'a>(&'a [u8]);
+
+impl Cursor<'_> {
+    fn after(&mut self, symbol: u8) -> Option<&mut Self> {
+        self.0 = self.0.strip_prefix(&[symbol])?;
+        Some(self)
+    }
+
+    fn number(&mut self, max_digits: usize) -> Option<i64> {
+        let digits;
+        (digits, self.0) = split_digits(self.0);
+        digits_value(digits).filter(|_| (1..=max_digits).contains(&digits.len())).map(|value| value as i64)
+    }
+
+    fn date(&mut self) -> Option<i32> {
+        let sign = if self.after(b'-').is_some() { -1 } else { 1 };
+        lenient_days(sign * self.number(10)?, self.after(b'-')?.number(2)?, self.after(b'-')?.number(2)?)
+    }
+
+    fn clock(&mut self) -> Option<[i64; 3]> {
+        Some([self.number(2)?, self.after(b':')?.number(2)?, self.after(b':')?.number(2)?])
+    }
+
+    fn time(&mut self) -> Option<i128> {
+        let [hour, minute, second] = self.clock()?;
+        Some(join_seconds(hour * 3600 + minute * 60 + second, self.fraction()?))
+    }
+
+    /// The nanoseconds of an optional fraction, less any digits past the ninth.
+    #[inline]
+    fn fraction(&mut self) -> Option<u32> {
+        let Some(text) = self.0.strip_prefix(b".") else { return Some(0) };
+        let digits;
+        (digits, self.0) = split_digits(text);
+        let digit = |place| digits.get(place).map_or(0, |digit: &u8| u32::from(digit - b'0'));
+        (!digits.is_empty()).then(|| (0..9).fold(0, |nanos, place| nanos * 10 + digit(place)))
+    }
+
+    fn zone(&self) -> Option<Zone> {
+        Zone::named(std::str::from_utf8(trim(self.0)).ok()?)
+    }
+}

@@ -1,0 +1,142 @@
+//! Time zones, by Java's names and with Java's answers for skipped and repeated hours.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use chrono::{DateTime, Offset, TimeZone};
+use chrono_tz::{OffsetName, Tz};
+
+use super::calendar::{SECONDS_PER_DAY, join_seconds, split_seconds};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Zone {
+    Named(Tz),
+    /// Seconds east of Greenwich.
+    Fixed(i32),
+}
+
+/// `ZoneId.SHORT_IDS`, less those that the zone database has itself.
+const SHORT_NAMES: &[(&str, Tz)] = &[
+    ("ACT", Tz::Australia__Darwin),
+    ("AET", Tz::Australia__Sydney),
+    ("AGT", Tz::America__Argentina__Buenos_Aires),
+    ("ART", Tz::Africa__Cairo),
+    ("AST", Tz::America__Anchorage),
+    ("BET", Tz::America__Sao_Paulo),
+    ("BST", Tz::Asia__Dhaka),
+    ("CAT", Tz::Africa__Harare),
+    ("CNT", Tz::America__St_Johns),
+    ("CST", Tz::America__Chicago),
+    ("CTT", Tz::Asia__Shanghai),
+    ("EAT", Tz::Africa__Addis_Ababa),
+    ("ECT", Tz::Europe__Paris),
+    ("IET", Tz::America__Indiana__Indianapolis),
+    ("IST", Tz::Asia__Kolkata),
+    ("JST", Tz::Asia__Tokyo),
+    ("MIT", Tz::Pacific__Apia),
+    ("NET", Tz::Asia__Yerevan),
+    ("NST", Tz::Pacific__Auckland),
+    ("PLT", Tz::Asia__Karachi),
+    ("PNT", Tz::America__Phoenix),
+    ("PRT", Tz::America__Puerto_Rico),
+    ("PST", Tz::America__Los_Angeles),
+    ("SST", Tz::Pacific__Guadalcanal),
+    ("VST", Tz::Asia__Ho_Chi_Minh),
+];
+
+impl Zone {
+    pub const UTC: Self = Self::Named(Tz::UTC);
+
+    /// The zone that `$TZ` names, or else the machine's, or else UTC.
+    pub fn system() -> Self {
+        static SYSTEM: LazyLock<Zone> = LazyLock::new(|| {
+            let name = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
+            name.and_then(|name| Zone::named(name.trim_start_matches(':'))).unwrap_or(Zone::UTC)
+        });
+        *SYSTEM
+    }
+
+    /// Reads `Asia/Shanghai`, `PST`, `Z`, `+08:00` or `GMT+8`.
+    pub fn named(name: &str) -> Option<Self> {
+        if name == "Z" {
+            return Some(Self::Fixed(0));
+        }
+        let short = || SHORT_NAMES.iter().find(|(short, _)| *short == name).map(|(_, zone)| *zone);
+        let offset = ["GMT", "UTC", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        name.parse().ok().or_else(short).map(Self::Named).or_else(|| parse_offset(offset).map(Self::Fixed))
+    }
+
+    /// Seconds east of Greenwich at an instant.
+    #[inline]
+    pub fn offset_at(self, utc_seconds: i64) -> i32 {
+        match self {
+            Self::Fixed(offset) => offset,
+            Self::Named(Tz::UTC | Tz::Etc__UTC | Tz::GMT) => 0,
+            Self::Named(zone) => rule_at(zone, utc_seconds).fix().local_minus_utc(),
+        }
+    }
+
+    /// The offset of a wall-clock time. In a skipped or repeated hour it is the one before the change, as in `java.time`.
+    #[inline]
+    pub fn offset_of_local(self, local_seconds: i64) -> i32 {
+        let before = self.offset_at(local_seconds.saturating_sub(SECONDS_PER_DAY));
+        let holds = |offset: i32| self.offset_at(local_seconds.saturating_sub(offset.into())) == offset;
+        if holds(before) {
+            return before;
+        }
+        Some(self.offset_at(local_seconds.saturating_add(SECONDS_PER_DAY)))
+            .filter(|after| holds(*after))
+            .unwrap_or(before)
+    }
+
+    /// The wall-clock time at an instant, both in nanoseconds.
+    #[inline]
+    pub fn to_local(self, utc: i128) -> i128 {
+        utc + join_seconds(self.offset_at(split_seconds(utc).0).into(), 0)
+    }
+
+    /// The instant of a wall-clock time, both in nanoseconds.
+    #[inline]
+    pub fn to_utc(self, local: i128) -> i128 {
+        local - join_seconds(self.offset_of_local(split_seconds(local).0).into(), 0)
+    }
+
+    /// Such as `PDT`, or `GMT+08:00` for a zone that has no letters.
+    pub fn abbreviation_at(self, utc_seconds: i64) -> String {
+        let letters = match self {
+            Self::Named(zone) => rule_at(zone, utc_seconds).abbreviation().map(str::to_owned),
+            Self::Fixed(_) => None,
+        };
+        letters.unwrap_or_else(|| Self::Fixed(self.offset_at(utc_seconds)).to_string())
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Named(zone) => f.write_str(zone.name()),
+            Self::Fixed(0) => f.write_str("GMT"),
+            Self::Fixed(offset) => {
+                let minutes = offset.abs() / 60;
+                write!(f, "GMT{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+            }
+        }
+    }
+}
+
+fn rule_at(zone: Tz, utc_seconds: i64) -> <Tz as TimeZone>::Offset {
+    zone.offset_from_utc_datetime(&DateTime::from_timestamp(utc_seconds, 0).unwrap_or_default().naive_utc())
+}
+
+/// Reads `+8`, `+08`, `+0800`, `+8:00` or `+08:00`.
+fn parse_offset(text: &str) -> Option<i32> {
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let digits = text.strip_prefix(['+', '-']).filter(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b':'))?;
+    let (hours, minutes) = match digits.split_once(':') {
+        Some(parts) => parts,
+        None if digits.len() > 2 => digits.split_at(digits.len() - 2),
+        None => (digits, "0"),
+    };
+    let (hours, minutes) = (hours.parse::<i32>().ok()?, minutes.parse::<i32>().ok()?);
+    (hours < 24 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60))
+}
