@@ -1,0 +1,164 @@
+//! What one statement means to change. Nothing changes until it commits.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::warehouse::metastore::Change;
+use crate::warehouse::{Database, Function, Location, Namespace, Partition, Table};
+
+/// Collects a statement's changes, and makes them all or none. Dropping it uncommitted discards them and its staging.
+///
+/// The catalog and the files are separate: `create_table` makes no folder, and `drop_table` removes none. Changes of
+/// each sort take effect in the order of the calls, and are not visible before the commit, even to this statement.
+pub struct Transaction {
+    namespace: Namespace,
+    changes: Vec<Change>,
+    operations: Vec<Operation>,
+    purge: bool,
+}
+
+/// A change to files, as a statement asks for it.
+#[derive(Debug)]
+pub(super) enum Operation {
+    CreateFolder(PathBuf),
+    AddStaged { staged: PathBuf, folder: PathBuf, name: String },
+    AddExisting { source: PathBuf, folder: PathBuf },
+    Clear(PathBuf),
+    ClearExport(PathBuf),
+    Release(PathBuf),
+    RemoveEmptyParents { of: PathBuf, below: PathBuf },
+    Delete(PathBuf),
+    Rename { from: PathBuf, to: PathBuf },
+}
+
+/// Changes to the catalog.
+impl Transaction {
+    pub fn create_database(&mut self, database: Database) {
+        self.changes.push(Change::CreateDatabase(database));
+    }
+
+    pub fn alter_database(&mut self, database: Database) {
+        self.changes.push(Change::AlterDatabase(database));
+    }
+
+    /// Its tables must have been dropped. Its functions go with it.
+    pub fn drop_database(&mut self, name: &str) {
+        self.changes.push(Change::DropDatabase(name.to_owned()));
+    }
+
+    pub fn create_table(&mut self, table: Table) {
+        self.changes.push(Change::CreateTable(Box::new(table)));
+    }
+
+    /// `new` may have another name or database. The partitions stay with it, unchanged.
+    pub fn alter_table(&mut self, old: &Table, new: Table) {
+        self.changes.push(Change::AlterTable(old.into(), Box::new(new)));
+    }
+
+    /// Its partitions go with it.
+    pub fn drop_table(&mut self, table: &Table) {
+        self.changes.push(Change::DropTable(table.into()));
+    }
+
+    /// Adds partitions, or replaces those of the same names.
+    pub fn put_partitions(&mut self, table: &Table, partitions: Vec<Partition>) {
+        self.changes.push(Change::PutPartitions(table.into(), partitions));
+    }
+
+    pub fn drop_partitions(&mut self, table: &Table, names: Vec<String>) {
+        self.changes.push(Change::DropPartitions(table.into(), names));
+    }
+
+    pub fn create_function(&mut self, function: Function) {
+        self.changes.push(Change::CreateFunction(function));
+    }
+
+    pub fn drop_function(&mut self, database: &str, name: &str) {
+        self.changes.push(Change::DropFunction { database: database.to_owned(), name: name.to_owned() });
+    }
+}
+
+/// Changes to files. Whatever they remove goes to the trash.
+impl Transaction {
+    pub fn namespace(&self) -> &Namespace {
+        &self.namespace
+    }
+
+    /// A new, empty folder on disk, from which files can be renamed into `target`. What is left in it is discarded.
+    pub fn staging(&mut self, target: &Location) -> Result<PathBuf> {
+        todo!("{target}")
+    }
+
+    /// Copies a file into staging, and adds the copy as `add_file` does.
+    pub fn copy_file(&mut self, source: &Path, folder: &Location, name: &str) -> Result<()> {
+        todo!("{source:?} {folder} {name}")
+    }
+
+    /// Makes a folder and its parents, unless it exists.
+    pub fn create_folder(&mut self, folder: &Location) -> Result<()> {
+        self.operations.push(Operation::CreateFolder(self.namespace.path(folder)?));
+        Ok(())
+    }
+
+    /// Puts a staged file into a folder, which is made if need be. If `name` is taken, it gets Hive's `_copy_N`.
+    ///
+    /// The file must be complete by the time of the commit, which syncs it.
+    pub fn add_file(&mut self, staged: PathBuf, folder: &Location, name: &str) -> Result<()> {
+        self.operations.push(Operation::AddStaged { staged, folder: self.namespace.path(folder)?, name: name.into() });
+        Ok(())
+    }
+
+    /// Moves a user's file into a folder, as `LOAD` does. It survives a `clear_folder` of the folder that it is in.
+    pub fn move_file(&mut self, source: PathBuf, folder: &Location) -> Result<()> {
+        self.operations.push(Operation::AddExisting { source, folder: self.namespace.path(folder)? });
+        Ok(())
+    }
+
+    /// Leaves a folder empty, for an overwrite or a truncation, but for locations below it that the catalog uses.
+    pub fn clear_folder(&mut self, folder: &Location) -> Result<()> {
+        self.operations.push(Operation::Clear(self.namespace.path(folder)?));
+        Ok(())
+    }
+
+    /// Leaves a folder empty for an export. Fails at once if it holds anything that no export wrote.
+    pub fn clear_export_folder(&mut self, folder: &Location) -> Result<()> {
+        self.operations.push(Operation::ClearExport(self.namespace.path(folder)?));
+        Ok(())
+    }
+
+    /// Removes the folder of something dropped, but for every location that the catalog still uses after this statement.
+    pub fn remove_folder(&mut self, folder: &Location) -> Result<()> {
+        self.operations.push(Operation::Release(self.namespace.path(folder)?));
+        Ok(())
+    }
+
+    /// Removes the parents of a dropped or moved partition's folder that are left empty, up to but not including `root`.
+    pub fn remove_empty_parents(&mut self, folder: &Location, root: &Location) -> Result<()> {
+        let (of, below) = (self.namespace.path(folder)?, self.namespace.path(root)?);
+        self.operations.push(Operation::RemoveEmptyParents { of, below });
+        Ok(())
+    }
+
+    /// Removes exactly this file or folder, sparing nothing.
+    pub fn delete(&mut self, path: PathBuf) {
+        self.operations.push(Operation::Delete(path));
+    }
+
+    /// Moves a file or folder, making the parents of `to`. A missing `from` leaves an empty folder at `to`.
+    ///
+    /// The commit fails if `to` exists, unless it is an empty folder.
+    pub fn rename(&mut self, from: &Location, to: &Location) -> Result<()> {
+        self.operations.push(Operation::Rename { from: self.namespace.path(from)?, to: self.namespace.path(to)? });
+        Ok(())
+    }
+
+    /// `PURGE`: what this statement removes skips the trash, so it cannot be undone.
+    pub fn purge(&mut self) {
+        self.purge = true;
+    }
+
+    /// Makes every change, and returns when they are on disk.
+    pub fn commit(self) -> Result<()> {
+        todo!()
+    }
+}

@@ -1,0 +1,88 @@
+//! The few calls by which a commit changes files.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// Each call but `remove_tree` is atomic, and none of them overwrites anything.
+pub trait FileSystem: Send + Sync {
+    /// The parent must exist.
+    fn create_folder(&self, path: &Path) -> io::Result<()>;
+    /// Fails unless the folder is empty.
+    fn remove_folder(&self, path: &Path) -> io::Result<()>;
+    /// Fails if `to` exists.
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    /// Removes a folder and all that it holds. A missing one is no error.
+    fn remove_tree(&self, path: &Path) -> io::Result<()>;
+    /// Returns when these files, and the entries of these folders, are on disk.
+    fn sync(&self, paths: &[PathBuf]) -> io::Result<()>;
+    /// Marks a step of a commit that is none of the above, so that a test can make it fail.
+    fn checkpoint(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) struct LocalFileSystem;
+
+/// A disk serves syncs that wait together with one flush.
+const SYNC_THREADS: usize = 16;
+const SYNCS_PER_THREAD: usize = 4;
+
+impl FileSystem for LocalFileSystem {
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir(path)
+    }
+
+    fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(path)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+            // Some file systems, such as NFS, lack the flag.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) if to.symlink_metadata().is_err() => fs::rename(from, to),
+            result => Ok(result?),
+        }
+    }
+
+    fn remove_tree(&self, path: &Path) -> io::Result<()> {
+        match fs::remove_dir_all(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+
+    fn sync(&self, paths: &[PathBuf]) -> io::Result<()> {
+        let sync_each = |paths: &[PathBuf]| paths.iter().try_for_each(|path| File::open(path)?.sync_all());
+        if paths.len() <= SYNCS_PER_THREAD {
+            return sync_each(paths);
+        }
+        std::thread::scope(|scope| {
+            let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(SYNCS_PER_THREAD));
+            let threads: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
+        })
+    }
+}
+
+/// Equal for two paths when a rename can move a file between them. A missing path counts as its nearest ancestor.
+pub fn mount_of(path: &Path) -> io::Result<(u64, u64)> {
+    let (path, metadata) =
+        path.ancestors().find_map(|path| Some((path, path.metadata().ok()?))).ok_or(ErrorKind::NotFound)?;
+    Ok((metadata.dev(), mount_id(path)))
+}
+
+/// Tells bind mounts of one device apart, as a container's volumes often are.
+#[cfg(target_os = "linux")]
+fn mount_id(path: &Path) -> u64 {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    statx(CWD, path, AtFlags::empty(), StatxFlags::MNT_ID).map_or(0, |status| status.stx_mnt_id)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn mount_id(_: &Path) -> u64 {
+    0
+}

@@ -1,0 +1,126 @@
+//! From the paths that users type to locations, and from locations to folders on disk.
+
+use std::path::{Path, PathBuf};
+
+use super::location::{self, Location};
+use crate::error::{Error, Result};
+use crate::settings::{Settings, keys};
+use crate::warehouse::{DEFAULT_DATABASE, Database, partition_name, user_name};
+
+/// The file systems that a statement can reach, under its settings.
+#[derive(Clone, Debug)]
+pub struct Namespace {
+    /// The root of the file system that a path with no scheme is in.
+    default_root: Location,
+    /// Each prefix and the folder on disk that holds it, longest prefix first.
+    mounts: Vec<(Location, PathBuf)>,
+    warehouse_dir: String,
+}
+
+impl Namespace {
+    pub(in crate::warehouse) fn new(stand_in: PathBuf, settings: &Settings) -> Result<Self> {
+        let mut mounts = vec![(Location::new("", "/"), stand_in), (Location::new(Location::LOCAL, "/"), "/".into())];
+        for mount in settings.get(&keys::FS_MOUNTS).split(',').map(str::trim).filter(|mount| !mount.is_empty()) {
+            mounts.push(parse_mount(mount).map_err(|error| error.context(keys::FS_MOUNTS.name()))?);
+        }
+        mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.as_str().len()));
+        let (default_file_system, _) = location::split(&settings.get(&keys::DEFAULT_FS));
+        Ok(Self {
+            default_root: Location::new(&default_file_system, "/"),
+            mounts,
+            warehouse_dir: settings.get(&keys::WAREHOUSE_DIR),
+        })
+    }
+
+    /// What a path means without `LOCAL`. A relative one starts at `/user/NAME`, or on the real disk at the current folder.
+    pub fn resolve(&self, text: &str) -> Result<Location> {
+        if text.is_empty() {
+            return Err(Error::semantic("Can not create a Path from an empty string"));
+        }
+        let default = &self.default_root;
+        let (file_system, path) = location::split(text);
+        Ok(match file_system.as_str() {
+            "" if default.is_local() => Location::local(&std::path::absolute(path)?),
+            "" if path.starts_with('/') => default.join(path),
+            "" => default.join(&format!("user/{}/{path}", user_name())),
+            // `hdfs:///path` names no host, so it means the default file system.
+            "hdfs:" if default.file_system().is_empty() || default.file_system().starts_with("hdfs:") => {
+                default.join(path)
+            }
+            _ => Location::new(&file_system, path),
+        })
+    }
+
+    /// What a path means after `LOCAL`: one with no scheme is on the real disk.
+    pub fn resolve_local(&self, text: &str) -> Result<Location> {
+        if text.is_empty() || !location::split(text).0.is_empty() {
+            return self.resolve(text);
+        }
+        Ok(Location::local(&std::path::absolute(text)?))
+    }
+
+    /// Where a location is on disk. It need not exist.
+    pub fn path(&self, location: &Location) -> Result<PathBuf> {
+        let found = self.mounts.iter().find_map(|(prefix, folder)| Some((folder, location.relative_to(prefix)?)));
+        match found {
+            Some((folder, "")) => Ok(folder.clone()),
+            Some((folder, relative)) => Ok(folder.join(relative)),
+            None => {
+                let file_system = location.file_system();
+                Err(Error::semantic(format!("Cannot reach {location}: only local file systems are supported")).hint(
+                    format!("Map it to a local folder: set {}={file_system}=/some/folder;", keys::FS_MOUNTS.name()),
+                ))
+            }
+        }
+    }
+
+    /// Every location that names this path on disk, the one under the deepest mount first.
+    pub fn aliases(&self, path: &Path) -> Vec<Location> {
+        let mut found: Vec<_> =
+            self.mounts.iter().filter_map(|(prefix, folder)| Some((prefix, path.strip_prefix(folder).ok()?))).collect();
+        found.sort_by_key(|(_, relative)| relative.as_os_str().len());
+        found.into_iter().map(|(prefix, relative)| prefix.join(&relative.to_string_lossy())).collect()
+    }
+
+    /// The location by which users know this path on disk.
+    pub fn location(&self, path: &Path) -> Location {
+        self.aliases(path).into_iter().next().unwrap_or_else(|| Location::local(path))
+    }
+
+    /// For a path that is missing from the stand-in, a hint that it exists on the real disk, if it does.
+    pub fn local_hint(&self, text: &str) -> Option<String> {
+        let local = self.resolve_local(text).ok()?;
+        let exists = self.resolve(text).ok()? != local && local.is_local() && Path::new(local.path()).exists();
+        exists.then(|| format!("That path exists on the local disk, where its name is file://{}", local.path()))
+    }
+
+    /// Where a database goes when it is given no `LOCATION`.
+    pub fn database_location(&self, name: &str) -> Result<Location> {
+        Ok(self.resolve(&self.warehouse_dir)?.join(&format!("{}.db", partition_name::escape(name))))
+    }
+
+    /// Where a table goes when it is given no `LOCATION`.
+    pub fn table_location(&self, database: &Database, name: &str) -> Result<Location> {
+        if matches!(name, "" | "." | "..") {
+            return Err(Error::ddl(format!("'{name}' is not a valid table name")));
+        }
+        // As in Hive's `Warehouse`, the default database follows the setting, whatever location it has stored.
+        let parent = if database.name == DEFAULT_DATABASE {
+            self.resolve(&self.warehouse_dir)?
+        } else {
+            database.location.clone()
+        };
+        Ok(parent.join(&partition_name::escape(name)))
+    }
+}
+
+fn parse_mount(mount: &str) -> Result<(Location, PathBuf)> {
+    let Some((prefix, folder)) = mount.split_once('=') else {
+        return Err(Error::semantic(format!("'{mount}' is not of the form PREFIX=FOLDER")));
+    };
+    let folder = match location::split(folder.trim()) {
+        (file_system, path) if matches!(file_system.as_str(), "" | Location::LOCAL) => std::path::absolute(path)?,
+        _ => return Err(Error::semantic(format!("'{folder}' is not a local folder"))),
+    };
+    Ok((Location::parse(prefix.trim())?, Location::local(&folder).path().into()))
+}

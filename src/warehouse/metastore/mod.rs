@@ -1,0 +1,61 @@
+//! The catalog: the calls that read it, and the changes that a transaction makes to it.
+
+use super::{Database, Function, Partition, Table, TableKind};
+use crate::error::Result;
+
+/// Reads the catalog, with calls shaped like those of Hive's Thrift service. Names are matched in any letter case, and
+/// every list is ordered by name.
+pub trait Metastore: Send + Sync {
+    fn database_names(&self) -> Result<Vec<String>>;
+    fn database(&self, name: &str) -> Result<Option<Database>>;
+    /// The tables and views of a database; none if it does not exist.
+    fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>>;
+    fn table(&self, database: &str, name: &str) -> Result<Option<Table>>;
+    /// Much cheaper than whole partitions: prune by name, then fetch the rest with `partitions_by_names`.
+    fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
+    fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>>;
+    /// Those that exist, in the order of `names`.
+    fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>>;
+    fn functions(&self, database: &str) -> Result<Vec<Function>>;
+
+    fn partition(&self, table: &Table, values: &[String]) -> Result<Option<Partition>> {
+        Ok(self.partitions_by_names(table, &[table.partition_name(values)])?.pop())
+    }
+}
+
+/// For each partition key in order, the exact text that its value must have, or `None` for any. Keys past the end are
+/// free. Values for the leading keys are found through an index.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PartitionFilter(pub Vec<Option<String>>);
+
+impl PartitionFilter {
+    pub const ALL: Self = Self(Vec::new());
+}
+
+/// Identifies a table for a change.
+#[derive(Clone, Debug)]
+pub(super) struct TableKey {
+    pub database: String,
+    pub name: String,
+    pub temporary: bool,
+}
+
+impl From<&Table> for TableKey {
+    fn from(table: &Table) -> Self {
+        Self { database: table.database.clone(), name: table.name.clone(), temporary: table.temporary }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Change {
+    CreateDatabase(Database),
+    AlterDatabase(Database),
+    DropDatabase(String),
+    CreateTable(Box<Table>),
+    AlterTable(TableKey, Box<Table>),
+    DropTable(TableKey),
+    PutPartitions(TableKey, Vec<Partition>),
+    DropPartitions(TableKey, Vec<String>),
+    CreateFunction(Function),
+    DropFunction { database: String, name: String },
+}
