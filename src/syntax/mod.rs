@@ -3,21 +3,8 @@
 pub mod ast;
 mod keywords;
 pub mod lexer;
+mod parser;
 pub mod split;
+mod strings;
 
-use crate::error::Result;
-
-/// Parses one SQL statement, with no `;`.
-pub fn parse(_text: &str) -> Result<ast::Statement> {
-    todo!()
-}
-
-/// Parses a view's text.
-pub fn parse_query(_text: &str) -> Result<ast::Query> {
-    todo!()
-}
-
-/// Parses the text of a macro, default or check.
-pub fn parse_expression(_text: &str) -> Result<ast::Expr> {
-    todo!()
-}
+pub use parser::{MAX_DEPTH, parse, parse_expression, parse_query};
