@@ -115,8 +115,12 @@ fn likely_fix(previous: Option<&Token<'_>>, found: Option<&Token<'_>>, expected:
         return Some(format!("'{0}' is a reserved word. To use it as a name, write `{0}`.", word.text));
     }
     let keywords = expected.iter().filter(|word| word.starts_with(char::is_alphabetic));
-    misspelling(found, keywords.map(|word| word.to_uppercase()))
-        .or_else(|| misspelling(previous, CLAUSE_WORDS.iter().map(ToString::to_string)))
+    misspelling(found, keywords.map(|word| word.to_uppercase())).or_else(|| {
+        misspelling(
+            previous.filter(|token| token.kind == TokenKind::Word),
+            CLAUSE_WORDS.iter().map(ToString::to_string),
+        )
+    })
 }
 
 fn is_clause_word(token: &Token<'_>) -> bool {
@@ -124,7 +128,7 @@ fn is_clause_word(token: &Token<'_>) -> bool {
 }
 
 fn misspelling(token: Option<&Token<'_>>, keywords: impl Iterator<Item = String>) -> Option<String> {
-    let word = token.filter(|token| matches!(token.kind, TokenKind::Word | TokenKind::Reserved))?.text;
+    let word = token?.text;
     let keyword = nearest(word, keywords).filter(|keyword| word.len() > 2 && !keyword.eq_ignore_ascii_case(word))?;
     Some(format!("Did you mean {keyword} instead of '{word}'?"))
 }
