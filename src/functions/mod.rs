@@ -10,6 +10,7 @@ pub mod dates;
 mod environment;
 pub mod framework;
 mod generators;
+mod java_random;
 pub mod math;
 pub mod operators;
 mod registry;
@@ -18,6 +19,6 @@ mod typed;
 mod windows;
 
 pub use environment::Environment;
-pub use framework::{Bound, Frame, Function, GeneratedColumn, Kind, Over, SortKey};
+pub use framework::{Bound, Frame, Function, GeneratedColumn, Kind, Over, SortKey, WindowCall};
 pub use registry::{all, bind, find, lookup, names};
 pub use typed::Typed;

@@ -70,7 +70,7 @@ impl Function {
     /// Gives an `Expr::AggregateFunction`. `count(*)` has no arguments.
     pub fn bind_aggregate(&'static self, args: Vec<Typed>, distinct: bool, environment: &Environment) -> Result<Typed> {
         let Body::Aggregate(bind) = self.body else { return Err(self.misplaced()) };
-        bind(Call::checked(self, args, environment)?)?.grouped(distinct)
+        Ok(bind(Call::checked(self, args, environment)?)?.grouped(distinct))
     }
 
     /// Binds a window function or an aggregate, and gives an `Expr::WindowFunction`.

@@ -19,13 +19,14 @@ mod call;
 mod compiled;
 mod function;
 mod generator;
+mod identity;
 mod input;
 mod output;
 mod scalar;
 mod signature;
 mod window;
 
-pub use aggregate::Aggregation;
+pub use aggregate::{Aggregation, Fold, Keep};
 pub use args::{Arg, Args};
 pub use call::Call;
 pub use compiled::Compiled;
@@ -34,7 +35,7 @@ pub use generator::GeneratedColumn;
 pub use input::{Input, Optional};
 pub use output::{List, Output};
 pub use signature::{Param, Signature};
-pub use window::{Bound, Frame, Over, SortKey};
+pub use window::{Bound, Frame, Over, Partitions, SortKey, WindowCall};
 
 pub mod prelude {
     pub use arrow::array::ArrayRef;

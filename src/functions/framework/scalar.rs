@@ -1,7 +1,5 @@
 //! Turns a call and a kernel into an expression: the one implementation of DataFusion's scalar function trait.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -11,8 +9,8 @@ use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
-use itertools::Itertools;
 
+use super::identity::{Identity, Opaque};
 use super::{Args, Call, Compiled};
 use crate::error::Result;
 use crate::functions::Typed;
@@ -56,7 +54,7 @@ impl Call<'_> {
             identity: Identity::new(&self, &returns),
             arrow_type: returns.arrow(),
             signature: Signature::user_defined(volatility),
-            kernel,
+            kernel: Opaque(kernel),
         };
         let constants: Option<Vec<_>> = self.args.iter().map(Typed::constant).collect();
         if let (Some(constants), Volatility::Immutable) = (constants, volatility) {
@@ -67,63 +65,17 @@ impl Call<'_> {
     }
 }
 
-/// What makes two bound functions the same one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Identity {
-    pub name: &'static str,
-    pub returns: HiveType,
-    fingerprint: u64,
-}
-
-impl Identity {
-    pub fn new(call: &Call, returns: &HiveType) -> Self {
-        Self { name: call.name, returns: returns.clone(), fingerprint: call.fingerprint() }
-    }
-
-    /// DataFusion also tells expressions apart by name, so unequal calls need unequal names.
-    pub fn schema_name(&self, args: &[Expr]) -> String {
-        let args = args.iter().map(Expr::schema_name).join(",");
-        format!("{}({args}):{}#{:x}", self.name, self.returns, self.fingerprint)
-    }
-}
-
-/// Compares, hashes and prints an adapter by its `identity`.
-macro_rules! identified {
-    ($adapter:ty) => {
-        impl PartialEq for $adapter {
-            fn eq(&self, other: &Self) -> bool {
-                self.identity == other.identity
-            }
-        }
-
-        impl Eq for $adapter {}
-
-        impl Hash for $adapter {
-            fn hash<H: Hasher>(&self, state: &mut H) {
-                self.identity.hash(state);
-            }
-        }
-
-        impl fmt::Debug for $adapter {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.identity.fmt(f)
-            }
-        }
-    };
-}
-
+#[derive(Debug, PartialEq, Eq, Hash)]
 struct Adapter {
     identity: Identity,
     arrow_type: DataType,
     signature: Signature,
-    kernel: Arc<Kernel>,
+    kernel: Opaque<Arc<Kernel>>,
 }
-
-identified!(Adapter);
 
 impl Adapter {
     fn run(&self, values: Vec<ColumnarValue>, rows: usize) -> Result<ArrayRef> {
-        (self.kernel)(&Args::new(values, rows, self.arrow_type.clone())?)
+        (self.kernel.0)(&Args::new(values, rows, self.arrow_type.clone())?)
     }
 }
 

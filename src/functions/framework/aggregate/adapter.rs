@@ -1,0 +1,182 @@
+//! The one implementation of DataFusion's aggregate function traits.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, new_empty_array};
+use arrow::buffer::NullBuffer;
+use arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::ScalarValue;
+use datafusion::error::Result;
+use datafusion::logical_expr::expr::AggregateFunctionParams;
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::AggregateOrderSensitivity;
+use datafusion::logical_expr::{Accumulator, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility};
+
+use super::{Definition, Groups, valid_rows};
+use crate::functions::framework::identity::{Identity, Opaque};
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Adapter {
+    identity: Identity,
+    signature: Signature,
+    definition: Opaque<Arc<Definition>>,
+}
+
+impl Adapter {
+    pub fn new(identity: Identity, definition: Definition) -> Self {
+        Self {
+            identity,
+            signature: Signature::user_defined(Volatility::Immutable),
+            definition: Opaque(Arc::new(definition)),
+        }
+    }
+
+    fn running(&self, args: &AccumulatorArgs) -> Result<Running> {
+        let (definition, distinct) = (Arc::clone(&self.definition.0), args.is_distinct);
+        Ok(Running { groups: Opaque(definition.groups(distinct)?), definition: Opaque(definition), distinct })
+    }
+}
+
+impl AggregateUDFImpl for Adapter {
+    fn name(&self) -> &str {
+        self.identity.name
+    }
+
+    fn schema_name(&self, params: &AggregateFunctionParams) -> Result<String> {
+        Ok(self.identity.schema_name(&params.args) + if params.distinct { " distinct" } else { "" })
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn coerce_types(&self, types: &[DataType]) -> Result<Vec<DataType>> {
+        Ok(types.to_vec())
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.identity.returns.arrow())
+    }
+
+    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
+        AggregateOrderSensitivity::Insensitive
+    }
+
+    fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
+        let types = self.definition.0.groups(args.is_distinct)?.state_types();
+        let field = |(index, data_type)| Arc::new(Field::new(format!("{}[{index}]", args.name), data_type, true));
+        Ok(types.into_iter().enumerate().map(field).collect())
+    }
+
+    /// The result over no rows.
+    fn default_value(&self, _: &DataType) -> Result<ScalarValue> {
+        let Definition { reduce, types, .. } = &*self.definition.0;
+        let no_rows: Vec<_> = types.iter().map(new_empty_array).collect();
+        ScalarValue::try_from_array(&reduce(&no_rows, &[Range::default()])?, 0)
+    }
+
+    fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        let mut running = self.running(&args)?;
+        running.groups.0.grow(1);
+        Ok(Box::new(running))
+    }
+
+    fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {
+        true
+    }
+
+    fn create_groups_accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
+        Ok(Box::new(self.running(&args)?))
+    }
+}
+
+#[derive(Debug)]
+struct Running {
+    groups: Opaque<Box<dyn Groups>>,
+    definition: Opaque<Arc<Definition>>,
+    distinct: bool,
+}
+
+impl Running {
+    fn emit<T>(&mut self, emit: EmitTo, read: fn(&dyn Groups, usize) -> crate::error::Result<T>) -> Result<T> {
+        let groups = &mut *self.groups.0;
+        let count = match emit {
+            EmitTo::All => groups.len(),
+            EmitTo::First(count) => count,
+        };
+        let emitted = read(groups, count)?;
+        groups.discard(count);
+        Ok(emitted)
+    }
+}
+
+fn add(groups: &mut dyn Groups, args: &[ArrayRef], indices: &[usize], filter: Option<&BooleanArray>) -> Result<()> {
+    let chosen = filter.map(|filter| NullBuffer::new(filter.iter().map(|keep| keep == Some(true)).collect()));
+    let valid = NullBuffer::union(valid_rows(args).as_ref(), chosen.as_ref());
+    if valid.as_ref().is_none_or(|valid| valid.null_count() < valid.len()) {
+        groups.add(args, indices, valid.as_ref())?;
+    }
+    Ok(())
+}
+
+impl GroupsAccumulator for Running {
+    fn update_batch(
+        &mut self,
+        args: &[ArrayRef],
+        indices: &[usize],
+        filter: Option<&BooleanArray>,
+        groups: usize,
+    ) -> Result<()> {
+        self.groups.0.grow(groups);
+        add(&mut *self.groups.0, args, indices, filter)
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef], indices: &[usize], groups: usize) -> Result<()> {
+        self.groups.0.grow(groups);
+        Ok(self.groups.0.merge(states, indices)?)
+    }
+
+    fn evaluate(&mut self, emit: EmitTo) -> Result<ArrayRef> {
+        self.emit(emit, |groups, count| groups.results(count))
+    }
+
+    fn state(&mut self, emit: EmitTo) -> Result<Vec<ArrayRef>> {
+        self.emit(emit, |groups, count| groups.states(count))
+    }
+
+    fn convert_to_state(&self, args: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
+        let rows = args[0].len();
+        let mut groups = self.definition.0.groups(self.distinct)?;
+        groups.grow(rows);
+        add(&mut *groups, args, &Vec::from_iter(0..rows), filter)?;
+        Ok(groups.states(rows)?)
+    }
+
+    fn size(&self) -> usize {
+        self.groups.0.bytes()
+    }
+}
+
+/// With no `GROUP BY`, all rows are in group 0.
+impl Accumulator for Running {
+    fn update_batch(&mut self, args: &[ArrayRef]) -> Result<()> {
+        add(&mut *self.groups.0, args, &vec![0; args[0].len()], None)
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
+        Ok(self.groups.0.merge(states, &vec![0; states[0].len()])?)
+    }
+
+    fn evaluate(&mut self) -> Result<ScalarValue> {
+        ScalarValue::try_from_array(&self.groups.0.results(1)?, 0)
+    }
+
+    fn state(&mut self) -> Result<Vec<ScalarValue>> {
+        self.groups.0.states(1)?.iter().map(|state| ScalarValue::try_from_array(state, 0)).collect()
+    }
+
+    fn size(&self) -> usize {
+        self.groups.0.bytes()
+    }
+}

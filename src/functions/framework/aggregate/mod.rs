@@ -1,0 +1,142 @@
+//! Aggregates. Each is defined on ranges of rows, which serves for groups, for `DISTINCT` and for any window frame.
+//!
+//! Grouping then either keeps a group's rows until the end, or, for a [`Fold`], only a few numbers. No aggregate sees
+//! a row in which any of its arguments is NULL.
+
+mod adapter;
+mod bags;
+mod fold;
+mod framed;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::buffer::NullBuffer;
+use arrow::datatypes::DataType;
+use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::{AggregateUDF, Expr, lit};
+
+use super::identity::Identity;
+use super::{Call, Output, Over};
+use crate::error::Result;
+use crate::functions::Typed;
+use crate::types::HiveType;
+pub use bags::Keep;
+pub use fold::Fold;
+
+/// Gives one result for each range of rows. Neither end of a range comes before the same end of the one before it.
+type Reduce = dyn Fn(&[ArrayRef], &[Range<usize>]) -> Result<ArrayRef> + Send + Sync;
+
+/// The running state of an aggregate for each group.
+trait Groups: Send + Sync {
+    /// The types of the arrays that [`Self::states`] gives and [`Self::merge`] takes.
+    fn state_types(&self) -> Vec<DataType>;
+    fn grow(&mut self, groups: usize);
+    fn len(&self) -> usize;
+    /// Adds each `valid` row to the group that `groups` names for it.
+    fn add(&mut self, args: &[ArrayRef], groups: &[usize], valid: Option<&NullBuffer>) -> Result<()>;
+    fn merge(&mut self, states: &[ArrayRef], groups: &[usize]) -> Result<()>;
+    /// Of the first `count` groups.
+    fn states(&self, count: usize) -> Result<Vec<ArrayRef>>;
+    /// Of the first `count` groups.
+    fn results(&self, count: usize) -> Result<ArrayRef>;
+    /// Forgets the first `count` groups, and renumbers the rest.
+    fn discard(&mut self, count: usize);
+    fn bytes(&self) -> usize;
+}
+
+enum Grouping {
+    Rows(Keep),
+    Folded(Box<dyn Fn() -> Box<dyn Groups> + Send + Sync>),
+}
+
+struct Definition {
+    types: Vec<DataType>,
+    reduce: Arc<Reduce>,
+    grouping: Grouping,
+}
+
+impl Definition {
+    fn groups(&self, distinct: bool) -> Result<Box<dyn Groups>> {
+        let keep = match self.grouping {
+            Grouping::Folded(ref groups) if !distinct => return Ok(groups()),
+            Grouping::Rows(keep) if !distinct || keep != Keep::All => keep,
+            _ => Keep::Distinct,
+        };
+        Ok(Box::new(bags::Bags::new(&self.types, keep, Arc::clone(&self.reduce))?))
+    }
+}
+
+/// A bound aggregate that does not yet know whether it runs over groups or a window.
+pub struct Aggregation {
+    identity: Identity,
+    args: Vec<Expr>,
+    definition: Definition,
+    native: Option<Arc<AggregateUDF>>,
+}
+
+impl Call<'_> {
+    /// An aggregate that needs to see the rows themselves, or those of them that `keep` names.
+    pub fn reducing(
+        self,
+        returns: HiveType,
+        keep: Keep,
+        reduce: impl Fn(&[ArrayRef], &[Range<usize>]) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Aggregation {
+        self.aggregation(&returns, Arc::new(reduce), Grouping::Rows(keep))
+    }
+
+    /// An aggregate whose result `finish` computes from the state of `F`.
+    pub fn folding<F: Fold, R: Output>(
+        self,
+        returns: HiveType,
+        finish: impl Fn(F::State) -> R + Send + Sync + 'static,
+    ) -> Aggregation {
+        let data_type = returns.arrow();
+        let finish = move |states: &[F::State]| R::collect(states.iter().copied().map(&finish), &data_type);
+        let (reduce, grouping) = fold::definition::<F>(Arc::new(finish));
+        self.aggregation(&returns, reduce, grouping)
+    }
+
+    fn aggregation(self, returns: &HiveType, reduce: Arc<Reduce>, grouping: Grouping) -> Aggregation {
+        let definition = Definition { types: self.types().map(HiveType::arrow).collect(), reduce, grouping };
+        Aggregation { identity: Identity::new(&self, returns), args: self.into_exprs(), definition, native: None }
+    }
+}
+
+impl Aggregation {
+    /// Groups with DataFusion's own function, which has the same behaviour and which its optimiser knows.
+    pub fn natively(self, native: Arc<AggregateUDF>) -> Self {
+        Self { native: Some(native), ..self }
+    }
+
+    pub(super) fn grouped(self, distinct: bool) -> Typed {
+        let Self { identity, mut args, definition, native } = self;
+        let returns = identity.returns.clone();
+        if args.is_empty() {
+            // DataFusion's spelling of `count(*)`.
+            args.push(lit(1_i64));
+        }
+        let function = native
+            .filter(|_| !distinct)
+            .unwrap_or_else(|| Arc::new(adapter::Adapter::new(identity, definition).into()));
+        let call = AggregateFunction::new_udf(function, args, distinct, None, Vec::new(), None);
+        Typed::new(Expr::AggregateFunction(call), returns)
+    }
+
+    pub(super) fn windowed(self, over: Over) -> Result<Typed> {
+        let Definition { reduce, grouping, .. } = self.definition;
+        let distinct = over.distinct || matches!(grouping, Grouping::Rows(Keep::Distinct));
+        over.bind(self.identity, self.args, move |partitions| {
+            framed::evaluate(&*reduce, partitions.args(), partitions.frames()?, distinct)
+        })
+    }
+}
+
+/// The rows in which no argument is NULL; `None` for all.
+fn valid_rows(args: &[ArrayRef]) -> Option<NullBuffer> {
+    args.iter()
+        .fold(None, |valid, arg| NullBuffer::union(valid.as_ref(), arg.logical_nulls().as_ref()))
+        .filter(|valid| valid.null_count() > 0)
+}
