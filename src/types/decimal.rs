@@ -89,10 +89,9 @@ pub fn normalize(mut value: i128, mut scale: u8) -> (i128, u8) {
     (value, scale)
 }
 
-/// The narrowest type that holds a value at its scale.
-pub fn type_of(value: i128, scale: u8) -> HiveType {
-    let digits = value.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1);
-    HiveType::Decimal(digits.max(scale).min(MAX), scale)
+/// The least precision that holds a value at its scale.
+pub fn precision_of(value: i128, scale: u8) -> u8 {
+    value.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1).max(scale)
 }
 
 /// The precision and scale with which a type enters decimal arithmetic.

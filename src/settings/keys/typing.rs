@@ -4,6 +4,12 @@ use crate::types::Zone;
 keys! {
     /// The session's time zone, such as `Asia/Shanghai` or `GMT+8`. `LOCAL` is `$TZ`, or else the machine's.
     TIME_ZONE: Zone = "hive.local.time.zone", "LOCAL";
+    /// A timestamp that stands in for the clock, so that tests of scripts give the same answer each day.
+    FROZEN_CLOCK: String = "hive.test.currenttimestamp", "";
+    /// Take an integer that is cast to a timestamp as seconds, instead of milliseconds.
+    INTEGER_TIMESTAMPS_IN_SECONDS: bool = "hive.int.timestamp.conversion.in.seconds", "false";
+    /// From `0.13` on, dividing two integers gives a decimal instead of a double.
+    COMPATIBILITY: String = "hive.compat", "0.12", of ["0.12", "0.13", "latest"];
 }
 
 impl Value for Zone {

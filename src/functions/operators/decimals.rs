@@ -1,0 +1,111 @@
+//! Exact arithmetic on decimals. A result that does not fit its type is NULL.
+
+use arrow::datatypes::i256;
+
+use super::narrowed;
+use crate::functions::framework::prelude::*;
+use crate::types::decimal::{self, POWERS, checked_mul, div_rem, divide_half_up, fit, rescale};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    PositiveRemainder,
+}
+
+/// One operation on given types.
+#[derive(Clone, Copy)]
+struct Calculation {
+    operation: Operation,
+    /// The powers of ten that the operands are first multiplied by.
+    shifts: [u8; 2],
+    /// The scale of the result before it is rounded to its type.
+    exact_scale: u8,
+    precision: u8,
+    scale: u8,
+}
+
+pub fn bind(mut call: Call, operation: Operation) -> Result<Typed> {
+    let calculation = Calculation::new(operation, operand(&mut call, 0)?, operand(&mut call, 1)?);
+    call.kernel(HiveType::Decimal(calculation.precision, calculation.scale), move |args| {
+        args.map(|a: i128, b: i128| calculation.narrow(a, b).or_else(|| calculation.wide(a, b)))
+    })
+}
+
+/// Makes an operand a decimal, and gives its precision and scale. A constant counts only the digits that it has.
+fn operand(call: &mut Call, index: usize) -> Result<(u8, u8)> {
+    let (precision, scale) = decimal::digits_of(call.data_type(index));
+    call.convert(index, &HiveType::Decimal(precision, scale))?;
+    if call.constant(index).is_some() {
+        call.args[index] = narrowed(call.args[index].clone());
+    }
+    Ok(decimal::digits_of(call.data_type(index)))
+}
+
+impl Calculation {
+    fn new(operation: Operation, (p1, s1): (u8, u8), (p2, s2): (u8, u8)) -> Self {
+        let common = s1.max(s2);
+        let (precision, scale) = match operation {
+            Operation::Add | Operation::Subtract => decimal::adjusted((p1 - s1).max(p2 - s2) + common + 1, common),
+            Operation::Multiply => decimal::adjusted(p1 + p2 + 1, s1 + s2),
+            Operation::Divide => {
+                let scale = (s1 + p2 + 1).max(6);
+                decimal::adjusted(p1 - s1 + s2 + scale, scale)
+            }
+            Operation::Remainder => decimal::adjusted((p1 - s1).min(p2 - s2) + common, common),
+            Operation::PositiveRemainder => (((p1 - s1).max(p2 - s2) + common).min(HiveType::MAX_PRECISION), common),
+        };
+        let (shifts, exact_scale) = match operation {
+            Operation::Multiply => ([0, 0], s1 + s2),
+            Operation::Divide => ([scale + s2 - s1, 0], scale),
+            _ => ([common - s1, common - s2], common),
+        };
+        Self { operation, shifts, exact_scale, precision, scale }
+    }
+
+    /// The result in 128 bits. `None` also means that those were too few.
+    #[inline]
+    fn narrow(&self, a: i128, b: i128) -> Option<i128> {
+        let shift = |value, places: u8| if places == 0 { Some(value) } else { checked_mul(value, *POWERS.get(usize::from(places))?) };
+        let (a, b) = (shift(a, self.shifts[0])?, shift(b, self.shifts[1])?);
+        let exact = match self.operation {
+            Operation::Add => a.checked_add(b)?,
+            Operation::Subtract => a.checked_sub(b)?,
+            Operation::Multiply => checked_mul(a, b)?,
+            _ if b == 0 => return None,
+            Operation::Divide => divide_half_up(a, b),
+            Operation::Remainder => div_rem(a, b).1,
+            Operation::PositiveRemainder => div_rem(div_rem(a, b).1.checked_add(b)?, b).1,
+        };
+        match self.exact_scale - self.scale {
+            0 => fit(exact, self.precision),
+            1..=HiveType::MAX_PRECISION => rescale(exact, self.exact_scale, self.precision, self.scale),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn wide(&self, a: i128, b: i128) -> Option<i128> {
+        let power = |exponent: u8| i256::from_i128(10).checked_pow(exponent.into());
+        let shift = |value, places| i256::from_i128(value).checked_mul(power(places)?);
+        let (a, b) = (shift(a, self.shifts[0])?, shift(b, self.shifts[1])?);
+        let exact = match self.operation {
+            Operation::Add => a.checked_add(b),
+            Operation::Subtract => a.checked_sub(b),
+            Operation::Multiply => a.checked_mul(b),
+            Operation::Divide => wide_half_up(a, b),
+            Operation::Remainder => a.checked_rem(b),
+            Operation::PositiveRemainder => a.checked_rem(b)?.checked_add(b)?.checked_rem(b),
+        };
+        fit(wide_half_up(exact?, power(self.exact_scale - self.scale)?)?.to_i128()?, self.precision)
+    }
+}
+
+fn wide_half_up(value: i256, divisor: i256) -> Option<i256> {
+    let remainder = value.checked_rem(divisor)?.wrapping_abs();
+    let away = if remainder >= divisor.wrapping_abs() - remainder { value.signum() * divisor.signum() } else { i256::ZERO };
+    value.checked_div(divisor)?.checked_add(away)
+}
