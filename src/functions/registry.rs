@@ -1,10 +1,15 @@
 //! Finds functions by name. The tables are static, so start-up builds nothing.
 
-use super::{Environment, Function, Typed, aggregates, generators, strings, windows};
+use super::{
+    Environment, Function, Typed, aggregates, collections, conditional, generators, operators, strings, windows,
+};
 use crate::error::{Error, Result};
 
 /// The declarations, under the headings of the reference page.
 pub(super) static GROUPS: &[(&str, &[&[Function]])] = &[
+    ("Operators and casts", operators::FUNCTIONS),
+    ("Conditions", conditional::FUNCTIONS),
+    ("Arrays, maps, structs and unions", collections::FUNCTIONS),
     ("Strings", strings::FUNCTIONS),
     ("Aggregates", aggregates::FUNCTIONS),
     ("Window functions", windows::FUNCTIONS),

@@ -44,6 +44,11 @@ impl Typed {
         self.expr.as_literal()
     }
 
+    /// Whether this is the constant NULL.
+    pub fn is_null(&self) -> bool {
+        self.constant().is_some_and(ScalarValue::is_null)
+    }
+
     /// Evaluates an expression that reads no column.
     pub fn folded(self) -> Result<Self> {
         if self.constant().is_some() {

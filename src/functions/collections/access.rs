@@ -66,7 +66,10 @@ pub static FUNCTIONS: &[Function] = &[
 pub fn field(value: Typed, name: &str, environment: &Environment) -> Result<Typed> {
     let Some(fields) = struct_fields(&value.data_type) else {
         let found = &value.data_type;
-        return Err(Error::numbered(10042, format!(". Operator is only supported on struct or list of struct types, not {found}")));
+        return Err(Error::numbered(
+            10042,
+            format!(". Operator is only supported on struct or list of struct types, not {found}"),
+        ));
     };
     let names = || fields.iter().map(|field| &field.name);
     let missing = || Error::semantic(format!("cannot find field {name} in {}", value.data_type)).suggest(name, names());
@@ -106,7 +109,11 @@ pub fn field_at(value: Typed, index: usize, environment: &Environment) -> Result
 /// A field of a struct, NULL wherever the struct is.
 fn child(array: &ArrayRef, index: usize) -> Result<ArrayRef> {
     let column = array.as_struct().column(index);
-    Ok(if array.null_count() == 0 || column.data_type().is_null() { column.clone() } else { nullif(column, &is_null(array)?)? })
+    Ok(if array.null_count() == 0 || column.data_type().is_null() {
+        column.clone()
+    } else {
+        nullif(column, &is_null(array)?)?
+    })
 }
 
 fn index(mut call: Call) -> Result<Typed> {
@@ -115,7 +122,9 @@ fn index(mut call: Call) -> Result<Typed> {
             call.convert(1, &HiveType::Int)?;
             call.kernel(*element, element_at)
         }
-        HiveType::Array(_) => Err(Error::numbered(10030, "Not proper type for index of ARRAY. Currently, only integer type is supported")),
+        HiveType::Array(_) => {
+            Err(Error::numbered(10030, "Not proper type for index of ARRAY. Currently, only integer type is supported"))
+        }
         HiveType::Map(key, value) if converts_implicitly(call.data_type(1), &key) => {
             call.convert(1, &key)?;
             call.kernel(*value, |args| {
@@ -160,7 +169,8 @@ fn contains(mut call: Call) -> Result<Typed> {
     let (HiveType::Array(element), false) = (call.data_type(0), *call.data_type(1) == HiveType::Void) else {
         return Ok(Typed::literal(false, HiveType::Boolean));
     };
-    let common = comparison_type(element, call.data_type(1)).filter(|_| element.is_string() == call.data_type(1).is_string());
+    let common =
+        comparison_type(element, call.data_type(1)).filter(|_| element.is_string() == call.data_type(1).is_string());
     let common = common.ok_or_else(|| call.wrong_type(1, element))?;
     call.convert(1, &common)?;
     call.convert(0, &HiveType::array(common))?;
@@ -190,8 +200,10 @@ fn extract_union(call: Call) -> Result<Typed> {
         return call.kernel(to, move |args| unions_as_structs(&args.array(0)?, &from));
     }
     let HiveType::Union(alternatives) = from else { return Err(call.wrong_type(0, "a union")) };
-    let tag = call.constant_integer(1).and_then(|tag| usize::try_from(tag).ok()).filter(|tag| *tag < alternatives.len());
-    let tag = tag.ok_or_else(|| call.wrong_arguments(format!("tag must be a constant below {}", alternatives.len())))?;
+    let tag =
+        call.constant_integer(1).and_then(|tag| usize::try_from(tag).ok()).filter(|tag| *tag < alternatives.len());
+    let tag =
+        tag.ok_or_else(|| call.wrong_arguments(format!("tag must be a constant below {}", alternatives.len())))?;
     call.kernel(alternatives[tag].clone(), move |args| child(&args.array(0)?, tag + 1))
 }
 
@@ -200,10 +212,12 @@ fn without_unions(data_type: &HiveType) -> HiveType {
     match data_type {
         HiveType::Array(element) => HiveType::array(without_unions(element)),
         HiveType::Map(key, value) => HiveType::map((**key).clone(), without_unions(value)),
-        HiveType::Struct(fields) => HiveType::Struct(fields.iter().map(|old| field(old.name.clone(), &old.data_type)).collect()),
-        HiveType::Union(alternatives) => {
-            HiveType::Struct(alternatives.iter().enumerate().map(|(tag, old)| field(format!("tag_{tag}"), old)).collect())
+        HiveType::Struct(fields) => {
+            HiveType::Struct(fields.iter().map(|old| field(old.name.clone(), &old.data_type)).collect())
         }
+        HiveType::Union(alternatives) => HiveType::Struct(
+            alternatives.iter().enumerate().map(|(tag, old)| field(format!("tag_{tag}"), old)).collect(),
+        ),
         _ => data_type.clone(),
     }
 }
@@ -218,12 +232,18 @@ fn unions_as_structs(array: &ArrayRef, data_type: &HiveType) -> Result<ArrayRef>
         }
         HiveType::Map(_, value) => {
             let map = array.as_map();
-            return map_array(map.offsets().clone(), map.keys().clone(), unions_as_structs(map.values(), value)?, nulls);
+            return map_array(
+                map.offsets().clone(),
+                map.keys().clone(),
+                unions_as_structs(map.values(), value)?,
+                nulls,
+            );
         }
         HiveType::Struct(fields) => (0, fields.iter().map(|field| &field.data_type).collect()),
         HiveType::Union(alternatives) => (1, alternatives.iter().collect()),
         _ => return Ok(array.clone()),
     };
-    let columns = array.as_struct().columns()[skipped..].iter().zip(parts).map(|(column, part)| unions_as_structs(column, part));
+    let columns =
+        array.as_struct().columns()[skipped..].iter().zip(parts).map(|(column, part)| unions_as_structs(column, part));
     struct_array(struct_fields(&without_unions(data_type)).unwrap_or_default(), columns.collect::<Result<_>>()?, nulls)
 }

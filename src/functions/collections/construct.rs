@@ -58,7 +58,13 @@ fn element_type(call: &mut Call, mut indexes: impl Iterator<Item = usize> + Clon
 }
 
 /// The values at each pair of an argument and a row.
-fn gather(args: &Args, picks: impl Iterator<Item = (usize, usize)>, first: usize, step: usize, data_type: &DataType) -> Result<ArrayRef> {
+fn gather(
+    args: &Args,
+    picks: impl Iterator<Item = (usize, usize)>,
+    first: usize,
+    step: usize,
+    data_type: &DataType,
+) -> Result<ArrayRef> {
     let sources: Vec<_> = args.all().iter().skip(first).step_by(step).collect();
     if sources.is_empty() {
         return Ok(new_empty_array(data_type));
@@ -114,14 +120,17 @@ fn named_struct(mut call: Call) -> Result<Typed> {
     if !call.args.len().is_multiple_of(2) {
         return Err(call.wrong_count());
     }
-    let name = |index| call.constant_text(index).map(str::to_lowercase).ok_or_else(|| call.wrong_type(index, "a constant string"));
+    let name = |index| {
+        call.constant_text(index).map(str::to_lowercase).ok_or_else(|| call.wrong_type(index, "a constant string"))
+    };
     let names = (0..call.args.len()).step_by(2).map(name).collect::<Result<_>>()?;
     call.args = call.args.into_iter().skip(1).step_by(2).collect();
     build_struct(call, names)
 }
 
 fn build_struct(call: Call, names: Vec<String>) -> Result<Typed> {
-    let fields: Vec<_> = names.into_iter().zip(call.types()).map(|(name, field)| Column::new(name, field.clone())).collect();
+    let fields: Vec<_> =
+        names.into_iter().zip(call.types()).map(|(name, field)| Column::new(name, field.clone())).collect();
     call.kernel(HiveType::Struct(fields.clone()), move |args| struct_array(&fields, args.arrays()?, None))
 }
 
@@ -134,7 +143,10 @@ fn build_union(mut call: Call) -> Result<Typed> {
         let tags = columns[0].as_primitive::<Int8Type>().clone();
         let count = columns.len() - 1;
         if let Some(tag) = tags.iter().flatten().find(|tag| !(0..count).contains(&(*tag as usize))) {
-            return Err(Error::execution(format!("create_union has no alternative {tag}: tags run from 0 to {}", count - 1)));
+            return Err(Error::execution(format!(
+                "create_union has no alternative {tag}: tags run from 0 to {}",
+                count - 1
+            )));
         }
         for (tag, column) in columns[1..].iter_mut().enumerate() {
             *column = nullif(column, &BooleanArray::from_unary(&tags, |chosen| chosen as usize != tag))?;

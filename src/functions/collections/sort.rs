@@ -15,7 +15,9 @@ pub static FUNCTIONS: &[Function] = &[
         doc: "The array in ascending order, with NULL first.",
         examples: &[("sort_array(array(3, null, 1))", "[null,1,3]")],
         body: Scalar(|call| {
-            let returns @ HiveType::Array(_) = call.data_type(0).clone() else { return Err(call.wrong_type(0, "an array")) };
+            let returns @ HiveType::Array(_) = call.data_type(0).clone() else {
+                return Err(call.wrong_type(0, "an array"));
+            };
             call.kernel(returns, |args| sorted(&args.array(0)?, |items| vec![items.clone()], false))
         }),
     },
@@ -32,10 +34,12 @@ fn sort_by_fields(call: Call) -> Result<Typed> {
     let returns = call.data_type(0).clone();
     let HiveType::Array(element) = &returns else { return Err(call.wrong_type(0, "an array of structs")) };
     let HiveType::Struct(fields) = &**element else { return Err(call.wrong_type(0, "an array of structs")) };
-    let name = |index| call.constant_text(index).map(str::to_lowercase).ok_or_else(|| call.wrong_type(index, "a constant"));
+    let name =
+        |index| call.constant_text(index).map(str::to_lowercase).ok_or_else(|| call.wrong_type(index, "a constant"));
     let mut names = (1..call.args.len()).map(name).collect::<Result<Vec<_>>>()?;
     let has_several = names.len() > 1;
-    let descending = names.pop_if(|last| has_several && (last == "asc" || last == "desc")).is_some_and(|last| last == "desc");
+    let descending =
+        names.pop_if(|last| has_several && (last == "asc" || last == "desc")).is_some_and(|last| last == "desc");
     let position = |name: &String| {
         let missing = || call.wrong_arguments(format!("cannot find field {name}"));
         fields.iter().position(|field| field.name.eq_ignore_ascii_case(name)).ok_or_else(missing)

@@ -174,9 +174,9 @@ fn extreme(mut call: Call, beats: fn(&ArrayRef, &ArrayRef) -> Result<BooleanArra
     }
     call.kernel(returns, move |args| {
         let arrays = args.arrays()?;
-        let best = arrays[1..].iter().try_fold(Arc::clone(&arrays[0]), |best, next| {
-            Ok::<_, Error>(zip(&beats(next, &best)?, next, &best)?)
-        })?;
+        let best = arrays[1..]
+            .iter()
+            .try_fold(Arc::clone(&arrays[0]), |best, next| Ok::<_, Error>(zip(&beats(next, &best)?, next, &best)?))?;
         match arrays.iter().fold(None, |nulls, array| NullBuffer::union(nulls.as_ref(), array.nulls())) {
             Some(valid) => Ok(nullif(&best, &BooleanArray::new(!valid.inner(), None))?),
             None => Ok(best),

@@ -155,7 +155,8 @@ fn bitwise(call: Call, operator: Operator) -> Result<Typed> {
 
 /// Whether DataFusion's operator, which fails on zero and on overflow, is safe with this divisor.
 fn has_safe_divisor(call: &Call) -> bool {
-    call.constant(1).is_some_and(|divisor| ScalarValue::new_zero(&divisor.data_type()).is_ok_and(|zero| *divisor > zero))
+    call.constant(1)
+        .is_some_and(|divisor| ScalarValue::new_zero(&divisor.data_type()).is_ok_and(|zero| *divisor > zero))
 }
 
 fn divide(mut call: Call) -> Result<Typed> {
@@ -187,8 +188,12 @@ fn remainder(mut call: Call, operation: Operation) -> Result<Typed> {
     }
     let environment = call.environment;
     let result = match data_type {
-        HiveType::Float => call.kernel(HiveType::Float, move |args| args.map(|a: f32, b: f32| floating_remainder(a, b, positive))),
-        HiveType::Double => call.kernel(HiveType::Double, move |args| args.map(|a: f64, b: f64| floating_remainder(a, b, positive))),
+        HiveType::Float => {
+            call.kernel(HiveType::Float, move |args| args.map(|a: f32, b: f32| floating_remainder(a, b, positive)))
+        }
+        HiveType::Double => {
+            call.kernel(HiveType::Double, move |args| args.map(|a: f64, b: f64| floating_remainder(a, b, positive)))
+        }
         _ => {
             call.convert_all(&HiveType::BigInt)?;
             call.kernel(HiveType::BigInt, move |args| args.map(|a: i64, b: i64| integer_remainder(a, b, positive)))

@@ -20,7 +20,9 @@ pub fn cast(value: Typed, to: &HiveType, environment: &Environment) -> Result<Ty
         return Typed::null(to.clone());
     }
     let value = match to {
-        HiveType::Timestamp if value.data_type.is_integer() && environment.settings.get(&INTEGER_TIMESTAMPS_IN_SECONDS) => {
+        HiveType::Timestamp
+            if value.data_type.is_integer() && environment.settings.get(&INTEGER_TIMESTAMPS_IN_SECONDS) =>
+        {
             cast(value, &HiveType::Decimal(19, 0), environment)?
         }
         _ if to.is_string() => narrowed(value),
@@ -30,7 +32,8 @@ pub fn cast(value: Typed, to: &HiveType, environment: &Environment) -> Result<Ty
         return Ok(Typed::new(Expr::Cast(Cast::new(Box::new(value.expr), to.arrow())), to.clone()));
     }
     let (from, target, zone) = (value.data_type.clone(), to.clone(), environment.zone);
-    Call::new("cast", vec![value], environment).kernel(to.clone(), move |args| types::cast(&args.array(0)?, &from, &target, zone))
+    Call::new("cast", vec![value], environment)
+        .kernel(to.clone(), move |args| types::cast(&args.array(0)?, &from, &target, zone))
 }
 
 /// Whether every value is held the same way in both types.

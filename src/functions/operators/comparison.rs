@@ -33,7 +33,12 @@ macro_rules! comparison {
 
 pub static FUNCTIONS: &[Function] = &[
     comparison!(["=", "=="], Eq, "Whether a equals b. A string meets a number as a double.", [("'1.0' = 1", "true")]),
-    comparison!(["<=>"], IsNotDistinctFrom, "Like `=`, but NULL equals NULL and nothing else.", [("null <=> null", "true")]),
+    comparison!(
+        ["<=>"],
+        IsNotDistinctFrom,
+        "Like `=`, but NULL equals NULL and nothing else.",
+        [("null <=> null", "true")]
+    ),
     comparison!(["<>", "!="], NotEq, "Whether a differs from b.", [("1 <> 2", "true"), ("null <> 1", "NULL")]),
     comparison!(["<"], Lt, "Whether a is less than b. Strings compare by their UTF-8 bytes.", [("'B' < 'a'", "true")]),
     comparison!(["<="], LtEq, "Whether a is less than or equal to b.", [("1 <= 1", "true")]),
@@ -43,7 +48,11 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["in"],
         signature: Generic(&[any("a"), any("candidate").repeated()]),
         doc: "`a in (candidate, ...)` is true if a equals a candidate; otherwise NULL if any of them is NULL.",
-        examples: &[("1 in (1, null)", "true"), ("2 in (1, null)", "NULL"), ("(1, 'a') in ((1, 'a'), (2, 'b'))", "true")],
+        examples: &[
+            ("1 in (1, null)", "true"),
+            ("2 in (1, null)", "NULL"),
+            ("(1, 'a') in ((1, 'a'), (2, 'b'))", "true"),
+        ],
         body: Scalar(membership),
     },
     Function {
@@ -86,7 +95,8 @@ fn interpreted(constant: Typed, other: &Typed, environment: &Environment) -> Res
     }
     let is_column = matches!(other.expr, Expr::Column(_));
     let is_exact = |data_type: &HiveType| data_type.is_numeric() && !data_type.is_floating();
-    let text = || cast(constant.clone(), &HiveType::String, environment).ok()?.constant()?.try_as_str()?.map(str::to_owned);
+    let text =
+        || cast(constant.clone(), &HiveType::String, environment).ok()?.constant()?.try_as_str()?.map(str::to_owned);
     let if_lossless = |value: Typed| {
         let converted = cast(value.clone(), to, environment)?;
         Ok(if cast(converted.clone(), &value.data_type, environment)? == value { converted } else { value })

@@ -69,7 +69,9 @@ impl Calculation {
     /// The result in 128 bits. `None` also means that those were too few.
     #[inline]
     fn narrow(&self, a: i128, b: i128) -> Option<i128> {
-        let shift = |value, places: u8| if places == 0 { Some(value) } else { checked_mul(value, *POWERS.get(usize::from(places))?) };
+        let shift = |value, places: u8| {
+            if places == 0 { Some(value) } else { checked_mul(value, *POWERS.get(usize::from(places))?) }
+        };
         let (a, b) = (shift(a, self.shifts[0])?, shift(b, self.shifts[1])?);
         let exact = match self.operation {
             Operation::Add => a.checked_add(b)?,
@@ -106,6 +108,7 @@ impl Calculation {
 
 fn wide_half_up(value: i256, divisor: i256) -> Option<i256> {
     let remainder = value.checked_rem(divisor)?.wrapping_abs();
-    let away = if remainder >= divisor.wrapping_abs() - remainder { value.signum() * divisor.signum() } else { i256::ZERO };
+    let away =
+        if remainder >= divisor.wrapping_abs() - remainder { value.signum() * divisor.signum() } else { i256::ZERO };
     value.checked_div(divisor)?.checked_add(away)
 }

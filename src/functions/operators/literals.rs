@@ -24,7 +24,9 @@ pub fn literal(literal: &Literal, environment: &Environment) -> Result<Typed> {
         }
         Literal::Date(text) => time(text, HiveType::Date, "yyyy-mm-dd"),
         Literal::Timestamp(text) => time(text, HiveType::Timestamp, "yyyy-mm-dd hh:mm:ss[.fffffffff]"),
-        Literal::TimestampLocalTz(text) => time(text, HiveType::TimestampLocalTz, "yyyy-mm-dd hh:mm:ss[.fffffffff] zone"),
+        Literal::TimestampLocalTz(text) => {
+            time(text, HiveType::TimestampLocalTz, "yyyy-mm-dd hh:mm:ss[.fffffffff] zone")
+        }
     }
 }
 
@@ -66,7 +68,9 @@ fn exact_decimal(value: i128, scale: u8) -> Typed {
 /// (`WritableConstantHiveDecimalObjectInspector`).
 pub fn narrowed(value: Typed) -> Typed {
     match (value.constant(), &value.data_type) {
-        (Some(ScalarValue::Decimal128(Some(digits), ..)), HiveType::Decimal(_, scale)) => exact_decimal(*digits, *scale),
+        (Some(ScalarValue::Decimal128(Some(digits), ..)), HiveType::Decimal(_, scale)) => {
+            exact_decimal(*digits, *scale)
+        }
         _ => value,
     }
 }
@@ -80,8 +84,12 @@ pub fn interval(value: Typed, unit: IntervalUnit, environment: &Environment) -> 
     call.convert(0, &HiveType::String)?;
     let written = call.constant_text(0).map(str::to_owned);
     let count = |text: &str| text.parse::<i32>().ok();
-    let months = |call: Call, months: fn(&str) -> Option<i32>| call.kernel(HiveType::IntervalYearMonth, move |args| args.map(months));
-    let nanos = |call: Call, nanos: fn(&str) -> Option<i128>| call.kernel(HiveType::IntervalDayTime, move |args| args.map(nanos));
+    let months = |call: Call, months: fn(&str) -> Option<i32>| {
+        call.kernel(HiveType::IntervalYearMonth, move |args| args.map(months))
+    };
+    let nanos = |call: Call, nanos: fn(&str) -> Option<i128>| {
+        call.kernel(HiveType::IntervalDayTime, move |args| args.map(nanos))
+    };
     let seconds = |call: Call, seconds: i128| {
         let nanos = move |text: &str| Some(i128::from(count(text)?) * seconds * NANOS_PER_SECOND);
         call.kernel(HiveType::IntervalDayTime, move |args| args.map(nanos))
@@ -97,7 +105,9 @@ pub fn interval(value: Typed, unit: IntervalUnit, environment: &Environment) -> 
         IntervalUnit::Second => nanos(call, |text| parse::decimal(text.as_bytes(), 19, 9)),
     }?;
     match written {
-        Some(text) if interval.is_null() => Err(Error::semantic(format!("Unable to convert interval literal '{text}' to interval value."))),
+        Some(text) if interval.is_null() => {
+            Err(Error::semantic(format!("Unable to convert interval literal '{text}' to interval value.")))
+        }
         _ => Ok(interval),
     }
 }

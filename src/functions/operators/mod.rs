@@ -35,7 +35,8 @@ impl Call<'_> {
         rule: fn(&HiveType, &HiveType) -> Option<HiveType>,
     ) -> Result<HiveType> {
         indexes.into_iter().try_fold(HiveType::Void, |joined, index| {
-            rule(&joined, self.data_type(index)).ok_or_else(|| self.wrong_type(index, format!("compatible with {joined}")))
+            rule(&joined, self.data_type(index))
+                .ok_or_else(|| self.wrong_type(index, format!("compatible with {joined}")))
         })
     }
 

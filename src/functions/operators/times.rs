@@ -21,7 +21,12 @@ pub fn shift(mut call: Call, operator: Operator) -> Result<Typed> {
             call.convert(0, &Timestamp)?;
             let shifted = move |nanos: i128, months: i32| {
                 let day = day_of(nanos);
-                Some(nanos + midnight(Civil::from_days(day).plus_months(i64::from(sign) * i64::from(months))?.days() - day))
+                Some(
+                    nanos
+                        + midnight(
+                            Civil::from_days(day).plus_months(i64::from(sign) * i64::from(months))?.days() - day,
+                        ),
+                )
             };
             cast(call.kernel(Timestamp, move |args| args.map(shifted))?, &time, environment)
         }
@@ -35,7 +40,9 @@ pub fn shift(mut call: Call, operator: Operator) -> Result<Typed> {
             add_nanos(call, sign, IntervalDayTime)
         }
         (Void, other) | (other, Void) => Typed::null(other),
-        _ => Err(call.wrong_arguments("a date or timestamp takes an interval").hint("Write `+ interval 1 day`, or use date_add.")),
+        _ => Err(call
+            .wrong_arguments("a date or timestamp takes an interval")
+            .hint("Write `+ interval 1 day`, or use date_add.")),
     }
 }
 
