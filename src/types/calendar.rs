@@ -46,6 +46,12 @@ impl Civil {
         (before_year as i64 + i64::from((979 * month - 2919) / 32) + i64::from(self.day) - 1 - SHIFT_DAYS) as i32
     }
 
+    /// The year that Java's `yyyy` prints: year 0 is 1 BC.
+    #[inline]
+    pub fn year_of_era(self) -> u32 {
+        self.year.max(1 - self.year) as u32
+    }
+
     pub fn days_in_month(self) -> u32 {
         match self.month {
             2 => 28 + u32::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0)),
@@ -83,17 +89,20 @@ pub fn checked_timestamp(nanos: i128) -> Option<i128> {
     (nanos.unsigned_abs() <= MAX_DAYS as u128 * NANOS_PER_DAY as u128).then_some(nanos)
 }
 
+pub fn new_year(year: i32) -> i32 {
+    Civil { year, month: 1, day: 1 }.days()
+}
+
 /// Monday is 0.
 #[inline]
 pub fn weekday(days: i32) -> u32 {
     (i64::from(days) + 3).rem_euclid(7) as u32
 }
 
-/// The ISO 8601 week: its year, and its number from 1.
-pub fn iso_week(days: i32) -> (i32, u32) {
+/// The number of the ISO 8601 week, from 1.
+pub fn iso_week(days: i32) -> u32 {
     let thursday = days.saturating_add(3 - weekday(days) as i32);
-    let year = Civil::from_days(thursday).year;
-    (year, thursday.abs_diff(Civil { year, month: 1, day: 1 }.days()) / 7 + 1)
+    thursday.abs_diff(new_year(Civil::from_days(thursday).year)) / 7 + 1
 }
 
 /// A timestamp's whole seconds, rounded down, and the nanoseconds after them.

@@ -3,6 +3,7 @@
 pub mod calendar;
 mod cast;
 mod conversion;
+mod date_pattern;
 pub mod decimal;
 mod formatter;
 pub mod hash;
@@ -16,6 +17,7 @@ mod zone;
 
 pub use cast::{can_cast, cast, fit_chars};
 pub use conversion::{common_type, comparison_type, converts_implicitly, union_type};
+pub use date_pattern::{DatePattern, WEEKDAYS};
 pub use formatter::Formatter;
 pub use hive_type::{Column, HiveType};
 pub use layout::{NANOS_TYPE, arrow_fields, arrow_schema, list_array, map_array, struct_array};

@@ -28,6 +28,16 @@ pub fn padded(value: impl itoa::Integer, width: usize, out: &mut Vec<u8>) {
     out.extend_from_slice(digits.as_bytes());
 }
 
+/// [`padded`], made fast for the parts of a date.
+#[inline]
+pub fn small(value: u32, width: usize, out: &mut Vec<u8>) {
+    match (value, width) {
+        (..100, 2) => out.extend_from_slice(&two_digits(value)),
+        (..10_000, 4) => out.extend_from_slice([two_digits(value / 100), two_digits(value)].as_flattened()),
+        _ => padded(value, width, out),
+    }
+}
+
 #[inline]
 fn two_digits(value: u32) -> [u8; 2] {
     [b'0' + (value / 10 % 10) as u8, b'0' + (value % 10) as u8]
@@ -128,9 +138,8 @@ pub fn char(value: &str, length: u32, out: &mut Vec<u8>) {
 
 #[inline]
 pub fn date(days: i32, out: &mut Vec<u8>) {
-    let Civil { year, month, day } = Civil::from_days(days);
-    // Hive's pattern is `yyyy`, the year of the era, and Java marks a fifth digit with a plus.
-    let year = if year > 0 { year } else { 1 - year } as u32;
+    let date @ Civil { month, day, .. } = Civil::from_days(days);
+    let year = date.year_of_era();
     if year > 9999 {
         out.push(b'+');
         integer(year / 10_000, out);
