@@ -1,7 +1,8 @@
 //! Finds functions by name. The tables are static, so start-up builds nothing.
 
 use super::{
-    Environment, Function, Typed, aggregates, collections, conditional, generators, operators, strings, windows,
+    Environment, Function, Typed, aggregates, collections, conditional, dates, generators, math, operators, strings,
+    windows,
 };
 use crate::error::{Error, Result};
 
@@ -9,6 +10,8 @@ use crate::error::{Error, Result};
 pub(super) static GROUPS: &[(&str, &[&[Function]])] = &[
     ("Operators and casts", operators::FUNCTIONS),
     ("Conditions", conditional::FUNCTIONS),
+    ("Mathematics", math::FUNCTIONS),
+    ("Dates and times", dates::FUNCTIONS),
     ("Arrays, maps, structs and unions", collections::FUNCTIONS),
     ("Strings", strings::FUNCTIONS),
     ("Aggregates", aggregates::FUNCTIONS),

@@ -3,7 +3,9 @@
 use super::{PatternWriter, date, date_as_text, timestamp};
 use crate::functions::framework::prelude::*;
 use crate::functions::math::{Rounding, round_double};
-use crate::types::calendar::{Civil, SECONDS_PER_DAY, checked_days, day_of, midnight, split_days, split_seconds, weekday};
+use crate::types::calendar::{
+    Civil, SECONDS_PER_DAY, checked_days, day_of, midnight, split_days, split_seconds, weekday,
+};
 use crate::types::{DatePattern, WEEKDAYS, Zone};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -12,14 +14,18 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[date("date"), int("days")]),
         doc: "The date that many days later.",
         examples: &[("date_add('2024-02-28', 2)", "2024-03-01")],
-        body: Kernel(HiveType::Date, |args| args.map(|date: i32, days: i32| checked_days(i64::from(date) + i64::from(days)))),
+        body: Kernel(HiveType::Date, |args| {
+            args.map(|date: i32, days: i32| checked_days(i64::from(date) + i64::from(days)))
+        }),
     },
     Function {
         names: &["date_sub"],
         signature: Generic(&[date("date"), int("days")]),
         doc: "The date that many days earlier.",
         examples: &[("date_sub('2024-01-01', 1)", "2023-12-31")],
-        body: Kernel(HiveType::Date, |args| args.map(|date: i32, days: i32| checked_days(i64::from(date) - i64::from(days)))),
+        body: Kernel(HiveType::Date, |args| {
+            args.map(|date: i32, days: i32| checked_days(i64::from(date) - i64::from(days)))
+        }),
     },
     Function {
         names: &["datediff"],
@@ -32,7 +38,10 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["add_months"],
         signature: Generic(&[timestamp("date"), int("months"), text("pattern").optional()]),
         doc: "The date that many months later, as a string. The last day of a month stays the last day.",
-        examples: &[("add_months('2024-02-29', 1)", "2024-03-31"), ("add_months('2024-01-15', 13, 'yyyyMM')", "202502")],
+        examples: &[
+            ("add_months('2024-02-29', 1)", "2024-03-31"),
+            ("add_months('2024-01-15', 13, 'yyyyMM')", "202502"),
+        ],
         body: Scalar(add_months),
     },
     Function {
@@ -40,7 +49,10 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[timestamp("end"), timestamp("start"), boolean("round").optional()]),
         doc: "The months from start to end: whole between equal days or two month ends, and otherwise in months of 31 \
               days, to 8 places unless round is false.",
-        examples: &[("months_between('2024-03-31', '2024-02-29')", "1.0"), ("months_between('2024-03-01', '2024-01-15')", "1.5483871")],
+        examples: &[
+            ("months_between('2024-03-31', '2024-02-29')", "1.0"),
+            ("months_between('2024-03-01', '2024-01-15')", "1.5483871"),
+        ],
         body: Kernel(HiveType::Double, |args| args.map(months_between)),
     },
     Function {

@@ -49,7 +49,9 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["to_epoch_milli"],
-        signature: Generic(&[Param::new("time", "a timestamp", |found| *found >= HiveType::Timestamp && found.is_datetime())]),
+        signature: Generic(&[Param::new("time", "a timestamp", |found| {
+            *found >= HiveType::Timestamp && found.is_datetime()
+        })]),
         doc: "Milliseconds since 1970. A timestamp with no zone is taken to be in UTC.",
         examples: &[("to_epoch_milli(timestamp '1970-01-01 00:00:01.5')", "1500")],
         body: Kernel(HiveType::BigInt, |args| args.map(|nanos: i128| nanos.div_euclid(1_000_000) as i64)),
@@ -68,12 +70,17 @@ pub static FUNCTIONS: &[Function] = &[
         doc: "The time written by a pattern of Java's SimpleDateFormat; NULL if the pattern is invalid.",
         examples: &[("date_format('2024-03-05 14:07:09', 'EEE d MMM, h:mm a')", "Tue 5 Mar, 2:07 PM")],
         body: Scalar(|call| {
-            call.compiling_kernel(1, |pattern| Ok(DatePattern::new(pattern).ok()), HiveType::String, |args, patterns| {
-                let mut writer = PatternWriter::default();
-                args.write(|out: &mut String, nanos: i128, pattern: &str| {
-                    Ok(patterns.get(pattern)?.as_ref().map(|pattern| writer.write(pattern, nanos, Zone::UTC, out)))
-                })
-            })
+            call.compiling_kernel(
+                1,
+                |pattern| Ok(DatePattern::new(pattern).ok()),
+                HiveType::String,
+                |args, patterns| {
+                    let mut writer = PatternWriter::default();
+                    args.write(|out: &mut String, nanos: i128, pattern: &str| {
+                        Ok(patterns.get(pattern)?.as_ref().map(|pattern| writer.write(pattern, nanos, Zone::UTC, out)))
+                    })
+                },
+            )
         }),
     },
     Function {
@@ -111,7 +118,10 @@ fn unix_time(mut call: Call) -> Result<Typed> {
     let zone = environment.zone;
     with_pattern(call).compiling_kernel(1, DatePattern::new, HiveType::BigInt, move |args, patterns| {
         args.map(|text: &str, pattern: &str| {
-            Ok(patterns.get(pattern)?.parse_leniently(text, zone).map(|utc| decimal::div_rem(utc, NANOS_PER_SECOND).0 as i64))
+            Ok(patterns
+                .get(pattern)?
+                .parse_leniently(text, zone)
+                .map(|utc| decimal::div_rem(utc, NANOS_PER_SECOND).0 as i64))
         })
     })
 }

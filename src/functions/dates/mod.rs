@@ -11,7 +11,8 @@ use super::framework::prelude::*;
 use super::operators::cast;
 use crate::types::{DatePattern, Zone};
 
-pub(super) static FUNCTIONS: &[&[Function]] = &[parts::FUNCTIONS, arithmetic::FUNCTIONS, truncation::FUNCTIONS, epoch::FUNCTIONS];
+pub(super) static FUNCTIONS: &[&[Function]] =
+    &[parts::FUNCTIONS, arithmetic::FUNCTIONS, truncation::FUNCTIONS, epoch::FUNCTIONS];
 
 /// Passed on as it is.
 const fn time(name: &'static str) -> Param {

@@ -4,9 +4,10 @@ use super::date;
 use crate::functions::framework::prelude::*;
 use crate::types::calendar::{Civil, NANOS_PER_DAY, NANOS_PER_SECOND, iso_week, split_days, split_seconds, weekday};
 
-const WITH_MONTHS: &[Param] = &[Param::new("date", "a date, a timestamp, a string or a year-month interval", |found| {
-    found.is_datetime() || found.is_string() || *found == HiveType::IntervalYearMonth
-})];
+const WITH_MONTHS: &[Param] =
+    &[Param::new("date", "a date, a timestamp, a string or a year-month interval", |found| {
+        found.is_datetime() || found.is_string() || *found == HiveType::IntervalYearMonth
+    })];
 const WITH_DAYS: &[Param] = &[Param::new("time", "a date, a timestamp, a string or a day-time interval", |found| {
     found.is_datetime() || found.is_string() || *found == HiveType::IntervalDayTime
 })];
@@ -52,7 +53,9 @@ pub static FUNCTIONS: &[Function] = &[
         doc: "The day of the month, or the whole days of an interval.",
         examples: &[("day('2024-03-05')", "5")],
         body: Scalar(|call| match call.data_type(0) {
-            HiveType::IntervalDayTime => call.kernel(HiveType::Int, |args| args.map(|nanos: i128| (nanos / NANOS_PER_DAY) as i32)),
+            HiveType::IntervalDayTime => {
+                call.kernel(HiveType::Int, |args| args.map(|nanos: i128| (nanos / NANOS_PER_DAY) as i32))
+            }
             _ => date_part(call, |date| date.day as i32),
         }),
     },
@@ -105,5 +108,7 @@ fn clock_part<const SECONDS: u32, const COUNT: u32>(mut call: Call) -> Result<Ty
         return call.kernel(HiveType::Int, move |args| args.map(part));
     }
     call.convert(0, &HiveType::Timestamp)?;
-    call.kernel(HiveType::Int, |args| args.map(|nanos: i128| (split_days(split_seconds(nanos).0).1 / SECONDS % COUNT) as i32))
+    call.kernel(HiveType::Int, |args| {
+        args.map(|nanos: i128| (split_days(split_seconds(nanos).0).1 / SECONDS % COUNT) as i32)
+    })
 }

@@ -26,7 +26,9 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(SHIFT),
         doc: "The bits moved right, filling with zeros.",
         examples: &[("shiftrightunsigned(-16, 28)", "15")],
-        body: Scalar(|call| shift(call, |a, bits| (a as u32).wrapping_shr(bits) as i32, |a, bits| (a as u64).wrapping_shr(bits) as i64)),
+        body: Scalar(|call| {
+            shift(call, |a, bits| (a as u32).wrapping_shr(bits) as i32, |a, bits| (a as u64).wrapping_shr(bits) as i64)
+        }),
     },
     Function {
         names: &["bin"],
@@ -47,7 +49,9 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[int("n")]),
         doc: "The factorial of n; NULL outside 0 to 20.",
         examples: &[("factorial(5)", "120")],
-        body: Kernel(HiveType::BigInt, |args| args.map(|n: i32| (0..=20).contains(&n).then(|| (1..=i64::from(n)).product::<i64>()))),
+        body: Kernel(HiveType::BigInt, |args| {
+            args.map(|n: i32| (0..=20).contains(&n).then(|| (1..=i64::from(n)).product::<i64>()))
+        }),
     },
 ];
 

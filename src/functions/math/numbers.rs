@@ -67,7 +67,9 @@ fn sign(mut call: Call) -> Result<Typed> {
         return call.kernel(HiveType::Int, |args| args.map(|x: i128| x.signum() as i32));
     }
     call.convert(0, &HiveType::Double)?;
-    call.kernel(HiveType::Double, |args| args.map(|x: f64| f64::from(x.partial_cmp(&0.0).unwrap_or(Ordering::Less) as i8)))
+    call.kernel(HiveType::Double, |args| {
+        args.map(|x: f64| f64::from(x.partial_cmp(&0.0).unwrap_or(Ordering::Less) as i8))
+    })
 }
 
 fn width_bucket(mut call: Call) -> Result<Typed> {
@@ -77,18 +79,26 @@ fn width_bucket(mut call: Call) -> Result<Typed> {
     if common == HiveType::Double {
         let share = |part: f64, whole: f64, buckets: i32| Some((f64::from(buckets) * part / whole) as i32);
         return call.kernel(HiveType::Int, move |args| {
-            args.map(|x: f64, start: f64, end: f64, buckets: i32| bucket([x, start, end], buckets, || share(x - start, end - start, buckets)))
+            args.map(|x: f64, start: f64, end: f64, buckets: i32| {
+                bucket([x, start, end], buckets, || share(x - start, end - start, buckets))
+            })
         });
     }
     call.kernel(HiveType::Int, |args| {
         args.map(|x: i128, start: i128, end: i128, buckets: i32| {
-            bucket([x, start, end], buckets, || Some((x.checked_sub(start)?.checked_mul(buckets.into())? / end.checked_sub(start)?) as i32))
+            bucket([x, start, end], buckets, || {
+                Some((x.checked_sub(start)?.checked_mul(buckets.into())? / end.checked_sub(start)?) as i32)
+            })
         })
     })
 }
 
 /// `passed` gives the number of whole buckets before an `x` that is inside the range.
-fn bucket<T: PartialOrd>([x, start, end]: [T; 3], buckets: i32, passed: impl Fn() -> Option<i32>) -> Result<Option<i32>> {
+fn bucket<T: PartialOrd>(
+    [x, start, end]: [T; 3],
+    buckets: i32,
+    passed: impl Fn() -> Option<i32>,
+) -> Result<Option<i32>> {
     if buckets <= 0 {
         return Err(Error::execution("numBuckets in width_bucket function must be above 0"));
     }
@@ -96,7 +106,13 @@ fn bucket<T: PartialOrd>([x, start, end]: [T; 3], buckets: i32, passed: impl Fn(
         return Err(Error::execution("maxValue cannot be equal to minValue in width_bucket function"));
     }
     let precedes = |a: &T, b: &T| if start < end { a < b } else { a > b };
-    Ok(if precedes(&x, &start) { Some(0) } else if precedes(&x, &end) { passed().map(|passed| passed + 1) } else { buckets.checked_add(1) })
+    Ok(if precedes(&x, &start) {
+        Some(0)
+    } else if precedes(&x, &end) {
+        passed().map(|passed| passed + 1)
+    } else {
+        buckets.checked_add(1)
+    })
 }
 
 fn random(call: Call) -> Result<Typed> {

@@ -122,7 +122,9 @@ fn round(mut call: Call, rounding: Rounding) -> Result<Typed> {
         HiveType::Decimal(precision, scale) => round_decimal(call, precision, scale, rounding),
         _ if from.is_integer() => {
             call.convert(0, &HiveType::BigInt)?;
-            let kernel = move |args: &Args| args.map(|x: i64, places: i64| Some(rounding.decimal(x.into(), 0, places, 0)? as i64));
+            let kernel = move |args: &Args| {
+                args.map(|x: i64, places: i64| Some(rounding.decimal(x.into(), 0, places, 0)? as i64))
+            };
             cast(call.kernel(HiveType::BigInt, kernel)?, &from, environment)
         }
         _ => {
@@ -146,7 +148,9 @@ fn round_decimal(call: Call, precision: u8, from: u8, rounding: Rounding) -> Res
         }
     };
     call.kernel(HiveType::Decimal(precision, scale), move |args| {
-        args.map(|x: i128, places: i64| decimal::fit(rounding.decimal(x, from, places.min(scale.into()), scale)?, precision))
+        args.map(|x: i128, places: i64| {
+            decimal::fit(rounding.decimal(x, from, places.min(scale.into()), scale)?, precision)
+        })
     })
 }
 
@@ -155,7 +159,9 @@ fn truncate(mut call: Call) -> Result<Typed> {
     let is_date = call.data_type(0).is_datetime() || call.data_type(0).is_string();
     match call.args.get(1).map(|unit| &unit.data_type) {
         Some(unit) if (is_date || is_null(0)) && (unit.is_string() || is_null(1)) => return truncate_date(call),
-        _ if !call.data_type(0).is_numeric() && !is_null(0) => return Err(call.wrong_arguments("it takes a date and a unit, or a number")),
+        _ if !call.data_type(0).is_numeric() && !is_null(0) => {
+            return Err(call.wrong_arguments("it takes a date and a unit, or a number"));
+        }
         Some(unit) if !unit.is_integer() && !is_null(1) => return Err(call.wrong_type(1, "an integer")),
         Some(_) => call.convert(1, &HiveType::BigInt)?,
         None => {}

@@ -10,7 +10,18 @@ use crate::error::{Error, Result};
 
 const LETTERS: &str = "GyYMLwWDdFEuaHkKhmsSzZX";
 const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
 /// From Monday, as [`weekday`] counts.
 pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -49,11 +60,16 @@ impl DatePattern {
                     parts.extend(std::iter::repeat_n(Part::Literal(byte), count / 2));
                     quoted ^= count % 2 == 1;
                 }
-                _ if quoted || !byte.is_ascii_alphabetic() => parts.extend(std::iter::repeat_n(Part::Literal(byte), count)),
-                _ if LETTERS.contains(char::from(byte)) && (byte != b'X' || count < 4) => parts.push(Part::Field(byte, count)),
+                _ if quoted || !byte.is_ascii_alphabetic() => {
+                    parts.extend(std::iter::repeat_n(Part::Literal(byte), count))
+                }
+                _ if LETTERS.contains(char::from(byte)) && (byte != b'X' || count < 4) => {
+                    parts.push(Part::Field(byte, count))
+                }
                 _ => {
                     let error = invalid(format!("Illegal pattern character '{}'", char::from(byte)));
-                    return Err(error.hint("Put letters that stand for themselves in single quotes, as in \"yyyy-MM-dd'T'HH\"."));
+                    return Err(error
+                        .hint("Put letters that stand for themselves in single quotes, as in \"yyyy-MM-dd'T'HH\"."));
                 }
             }
         }

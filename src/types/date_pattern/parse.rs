@@ -10,9 +10,30 @@ use crate::types::calendar::{Civil, SECONDS_PER_DAY, checked_days, checked_times
 
 /// Abbreviations of zones, in minutes east of Greenwich.
 const ZONE_NAMES: &[(&str, i32)] = &[
-    ("AEDT", 660), ("AEST", 600), ("AKDT", -480), ("AKST", -540), ("BST", 60), ("CDT", -300), ("CEST", 120), ("CET", 60),
-    ("CST", -360), ("EDT", -240), ("EEST", 180), ("EET", 120), ("EST", -300), ("GMT", 0), ("HKT", 480), ("HST", -600),
-    ("JST", 540), ("KST", 540), ("MDT", -360), ("MSK", 180), ("MST", -420), ("PDT", -420), ("PST", -480), ("SGT", 480),
+    ("AEDT", 660),
+    ("AEST", 600),
+    ("AKDT", -480),
+    ("AKST", -540),
+    ("BST", 60),
+    ("CDT", -300),
+    ("CEST", 120),
+    ("CET", 60),
+    ("CST", -360),
+    ("EDT", -240),
+    ("EEST", 180),
+    ("EET", 120),
+    ("EST", -300),
+    ("GMT", 0),
+    ("HKT", 480),
+    ("HST", -600),
+    ("JST", 540),
+    ("KST", 540),
+    ("MDT", -360),
+    ("MSK", 180),
+    ("MST", -420),
+    ("PDT", -420),
+    ("PST", -480),
+    ("SGT", 480),
     ("UTC", 0),
 ];
 
@@ -91,7 +112,8 @@ impl Fields<'_> {
     }
 
     fn eat(&mut self, word: &str) -> bool {
-        let split = self.rest.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes()));
+        let split =
+            self.rest.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word.as_bytes()));
         split.map(|(_, rest)| self.rest = rest).is_some()
     }
 
@@ -153,7 +175,10 @@ impl Fields<'_> {
 
     /// Which of `names` comes next, in full or as its first three letters.
     fn name(&mut self, names: &[&str]) -> Option<i64> {
-        names.iter().position(|name| self.eat(name) || name.get(..3).is_some_and(|short| self.eat(short))).map(|index| index as i64)
+        names
+            .iter()
+            .position(|name| self.eat(name) || name.get(..3).is_some_and(|short| self.eat(short)))
+            .map(|index| index as i64)
     }
 
     fn zone(&mut self) -> Option<i32> {
