@@ -1,0 +1,119 @@
+//! What a session's statements share, and how they find what they name.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::settings::Settings;
+use crate::syntax::ast;
+use crate::warehouse::{
+    Claims, DEFAULT_DATABASE, Database, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction, Warehouse,
+};
+
+/// Lives as long as the session.
+pub struct Context {
+    pub warehouse: Warehouse,
+    pub settings: Settings,
+    /// The current database.
+    pub database: String,
+    pub monitor: Monitor,
+    /// From `CREATE TEMPORARY MACRO`, by name.
+    pub macros: BTreeMap<String, ast::CreateMacro>,
+    /// Statements are type-checked and change a scratch catalog, but no data is read or written.
+    pub check_only: bool,
+    /// The text of the running statement.
+    pub(super) statement: Arc<str>,
+}
+
+impl Context {
+    pub fn new(home: &Path, settings: Settings, monitor: Monitor, check_only: bool) -> Result<Self> {
+        let open = if check_only { Warehouse::open_scratch } else { Warehouse::open };
+        Ok(Self {
+            warehouse: open(home, monitor.clone())?,
+            settings,
+            database: DEFAULT_DATABASE.to_owned(),
+            monitor,
+            macros: BTreeMap::new(),
+            check_only,
+            statement: Arc::default(),
+        })
+    }
+
+    pub fn metastore(&self) -> Result<&dyn Metastore> {
+        self.warehouse.metastore()
+    }
+
+    pub fn namespace(&self) -> Result<Namespace> {
+        self.warehouse.namespace(&self.settings)
+    }
+
+    /// [`Warehouse::read`] for the running statement.
+    pub(super) fn read<T>(&self, resolve: impl FnMut(&mut Claims) -> Result<T>) -> Result<(T, Locks)> {
+        self.warehouse.read(&self.settings, &self.statement, resolve)
+    }
+
+    /// [`Warehouse::write`] for the running statement.
+    pub(super) fn write<T>(&self, resolve: impl FnMut(&mut Claims) -> Result<T>) -> Result<(T, Transaction)> {
+        self.warehouse.write(&self.settings, &self.statement, resolve)
+    }
+
+    /// Locks a table for a change.
+    pub(super) fn write_table(&self, name: &ast::TableName) -> Result<(Table, Transaction)> {
+        self.write(|claims| self.claim_table(name, claims))
+    }
+
+    /// Finds a table or view that the statement changes.
+    pub(super) fn claim_table(&self, name: &ast::TableName, claims: &mut Claims) -> Result<Table> {
+        let table = self.table(name)?;
+        if table.is_system() {
+            return Err(Error::semantic("The tables of sys cannot be changed").at(name.span()));
+        }
+        claims.write_table(&table);
+        Ok(table)
+    }
+
+    /// As [`Self::claim_table`], for `LOAD` and `INSERT`, which cannot fill a view.
+    pub(super) fn claim_target(&self, name: &ast::TableName, claims: &mut Claims) -> Result<Table> {
+        let table = self.claim_table(name, claims)?;
+        if matches!(table.kind, TableKind::View | TableKind::MaterializedView) {
+            let message = "A view cannot be used as target table for LOAD or INSERT";
+            return Err(Error::numbered(10090, message).at(name.span()));
+        }
+        Ok(table)
+    }
+
+    pub(super) fn find_table(&self, name: &ast::TableName) -> Result<Option<Table>> {
+        self.metastore()?.table(name.database_or(&self.database), &name.name.name)
+    }
+
+    /// A table or view, or else Error 10001 with the nearest name.
+    pub fn table(&self, name: &ast::TableName) -> Result<Table> {
+        if let Some(table) = self.find_table(name)? {
+            return Ok(table);
+        }
+        let error = Error::numbered(10001, format!("Table not found {name}")).at(name.span());
+        let neighbours = self.metastore()?.table_names(name.database_or(&self.database))?;
+        Err(error.suggest(&name.name.name, neighbours.iter().map(|(name, _)| name)))
+    }
+
+    /// The database with this name, or else the current one. Error 10072 if it does not exist.
+    pub(super) fn database(&self, name: Option<&ast::Ident>) -> Result<Database> {
+        let metastore = self.metastore()?;
+        let wanted = name.map_or(&self.database, |name| &name.name);
+        if let Some(database) = metastore.database(wanted)? {
+            return Ok(database);
+        }
+        let error = Error::numbered(10072, format!("Database does not exist: {wanted}"));
+        let error = error.suggest(wanted, metastore.database_names()?);
+        Err(name.into_iter().fold(error, |error, name| error.at(name.span)))
+    }
+
+    /// What a path in the statement means.
+    pub(super) fn location(&self, path: &ast::Text, local: bool) -> Result<Location> {
+        let namespace = self.namespace()?;
+        let location = if local { namespace.resolve_local(&path.value) } else { namespace.resolve(&path.value) };
+        location.map_err(|error| error.at(path.span))
+    }
+}
