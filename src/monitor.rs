@@ -61,6 +61,11 @@ impl Monitor {
         (self.0.done_bytes.load(Relaxed), self.0.expected_bytes.load(Relaxed))
     }
 
+    /// Stops the running statement, which then changes nothing.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
     /// Setting this flag cancels the statement. A signal handler may do so.
     pub fn cancel_flag(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.0.cancelled)

@@ -1,7 +1,7 @@
 //! What a session's statements share, and how they find what they name.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
@@ -21,6 +21,8 @@ pub struct Context {
     pub monitor: Monitor,
     /// From `CREATE TEMPORARY MACRO`, by name.
     pub macros: BTreeMap<String, ast::CreateMacro>,
+    /// From `ADD FILE`, for `TRANSFORM`.
+    pub added_files: Vec<PathBuf>,
     /// Statements are type-checked and change a scratch catalog, but no data is read or written.
     pub check_only: bool,
     /// The text of the running statement.
@@ -36,6 +38,7 @@ impl Context {
             database: DEFAULT_DATABASE.to_owned(),
             monitor,
             macros: BTreeMap::new(),
+            added_files: Vec::new(),
             check_only,
             statement: Arc::default(),
         })

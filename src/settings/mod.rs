@@ -23,6 +23,11 @@ pub struct Declaration {
 }
 
 impl Declaration {
+    /// The values to offer in completion.
+    pub fn suggestions(&self) -> &'static [&'static str] {
+        if self.expected == bool::EXPECTED { &["false", "true"] } else { self.choices }
+    }
+
     fn check(&self, value: &str) -> Result<()> {
         let chosen = self.choices.is_empty() || self.choices.iter().any(|choice| choice.eq_ignore_ascii_case(value));
         if chosen && (self.parses)(value) {
@@ -48,7 +53,10 @@ impl<T: Value> Key<T> {
         help: &'static str,
     ) -> Self {
         let parses = |text: &str| T::parse(text).is_some();
-        Self { declaration: Declaration { name, default, help, choices, expected: T::EXPECTED, parses }, value: PhantomData }
+        Self {
+            declaration: Declaration { name, default, help, choices, expected: T::EXPECTED, parses },
+            value: PhantomData,
+        }
     }
 
     pub fn name(&self) -> &'static str {

@@ -17,6 +17,14 @@ impl Value for String {
     }
 }
 
+impl Value for char {
+    const EXPECTED: &'static str = "one character";
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
 impl Value for bool {
     const EXPECTED: &'static str = "BOOLEAN type value";
 

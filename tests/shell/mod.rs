@@ -1,0 +1,7 @@
+mod check;
+mod formats;
+mod pages;
+mod scripts;
+mod terminal;
+mod transcripts;
+mod variables;

@@ -47,3 +47,8 @@ pub fn all() -> impl Iterator<Item = &'static Declaration> {
 pub fn find(name: &str) -> Option<&'static Declaration> {
     all().find(|declaration| declaration.name == name)
 }
+
+/// Whether a key decides where files are, or how they are committed.
+pub fn concerns_warehouse(name: &str) -> bool {
+    warehouse::DECLARED.iter().any(|declaration| declaration.name == name)
+}

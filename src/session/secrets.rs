@@ -1,0 +1,42 @@
+//! Recognises credentials, to keep them out of listings, echoes and history.
+
+const MARKERS: &[&str] = &[
+    "password",
+    "passwd",
+    "paswd",
+    "pswd",
+    "secret",
+    "token",
+    "credential",
+    "access.key",
+    "access_key",
+    "account.key",
+    "api_key",
+    "apikey",
+    "private_key",
+    "private.key",
+];
+
+/// Whether a setting or variable of this name holds a credential.
+pub fn is_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    MARKERS.iter().any(|marker| name.contains(marker))
+}
+
+/// Whether a statement gives a value to a secret name, in `set`, a `-D` option or a quoted property, or has a
+/// password in a URI.
+pub fn reveals_secret(statement: &str) -> bool {
+    let sets = statement.trim_start().get(..4).is_some_and(|word| word.trim_end().eq_ignore_ascii_case("set"));
+    let assigns = statement.rsplit('=').skip(1).any(|before| {
+        let name = before.split_whitespace().next_back().unwrap_or_default();
+        is_secret(name) && (sets || name.starts_with('-') || name.ends_with(['\'', '"']))
+    });
+    assigns || has_uri_password(statement)
+}
+
+pub fn has_uri_password(text: &str) -> bool {
+    text.split("://").skip(1).any(|rest| {
+        let authority = rest.split(['/', ' ', '\'', '"']).next().unwrap_or_default();
+        authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
+    })
+}
