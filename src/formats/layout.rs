@@ -7,6 +7,7 @@ use super::registry::{self, Serde, StoredAs};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::types::Column;
+use crate::warehouse::{Partition, Table};
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -31,12 +32,34 @@ impl Layout {
         }
     }
 
+    /// As in Hive, the table's properties outrank its SerDe's, and the partition's outrank both.
+    pub fn of(table: &Table, partition: Option<&Partition>, settings: &Settings) -> Self {
+        let storage = partition.map_or(&table.storage, |partition| &partition.storage);
+        let mut properties = table.storage.serde_properties.clone();
+        properties.extend(table.properties.clone());
+        if let Some(partition) = partition {
+            properties.extend(partition.storage.serde_properties.clone());
+        }
+        properties.insert("name".to_owned(), table.full_name());
+        Self {
+            input_format: storage.input_format.clone(),
+            serde: storage.serde.clone(),
+            columns: storage.columns.clone(),
+            properties,
+            settings: settings.clone(),
+        }
+    }
+
     pub fn format(&self) -> Result<&'static dyn Format> {
         registry::find(self)
     }
 
     pub fn serde(&self) -> Result<Serde> {
         Serde::from_class(&self.serde)
+    }
+
+    pub fn table_name(&self) -> &str {
+        self.property("name").unwrap_or("the table")
     }
 
     pub fn property(&self, name: &str) -> Option<&str> {

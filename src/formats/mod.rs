@@ -17,7 +17,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::types::Column;
 pub use layout::Layout;
-pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, selection};
+pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
 
 /// A kind of file. Implementations hold no state: all that varies is in the [`Layout`].
 pub trait Format: Send + Sync {

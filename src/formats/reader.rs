@@ -8,10 +8,13 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Schema, SchemaRef};
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::physical_expr::utils::collect_columns;
+use datafusion::physical_expr::{PhysicalExpr, expressions};
+use itertools::Itertools;
 
 use super::Layout;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::types::Column;
 
@@ -90,6 +93,22 @@ impl Filter {
 /// The value of a predicate for each row.
 pub fn selection(predicate: &dyn PhysicalExpr, batch: &RecordBatch) -> Result<BooleanArray> {
     Ok(predicate.evaluate(batch)?.into_array(batch.num_rows())?.as_boolean().clone())
+}
+
+/// The positions of the columns that an expression reads, in order.
+pub fn columns_of(expression: &Arc<dyn PhysicalExpr>) -> Vec<usize> {
+    collect_columns(expression).iter().map(expressions::Column::index).sorted().dedup().collect()
+}
+
+/// The same expression, for batches that have just these of its input's columns.
+pub fn renumbered(expression: Arc<dyn PhysicalExpr>, columns: &[usize]) -> Result<Arc<dyn PhysicalExpr>> {
+    let renumber = |node: Arc<dyn PhysicalExpr>| {
+        let Some(column) = node.downcast_ref::<expressions::Column>() else { return Ok(Transformed::no(node)) };
+        let index = columns.iter().position(|&kept| kept == column.index());
+        let index = index.ok_or_else(|| Error::internal(format!("{column} is not among the columns read")))?;
+        Ok(Transformed::yes(Arc::new(expressions::Column::new(column.name(), index)) as _))
+    };
+    Ok(expression.transform(renumber)?.data)
 }
 
 /// A file, or a range of its bytes.

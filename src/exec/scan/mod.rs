@@ -1,0 +1,186 @@
+//! Reads a table: lists its partitions' files, shares them among streams, and gives rows the table's columns.
+
+mod node;
+mod shares;
+mod source;
+mod stream;
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, StringViewArray};
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::ExecutionPlan;
+
+use crate::error::Result;
+use crate::formats::{Filter, Layout, ReadRequest, Split};
+use crate::monitor::Monitor;
+use crate::settings::Settings;
+use crate::types::{self, Column, HiveType};
+use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse, data_files};
+
+pub const FILE_NAME_COLUMN: &str = "input__file__name";
+pub const OFFSET_COLUMN: &str = "block__offset__inside__file";
+
+/// Listing fewer folders than this is not worth a thread.
+const FOLDERS_PER_THREAD: usize = 256;
+/// Stands in when a format cannot estimate its rows.
+const BYTES_PER_VALUE: u64 = 4;
+
+/// The columns that a scan of the table offers: the stored ones, the partition keys, then the virtual ones.
+pub fn scan_columns(table: &Table) -> Vec<Column> {
+    let virtuals = [Column::new(FILE_NAME_COLUMN, HiveType::String), Column::new(OFFSET_COLUMN, HiveType::BigInt)];
+    table.all_columns().cloned().chain(virtuals).collect()
+}
+
+#[derive(Clone, Debug)]
+pub struct ScanRequest {
+    /// Distinct positions in [`TableScan::columns`].
+    pub projection: Vec<usize>,
+    /// Over the projected columns.
+    pub filter: Option<Arc<dyn PhysicalExpr>>,
+    /// How many leading columns of the projection are output. The others are read only for the filter.
+    pub kept_columns: usize,
+    /// Each stream may stop after this many rows.
+    pub limit: Option<usize>,
+    /// The most streams to make. Each gives a run of rows, in partition, file and line order.
+    pub streams: usize,
+}
+
+/// The files of a table, as they were when it was made.
+#[derive(Debug)]
+pub struct TableScan {
+    columns: Vec<Column>,
+    stored_columns: usize,
+    /// For each partition key, its value in each partition.
+    partition_values: Vec<ArrayRef>,
+    layouts: Vec<Layout>,
+    files: Vec<DataFile>,
+    /// The rows of a table of `sys`, which has no files.
+    system_rows: Option<arrow::array::RecordBatch>,
+    monitor: Monitor,
+}
+
+#[derive(Clone, Debug)]
+struct DataFile {
+    split: Split,
+    /// Positions in [`TableScan::partition_values`] and [`TableScan::layouts`].
+    partition: usize,
+    layout: usize,
+}
+
+impl TableScan {
+    /// `partitions` is ignored if the table has no partition keys.
+    pub fn new(
+        warehouse: &Warehouse,
+        table: &Table,
+        partitions: &[Partition],
+        settings: &Settings,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let values = |(index, key)| key_values(partitions, index, key, settings);
+        let mut scan = Self {
+            columns: scan_columns(table),
+            stored_columns: table.storage.columns.len(),
+            partition_values: table.partition_keys.iter().enumerate().map(values).collect::<Result<_>>()?,
+            layouts: Vec::new(),
+            files: Vec::new(),
+            system_rows: table.is_system().then(|| warehouse.system_rows(table)).transpose()?,
+            monitor: monitor.clone(),
+        };
+        if !table.is_system() {
+            let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
+            scan.add_files(&warehouse.namespace(settings)?, table, &parts, settings)?;
+        }
+        Ok(scan)
+    }
+
+    fn add_files(
+        &mut self,
+        namespace: &Namespace,
+        table: &Table,
+        parts: &[Option<&Partition>],
+        settings: &Settings,
+    ) -> Result<()> {
+        let listings = in_parallel(parts, |part| {
+            self.monitor.check_cancelled()?;
+            data_files(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)
+        })?;
+        let mut storages = Vec::new();
+        for (partition, (part, files)) in parts.iter().zip(listings).enumerate() {
+            let storage = part.map_or(&table.storage, |part| &part.storage);
+            let layout = storages.iter().position(|known| *known == storage).unwrap_or(storages.len());
+            if layout == storages.len() {
+                storages.push(storage);
+                self.layouts.push(source::layout_to_read(table, *part, settings));
+            }
+            let splits = files.into_iter().filter(|file| file.len > 0).map(|file| Split::whole(file.path, file.len));
+            self.files.extend(splits.map(|split| DataFile { split, partition, layout }));
+        }
+        Ok(())
+    }
+
+    /// As [`scan_columns`].
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// Leaves out the files that fail the test.
+    pub fn retain_files(&mut self, mut keep: impl FnMut(&std::path::Path) -> bool) {
+        self.files.retain(|file| keep(&file.split.path));
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(|file| file.split.file_size).sum()
+    }
+
+    /// An estimate, from a look at the largest file.
+    pub fn rows(&self) -> u64 {
+        let Some(file) = self.files.iter().max_by_key(|file| file.split.file_size) else {
+            return self.system_rows.as_ref().map_or(0, |rows| rows.num_rows() as u64);
+        };
+        let layout = &self.layouts[file.layout];
+        let request = ReadRequest { projection: Vec::new(), ..ReadRequest::all(layout.clone(), Monitor::default()) };
+        let reader = layout.format().and_then(|format| format.reader(request));
+        match reader.ok().and_then(|reader| reader.estimate_rows(&file.split)) {
+            Some(rows) => (rows as f64 * self.bytes() as f64 / file.split.file_size as f64) as u64,
+            None => self.bytes().div_ceil(BYTES_PER_VALUE * self.stored_columns.max(1) as u64),
+        }
+    }
+
+    pub fn plan(&self, request: &ScanRequest) -> Result<Arc<dyn ExecutionPlan>> {
+        match &self.system_rows {
+            Some(rows) => {
+                let mut rows = rows.project(&request.projection)?;
+                if let Some(predicate) = request.filter.clone() {
+                    rows = Filter { predicate, kept_columns: request.kept_columns }.apply(&rows)?;
+                }
+                Ok(MemorySourceConfig::try_new_exec(&[vec![rows.clone()]], rows.schema(), None)?)
+            }
+            None => Ok(Arc::new(node::ScanNode::new(self, request)?)),
+        }
+    }
+}
+
+fn key_values(partitions: &[Partition], index: usize, key: &Column, settings: &Settings) -> Result<ArrayRef> {
+    // Hive shows the default partition's name in a string column, and NULL in any other.
+    let is_value = |value: &&String| key.data_type.is_string() || *value != DEFAULT_PARTITION;
+    let texts =
+        StringViewArray::from_iter(partitions.iter().map(|partition| partition.values.get(index).filter(is_value)));
+    types::cast(&(Arc::new(texts) as ArrayRef), &HiveType::String, &key.data_type, settings.zone())
+}
+
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    let run = |items: &[T]| items.iter().map(&work).collect::<Result<Vec<_>>>();
+    if items.len() < 2 * FOLDERS_PER_THREAD {
+        return run(items);
+    }
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let chunks = items.chunks(items.len().div_ceil(threads).max(FOLDERS_PER_THREAD));
+        let workers = Vec::from_iter(chunks.map(|chunk| scope.spawn(|| run(chunk))));
+        let results =
+            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        itertools::Itertools::flatten_ok(results).collect()
+    })
+}

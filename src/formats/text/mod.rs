@@ -1,6 +1,20 @@
 //! Text files, one row to a line.
+//!
+//! A thread reads its range of a file ([`file`]) into one reused buffer ([`lines`]). One SIMD pass finds every separator
+//! ([`marks`]), which places every field ([`grid`]). Only the fields that are needed are then parsed, straight into Arrow
+//! ([`decode`]), the filter's first ([`stages`]).
 
+mod decode;
+mod extent;
+mod file;
+mod grid;
+mod lines;
+mod marks;
 mod options;
+mod reader;
+mod serdes;
+mod stages;
+mod untidy;
 pub mod write;
 
 use std::sync::Arc;
@@ -8,13 +22,21 @@ use std::sync::Arc;
 use super::writer::Output;
 use super::{Format, Layout, ReadRequest, Reader};
 use crate::error::Result;
+use crate::types::Column;
+pub use decode::Decoding;
+pub use extent::Extent;
 pub use options::{Charset, TextOptions};
+pub use serdes::{RowDecoder, own_columns};
 
 pub struct Text;
 
 impl Format for Text {
-    fn reader(&self, _request: ReadRequest) -> Result<Arc<dyn Reader>> {
-        todo!()
+    fn own_columns(&self, layout: &Layout) -> Result<Option<Vec<Column>>> {
+        own_columns(layout)
+    }
+
+    fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
+        Ok(Arc::new(reader::TextReader::new(request)?))
     }
 
     fn output(&self, _layout: &Layout) -> Result<Arc<dyn Output>> {

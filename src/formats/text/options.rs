@@ -1,11 +1,13 @@
 //! LazySimpleSerDe's properties, as `LazySerDeParameters` reads them, and those of the text file around the rows.
 
+use std::borrow::Cow;
+
 use encoding_rs::Encoding;
 
 use crate::error::{Error, Result};
 use crate::formats::Layout;
 use crate::settings::keys;
-use crate::types::HiveType;
+use crate::types::{HiveType, Zone};
 
 #[derive(Clone, Debug)]
 pub struct TextOptions {
@@ -22,11 +24,13 @@ pub struct TextOptions {
     pub charset: Option<Charset>,
     pub header_lines: usize,
     pub footer_lines: usize,
+    pub longest_line: usize,
+    pub zone: Zone,
 }
 
 impl TextOptions {
     pub fn new(layout: &Layout) -> Result<Self> {
-        let options = Self {
+        Ok(Self {
             separators: separators(layout),
             null: layout.property("serialization.null.format").unwrap_or("\\N").into(),
             escape: layout.property("escape.delim").map(|escape| byte(Some(escape), b'\\')),
@@ -36,12 +40,18 @@ impl TextOptions {
             charset: layout.property("serialization.encoding").map_or(Ok(None), Charset::named)?,
             header_lines: line_count(layout, "skip.header.line.count")?,
             footer_lines: line_count(layout, "skip.footer.line.count")?,
-        };
-        options.check_nesting(layout)?;
-        Ok(options)
+            longest_line: layout.settings.get(&keys::MAX_LINE_LENGTH).0.clamp(1, 1 << 30) as usize,
+            zone: layout.settings.zone(),
+        })
     }
 
-    fn check_nesting(&self, layout: &Layout) -> Result<()> {
+    /// For values that another SerDe has already freed of their quoting.
+    pub(super) fn verbatim(&self) -> Self {
+        Self { escape: None, short_booleans: false, ..self.clone() }
+    }
+
+    /// Fails if a column's type needs more separators than there are.
+    pub fn check_nesting(&self, layout: &Layout) -> Result<()> {
         let levels = self.separators.len();
         match layout.columns.iter().find(|column| separators_needed(&column.data_type) >= levels) {
             None => Ok(()),
@@ -116,6 +126,13 @@ pub enum Charset {
 }
 
 impl Charset {
+    pub(super) fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
+        match self {
+            Self::Latin1 => encoding_rs::mem::decode_latin1(bytes),
+            Self::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
+        }
+    }
+
     fn named(name: &str) -> Result<Option<Self>> {
         let plain = name.to_ascii_lowercase().replace(['-', '_'], "");
         if matches!(plain.as_str(), "iso88591" | "88591" | "latin1" | "l1") {

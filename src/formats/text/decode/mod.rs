@@ -1,0 +1,231 @@
+//! Turns the text of fields into a column, as Hive's `Lazy…` classes do: what cannot be parsed is NULL.
+
+mod nested;
+mod numbers;
+mod strings;
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BinaryViewArray, BooleanArray, BooleanBufferBuilder, NullArray, PrimitiveArray, StringViewArray,
+};
+use arrow::buffer::NullBuffer;
+use arrow::datatypes::{
+    ArrowPrimitiveType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
+};
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
+
+use super::{Extent, TextOptions};
+use crate::error::Result;
+use crate::types::{HiveType, fit_chars, parse};
+pub use nested::{present, split_unescaped, tidy_map};
+
+/// One buffer of text, from which any number of columns are decoded.
+pub struct Decoding<'a> {
+    options: &'a TextOptions,
+    data: &'a [u8],
+    garbled: Cell<bool>,
+}
+
+impl<'a> Decoding<'a> {
+    pub fn new(options: &'a TextOptions, data: &'a [u8]) -> Self {
+        Self { options, data, garbled: Cell::new(false) }
+    }
+
+    /// [`Extent::NULL`] if the field spells NULL, and otherwise the field.
+    #[inline(always)]
+    pub fn nullable(&self, field: Extent) -> Extent {
+        let null = self.options.null.as_slice();
+        // Without a short circuit, the test is nearly always false, and so is predicted.
+        let may_be_null = (field.len as usize == null.len())
+            & (null.is_empty() | (self.data.get(field.start as usize) == null.first()));
+        if may_be_null && field.get(self.data) == Some(null) { Extent::NULL } else { field }
+    }
+
+    /// Decodes a column whose fields have been through [`Self::nullable`].
+    pub fn column(&self, data_type: &HiveType, fields: &[Extent]) -> Result<ArrayRef> {
+        self.at_depth(data_type, fields, 1)
+    }
+
+    /// Whether some string decoded since the last call was not UTF-8.
+    pub(super) fn take_garbled(&self) -> bool {
+        self.garbled.take()
+    }
+
+    /// `depth` chooses the separator between the value's own parts.
+    fn at_depth(&self, data_type: &HiveType, fields: &[Extent], depth: usize) -> Result<ArrayRef> {
+        let data = self.data;
+        Ok(match data_type {
+            HiveType::Void => Arc::new(NullArray::new(fields.len())),
+            HiveType::Boolean => {
+                Arc::new(BooleanArray::from_iter(fields.iter().map(|field| self.boolean(field.get(data)?))))
+            }
+            HiveType::TinyInt => self.integers::<Int8Type>(data_type, fields),
+            HiveType::SmallInt => self.integers::<Int16Type>(data_type, fields),
+            HiveType::Int => self.integers::<Int32Type>(data_type, fields),
+            HiveType::BigInt => self.integers::<Int64Type>(data_type, fields),
+            HiveType::Float => self.parsed::<Float32Type>(data_type, fields, parse::float),
+            HiveType::Double => primitives::<Float64Type>(data_type, fields, |field| {
+                numbers::double(data, field).or_else(|| self.unusual(field, parse::double))
+            }),
+            &HiveType::Decimal(precision, scale) => {
+                let limit = 10_u128.pow(precision.into());
+                primitives::<Decimal128Type>(data_type, fields, |field| {
+                    numbers::decimal(data, field, limit, scale)
+                        .or_else(|| self.unusual(field, |text| parse::decimal(text, precision, scale)))
+                })
+            }
+            HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => Arc::new(self.strings(data_type, fields)),
+            HiveType::Binary => {
+                Arc::new(BinaryViewArray::from_iter(fields.iter().map(|field| field.get(data).map(binary))))
+            }
+            HiveType::Date => self.parsed::<Date32Type>(data_type, fields, parse::date),
+            HiveType::Timestamp => self.parsed::<Decimal128Type>(data_type, fields, parse::timestamp),
+            HiveType::TimestampLocalTz => self
+                .parsed::<Decimal128Type>(data_type, fields, |text| parse::timestamp_local_tz(text, self.options.zone)),
+            HiveType::IntervalYearMonth => self.parsed::<Int32Type>(data_type, fields, parse::interval_year_month),
+            HiveType::IntervalDayTime => self.parsed::<Decimal128Type>(data_type, fields, parse::interval_day_time),
+            HiveType::Array(item) => self.arrays(item, fields, depth)?,
+            HiveType::Map(key, value) => self.maps(key, value, fields, depth)?,
+            HiveType::Struct(members) => self.structs(members, fields, depth)?,
+            HiveType::Union(alternatives) => self.unions(alternatives, fields, depth)?,
+        })
+    }
+
+    fn boolean(&self, text: &[u8]) -> Option<bool> {
+        match text {
+            b"1" | b"t" | b"T" if self.options.short_booleans => Some(true),
+            b"0" | b"f" | b"F" if self.options.short_booleans => Some(false),
+            _ => parse::boolean(text),
+        }
+    }
+
+    fn integers<T: ArrowPrimitiveType<Native: TryFrom<i64>>>(
+        &self,
+        data_type: &HiveType,
+        fields: &[Extent],
+    ) -> ArrayRef {
+        let data = self.data;
+        primitives::<T>(data_type, fields, |field| {
+            numbers::integer(data, field).or_else(|| self.unusual(field, parse::integer::<i64>))?.try_into().ok()
+        })
+    }
+
+    fn parsed<T: ArrowPrimitiveType>(
+        &self,
+        data_type: &HiveType,
+        fields: &[Extent],
+        parse: impl Fn(&[u8]) -> Option<T::Native>,
+    ) -> ArrayRef {
+        let data = self.data;
+        primitives::<T>(data_type, fields, |field| parse(field.get(data)?))
+    }
+
+    /// Keeps a general parser out of the loop of a quick one.
+    #[inline(never)]
+    fn unusual<T>(&self, field: Extent, parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+        parse(field.get(self.data)?)
+    }
+
+    fn strings(&self, data_type: &HiveType, fields: &[Extent]) -> StringViewArray {
+        let mut fields = Cow::Borrowed(fields);
+        let mut unescaped = Vec::new();
+        let data = match self.options.escape {
+            Some(escape) if self.any_contains(&fields, escape) => {
+                fields
+                    .to_mut()
+                    .iter_mut()
+                    .for_each(|field| *field = unescape(self.data, *field, escape, &mut unescaped));
+                &unescaped
+            }
+            _ => self.data,
+        };
+        if *data_type != HiveType::String {
+            fields.to_mut().iter_mut().for_each(|field| *field = fitted(data, *field, data_type));
+        }
+        strings::verbatim(data, &fields).unwrap_or_else(|| {
+            self.garbled.set(true);
+            let lossy = |text| fit_chars(&String::from_utf8_lossy(text), data_type).to_owned();
+            fields.iter().map(|field| field.get(data).map(lossy)).collect()
+        })
+    }
+
+    fn any_contains(&self, fields: &[Extent], byte: u8) -> bool {
+        memchr::memchr(byte, self.data).is_some()
+            && fields.iter().filter_map(|field| field.get(self.data)).any(|text| text.contains(&byte))
+    }
+}
+
+#[inline(never)]
+fn primitives<T: ArrowPrimitiveType>(
+    data_type: &HiveType,
+    fields: &[Extent],
+    parse: impl Fn(Extent) -> Option<T::Native>,
+) -> ArrayRef {
+    let mut null_rows = Vec::new();
+    let values = Vec::from_iter(fields.iter().enumerate().map(|(row, &field)| {
+        parse(field).unwrap_or_else(|| {
+            null_rows.push(row);
+            T::Native::default()
+        })
+    }));
+    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls(fields.len(), &null_rows)).with_data_type(data_type.arrow()))
+}
+
+fn nulls(rows: usize, null_rows: &[usize]) -> Option<NullBuffer> {
+    null_rows.first()?;
+    let mut valid = BooleanBufferBuilder::new(rows);
+    valid.append_n(rows, true);
+    null_rows.iter().for_each(|&row| valid.set_bit(row, false));
+    Some(valid.finish().into())
+}
+
+/// The part of a field that a `char` or `varchar` keeps. Text that is not UTF-8 is left for its repair.
+fn fitted(data: &[u8], field: Extent, data_type: &HiveType) -> Extent {
+    let (HiveType::Char(length) | HiveType::Varchar(length)) = *data_type else { return field };
+    match field.get(data) {
+        Some(text) if field.len > length || text.ends_with(b" ") => {
+            str::from_utf8(text).map_or(field, |text| Extent { len: fit_chars(text, data_type).len() as u32, ..field })
+        }
+        _ => field,
+    }
+}
+
+/// Appends a field's value to `output`. After the escape, `n` and `r` are line ends, and any other byte is itself.
+fn unescape(data: &[u8], field: Extent, escape: u8, output: &mut Vec<u8>) -> Extent {
+    let Some(mut rest) = field.get(data) else { return field };
+    let start = output.len();
+    while let Some(at) = memchr::memchr(escape, rest).filter(|at| at + 1 < rest.len()) {
+        output.extend_from_slice(&rest[..at]);
+        output.push(match rest[at + 1] {
+            b'n' => b'\n',
+            b'r' => b'\r',
+            other => other,
+        });
+        rest = &rest[at + 2..];
+    }
+    output.extend_from_slice(rest);
+    Extent::new(start..output.len())
+}
+
+/// `LazyBinary` decodes Base64 when the text can be that, as leniently as Commons Codec does, and keeps other text.
+fn binary(text: &[u8]) -> Cow<'_, [u8]> {
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
+    if !text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_= \t\r\n".contains(byte)) {
+        return text.into();
+    }
+    let symbols = text.iter().take_while(|&&byte| byte != b'=').filter(|byte| !byte.is_ascii_whitespace());
+    let mut symbols = Vec::from_iter(symbols.map(|&byte| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    }));
+    if symbols.len() % 4 == 1 {
+        symbols.pop();
+    }
+    LENIENT.decode(symbols).ok().filter(|bytes| !bytes.is_empty()).map_or(text.into(), Cow::Owned)
+}

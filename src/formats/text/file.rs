@@ -1,0 +1,128 @@
+//! Opens the lines of a split: decompressed, without a byte order mark, header or footer.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+use memchr::memchr2;
+
+use super::lines::{Blocks, line_end_length};
+use super::{Charset, TextOptions};
+use crate::error::Result;
+use crate::formats::Split;
+use crate::formats::codec::Codec;
+
+const LONGEST_MARK: usize = 3;
+
+/// Whether lines can be found from the middle of the file.
+pub fn splits(path: &Path, options: &TextOptions) -> bool {
+    let is_utf16 = || {
+        let mut start = [0; LONGEST_MARK];
+        File::open(path).and_then(|mut file| file.read(&mut start)).is_err() || wide_encoding(&start, options).is_some()
+    };
+    Codec::of_file(path).is_none() && options.footer_lines == 0 && !is_utf16()
+}
+
+/// The lines that start within the split, and the charset that they are still in.
+pub fn open(split: &Split, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
+    let mut file = split.open()?;
+    let end = next_line_start(&file, split.range.end, split.file_size)?;
+    if split.range.start == 0 {
+        return from_start(file.take(end), Codec::of_file(&split.path), options);
+    }
+    let start = next_line_start(&file, split.range.start, split.file_size)?.max(header_end(split, options)?);
+    let size = end.saturating_sub(start);
+    file.seek(SeekFrom::Start(start))?;
+    Ok((Blocks::new(Box::new(file.take(size)), start, Some(size), options.longest_line), options.charset))
+}
+
+fn from_start(file: io::Take<File>, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
+    let (mut input, size): (Box<dyn Read + Send>, _) = match codec {
+        Some(codec) => (codec.decoder(file)?, None),
+        None => {
+            let size = file.limit();
+            // The buffer lets a small file be read in one call, although its mark is looked at first.
+            (Box::new(BufReader::with_capacity(size.min(4096) as usize, file)), Some(size))
+        }
+    };
+    let mut start = Vec::with_capacity(LONGEST_MARK);
+    input.by_ref().take(LONGEST_MARK as u64).read_to_end(&mut start)?;
+    let wide = wide_encoding(&start, options);
+    let mark = Encoding::for_bom(&start).filter(|(encoding, _)| *encoding == UTF_8 || wide.is_some());
+    let mark_length = mark.map_or(0, |(_, length)| length);
+    let input = Cursor::new(start.split_off(mark_length)).chain(input);
+    let (blocks, charset) = match wide {
+        Some(encoding) => (Blocks::new(Box::new(Utf16::new(input, encoding)), 0, None, options.longest_line), None),
+        None => (Blocks::new(Box::new(input), mark_length as u64, size, options.longest_line), options.charset),
+    };
+    Ok((blocks.skipping(options.header_lines, options.footer_lines), charset))
+}
+
+/// UTF-16, if the file's mark or the table says so. Its line ends cannot be found until it is decoded.
+fn wide_encoding(start: &[u8], options: &TextOptions) -> Option<&'static Encoding> {
+    // With a separator such as the Icelandic thorn, 0xFE, the same bytes can start an ordinary row.
+    let marked = Encoding::for_bom(start).filter(|_| options.separators[0] < 0xFE).map(|(encoding, _)| encoding);
+    let declared = match options.charset {
+        Some(Charset::Other(encoding)) => Some(encoding),
+        _ => None,
+    };
+    marked.or(declared).filter(|encoding| !encoding.is_ascii_compatible())
+}
+
+fn header_end(split: &Split, options: &TextOptions) -> Result<u64> {
+    if options.header_lines == 0 {
+        return Ok(0);
+    }
+    let (mut blocks, _) = from_start(split.open()?.take(split.file_size), None, options)?;
+    Ok(blocks.next_block()?.map_or(split.file_size, |block| block.offset))
+}
+
+/// The first offset from `offset` on, which is not 0, at which a line starts.
+fn next_line_start(file: &File, offset: u64, file_size: u64) -> io::Result<u64> {
+    let mut position = offset.saturating_sub(1);
+    while position + 1 < file_size {
+        let mut buffer = [0; 4096];
+        let count = buffer.len().min((file_size - position) as usize);
+        file.read_exact_at(&mut buffer[..count], position)?;
+        // The last byte is looked at only as the LF of a CRLF.
+        match memchr2(b'\n', b'\r', &buffer[..count - 1]) {
+            Some(end) => return Ok(position + (end + line_end_length(&buffer[end..count])) as u64),
+            None => position += count as u64 - 1,
+        }
+    }
+    Ok(file_size)
+}
+
+/// Reads UTF-16 as UTF-8.
+struct Utf16<R> {
+    input: R,
+    /// `None` once the input has ended.
+    decoder: Option<encoding_rs::Decoder>,
+    decoded: Cursor<String>,
+}
+
+impl<R: Read> Utf16<R> {
+    const CHUNK: usize = 16 << 10;
+
+    fn new(input: R, encoding: &'static Encoding) -> Self {
+        Self { input, decoder: Some(encoding.new_decoder_without_bom_handling()), decoded: Cursor::default() }
+    }
+}
+
+impl<R: Read> Read for Utf16<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let (Some(decoder), []) = (&mut self.decoder, self.decoded.fill_buf()?) {
+            let mut chunk = vec![0; Self::CHUNK];
+            let count = self.input.read(&mut chunk)?;
+            let mut text = String::with_capacity(4 * Self::CHUNK);
+            let _all_read = decoder.decode_to_string(&chunk[..count], &mut text, count == 0);
+            self.decoded = Cursor::new(text);
+            if count == 0 {
+                self.decoder = None;
+            }
+        }
+        self.decoded.read(buffer)
+    }
+}

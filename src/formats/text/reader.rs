@@ -1,0 +1,90 @@
+//! Reads a text file: block by block, each decoded while it is still in cache.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::{Int64Array, RecordBatch};
+
+use super::grid::Grid;
+use super::lines::{Block, Blocks, count_lines, lines};
+use super::serdes::{Deserializer, Faults, deserializer};
+use super::untidy::{Place, Untidy};
+use super::{Charset, TextOptions, file};
+use crate::error::Result;
+use crate::formats::codec::Codec;
+use crate::formats::{Batches, ReadRequest, Reader, Split};
+
+/// About how much smaller compression makes text.
+const COMPRESSION_RATIO: u64 = 4;
+
+pub struct TextReader {
+    options: TextOptions,
+    deserializer: Box<dyn Deserializer>,
+    offsets: bool,
+    untidy: Untidy,
+}
+
+impl TextReader {
+    pub fn new(request: ReadRequest) -> Result<Self> {
+        let options = TextOptions::new(&request.layout)?;
+        Ok(Self {
+            deserializer: deserializer(&request, &options)?,
+            offsets: request.offsets,
+            untidy: Untidy::new(request.layout, options.clone(), request.monitor),
+            options,
+        })
+    }
+
+    fn decode(
+        &self,
+        split: &Split,
+        block: &Block<'_>,
+        charset: Option<Charset>,
+        grid: &mut Grid,
+    ) -> Result<RecordBatch> {
+        let recoded = charset.map(|charset| charset.decode(block.data));
+        let data = recoded.as_deref().map_or(block.data, str::as_bytes);
+        let mut faults = Faults::default();
+        let batch = self.deserializer.block(data, grid, &mut faults).map_err(|error| {
+            let line = faults.fatal.and_then(|at| Place::new(split, block, data, at).line_number(&self.options).ok());
+            line.into_iter().fold(error, |error, line| error.context(format!("line {line}")))
+        })?;
+        self.untidy.record(split, block, data, faults.untidy);
+        if self.offsets { with_offsets(&batch, block) } else { Ok(batch) }
+    }
+}
+
+fn with_offsets(batch: &RecordBatch, block: &Block<'_>) -> Result<RecordBatch> {
+    let offsets = lines(block.data).map(|line| block.offset as i64 + i64::from(line.start));
+    let columns = batch.columns().iter().cloned().chain([Arc::new(Int64Array::from_iter_values(offsets)) as _]);
+    Ok(RecordBatch::try_from_iter(columns.enumerate().map(|(index, column)| (index.to_string(), column)))?)
+}
+
+impl Reader for TextReader {
+    fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
+        let (mut blocks, charset): (Blocks, _) = file::open(split, &self.options)?;
+        let (split, mut grid) = (split.clone(), Grid::default());
+        Ok(Box::new(std::iter::from_fn(move || {
+            let block = blocks.next_block().transpose()?;
+            Some(block.and_then(|block| self.decode(&split, &block, charset, &mut grid)))
+        })))
+    }
+
+    fn splits(&self, path: &Path) -> bool {
+        file::splits(path, &self.options)
+    }
+
+    fn applies_filter(&self) -> bool {
+        self.deserializer.applies_filter()
+    }
+
+    fn estimate_rows(&self, file: &Split) -> Option<u64> {
+        let compressed = Codec::of_file(&file.path).is_some();
+        let sample =
+            Split { range: 0..if compressed { file.file_size } else { file.file_size.min(16 << 10) }, ..file.clone() };
+        let (mut blocks, _) = file::open(&sample, &self.options).ok()?;
+        let block = blocks.next_block().ok()??;
+        let bytes = file.file_size * if compressed { COMPRESSION_RATIO } else { 1 };
+        Some((bytes as f64 * count_lines(block.data) as f64 / block.data.len() as f64) as u64)
+    }
+}
