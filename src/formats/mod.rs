@@ -1,7 +1,9 @@
 //! Bytes to batches and back. A [`Format`] is found from a table's [`Layout`] in the [`registry`].
 
+pub mod acid;
 pub mod avro;
 pub mod codec;
+mod columnar;
 mod layout;
 pub mod orc;
 pub mod parquet;

@@ -4,9 +4,11 @@ use std::io::Write;
 
 use arrow::array::RecordBatch;
 
+use super::codec::Codec;
 use crate::error::Result;
+use crate::settings::{Settings, keys};
 
-/// Where a file's bytes go. It does its own buffering, and holds no descriptor between writes.
+/// Where a file's bytes go. It holds no descriptor between writes, so write whole blocks.
 pub type Sink = Box<dyn Write + Send>;
 
 /// A format with one table's columns and options settled. It makes any number of files.
@@ -44,4 +46,13 @@ pub trait FileWriter: Send {
 pub trait RowEncoder: Send + Sync {
     /// Appends each row of `batch`, with its line end, to `buffers[targets[row]]`.
     fn encode(&self, batch: &RecordBatch, targets: &[u32], buffers: &mut [Vec<u8>]) -> Result<()>;
+}
+
+/// The codec that `hive.exec.compress.output` asks for, if any.
+pub fn output_codec(settings: &Settings) -> Result<Option<Codec>> {
+    if !settings.get(&keys::COMPRESS_OUTPUT) {
+        return Ok(None);
+    }
+    let classes = [&keys::OUTPUT_CODEC, &keys::OLD_OUTPUT_CODEC].map(|key| settings.get(key));
+    classes.iter().find(|class| !class.is_empty()).map_or(Ok(Codec::Deflate), |class| Codec::from_class(class)).map(Some)
 }

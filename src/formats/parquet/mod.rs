@@ -1,0 +1,39 @@
+//! Parquet files, through the `parquet` crate, with the types laid out as Hive lays them out.
+
+mod int96;
+mod read;
+mod schema;
+mod values;
+mod write;
+
+use std::sync::Arc;
+
+use parquet::errors::ParquetError;
+
+use super::writer::Output;
+use super::{Format, Layout, ReadRequest, Reader};
+use crate::error::{Error, Result};
+
+/// The key in a file's metadata for the zone from which its timestamps were converted to UTC.
+const WRITER_ZONE: &str = "writer.time.zone";
+
+pub struct Parquet;
+
+impl Format for Parquet {
+    fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
+        Ok(Arc::new(read::ParquetReader::new(request)))
+    }
+
+    fn output(&self, layout: &Layout) -> Result<Arc<dyn Output>> {
+        Ok(Arc::new(write::ParquetOutput::new(layout)?))
+    }
+}
+
+impl From<ParquetError> for Error {
+    fn from(error: ParquetError) -> Self {
+        match error {
+            ParquetError::External(cause) => Self::execution(cause),
+            error => Self::execution(error),
+        }
+    }
+}

@@ -9,4 +9,10 @@ keys! {
     MAX_LINE_LENGTH: ByteSize = "hivesh.text.max.line.length", "64MB";
     /// Whether a notice explains the NULLs that untidy text causes.
     EXPLAIN_NULLS: bool = "hivesh.text.explain.nulls", "true";
+    /// Whether a table's columns are found in ORC files by position, not by name. It is also a table property.
+    ORC_BY_POSITION: bool = "orc.force.positional.evolution", "false";
+    /// The same for Parquet files.
+    PARQUET_BY_POSITION: bool = "parquet.column.index.access", "false";
+    /// Whether INT96 timestamps from writers other than Java's are read as they are, with no change of time zone.
+    PARQUET_SKIP_CONVERSION: bool = "hive.parquet.timestamp.skip.conversion", "true";
 }

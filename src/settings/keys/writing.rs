@@ -1,1 +1,31 @@
-keys! {}
+//! How tables are written.
+
+keys! {
+    /// Whether an insert may take partition values from its rows.
+    DYNAMIC_PARTITION: bool = "hive.exec.dynamic.partition", "true";
+    /// In `strict` mode an insert must name at least one partition value, so that it cannot replace every partition by accident.
+    DYNAMIC_PARTITION_MODE: String = "hive.exec.dynamic.partition.mode", "strict", of ["strict", "nonstrict", "nostrict"];
+    /// The most partitions that one insert may fill from its rows.
+    MAX_DYNAMIC_PARTITIONS: usize = "hive.exec.max.dynamic.partitions", "1000";
+    /// The same limit for each node. There is one node, so the lower of the two applies.
+    MAX_DYNAMIC_PARTITIONS_PER_NODE: usize = "hive.exec.max.dynamic.partitions.pernode", "100";
+    /// Whether an insert into dynamic partitions fails if it has no rows.
+    ERROR_ON_EMPTY_PARTITION: bool = "hive.error.on.empty.partition", "false";
+    /// Whether an insert checks `NOT NULL` and `CHECK` constraints.
+    ENFORCE_CONSTRAINTS: bool = "hive.constraint.notnull.enforce", "true";
+    /// Whether `INSERT INTO` may add to an external table.
+    INSERT_INTO_EXTERNAL_TABLES: bool = "hive.insert.into.external.tables", "true";
+    /// Whether text, SequenceFile, RCFile and Avro files are compressed.
+    COMPRESS_OUTPUT: bool = "hive.exec.compress.output", "false";
+    /// The codec for `hive.exec.compress.output`. By default it is `DefaultCodec`, which is deflate.
+    OUTPUT_CODEC: String = "mapreduce.output.fileoutputformat.compress.codec", "";
+    /// The older name of `mapreduce.output.fileoutputformat.compress.codec`.
+    OLD_OUTPUT_CODEC: String = "mapred.output.compression.codec", "";
+    /// Whether a value that would break a text row is refused. Hive writes it, and the row then reads back wrong.
+    CHECK_SEPARATORS: bool = "hivesh.text.check.separators", "true";
+    /// The codec of new ORC files, unless the table has the property `orc.compress`.
+    ORC_COMPRESSION: String = "hive.exec.orc.default.compress", "zlib", of ["none", "zlib", "snappy", "lzo", "lz4", "zstd"];
+    /// The codec of new Parquet files, unless the table has a property of this name.
+    PARQUET_COMPRESSION: String = "parquet.compression", "snappy",
+        of ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"];
+}

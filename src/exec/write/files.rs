@@ -1,0 +1,143 @@
+//! The files of one write, which all its threads share.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use arrow::array::RecordBatch;
+use parking_lot::Mutex;
+
+use super::staged::StagedFile;
+use super::{Destination, WrittenFile, WrittenPartition, in_parallel};
+use crate::error::Result;
+use crate::formats::writer::FileWriter;
+
+/// What the unfinished blocks, row groups and stripes of all the files may hold together.
+const WRITERS_BYTES: usize = 192 << 20;
+
+pub struct Files<'a> {
+    pub destination: &'a Destination,
+    /// By the partition's values, and then by the number in the file's name.
+    partitions: Mutex<BTreeMap<Vec<String>, BTreeMap<usize, Arc<SharedFile<'a>>>>>,
+    file_count: AtomicUsize,
+    buffered_bytes: Arc<AtomicUsize>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(destination: &'a Destination) -> Self {
+        Self { destination, partitions: Mutex::default(), file_count: 0.into(), buffered_bytes: Arc::default() }
+    }
+
+    /// Finds or adds a file.
+    pub fn get(&self, values: Vec<String>, number: usize) -> Result<Arc<SharedFile<'a>>> {
+        let mut partitions = self.partitions.lock();
+        let file = Arc::clone(partitions.entry(values).or_default().entry(number).or_insert_with(|| self.new_file()));
+        (self.destination.check_partitions)(partitions.len())?;
+        Ok(file)
+    }
+
+    fn new_file(&self) -> Arc<SharedFile<'a>> {
+        let path = self.destination.staging.join(self.file_count.fetch_add(1, Relaxed).to_string());
+        Arc::new(SharedFile {
+            destination: self.destination,
+            state: Mutex::new(State { staged: StagedFile::new(path.clone()), writer: None, rows: 0, bytes: 0 }),
+            path,
+            buffered_bytes: Arc::clone(&self.buffered_bytes),
+        })
+    }
+
+    pub fn finish(self, threads: usize) -> Result<Vec<WrittenPartition>> {
+        let mut partitions = std::mem::take(&mut *self.partitions.lock());
+        if self.destination.partition_keys.is_empty() {
+            partitions.entry(Vec::new()).or_default();
+        }
+        partitions.values_mut().for_each(|files| self.add_empty_files(files));
+        let unfinished = Mutex::new(partitions.values().flat_map(BTreeMap::values));
+        in_parallel(vec![(); threads.max(1)], |()| {
+            std::iter::from_fn(|| unfinished.lock().next()).try_for_each(|file| file.finish())
+        })?;
+        Ok(partitions.into_iter().map(|(values, files)| WrittenPartition { values, files: self.named(files) }).collect())
+    }
+
+    /// Some engines find a bucket by its place among the files, so each bucket needs one.
+    fn add_empty_files(&self, files: &mut BTreeMap<usize, Arc<SharedFile<'a>>>) {
+        let wanted = match &self.destination.buckets {
+            _ if files.is_empty() && !self.destination.needs_file => 0,
+            Some(buckets) => buckets.count,
+            None => usize::from(files.is_empty()),
+        };
+        for number in 0..wanted {
+            files.entry(number).or_insert_with(|| self.new_file());
+        }
+    }
+
+    fn named(&self, files: BTreeMap<usize, Arc<SharedFile>>) -> Vec<WrittenFile> {
+        let describe = |(number, file): (usize, Arc<SharedFile>)| {
+            let State { rows, bytes, .. } = *file.state.lock();
+            let name = format!("{number:06}_0{}", self.destination.output.extension());
+            WrittenFile { staged: file.path.clone(), name, rows, bytes }
+        };
+        files.into_values().enumerate().map(describe).collect()
+    }
+}
+
+pub struct SharedFile<'a> {
+    destination: &'a Destination,
+    path: PathBuf,
+    state: Mutex<State>,
+    /// Of all the files.
+    buffered_bytes: Arc<AtomicUsize>,
+}
+
+struct State {
+    staged: StagedFile,
+    writer: Option<Box<dyn FileWriter>>,
+    rows: u64,
+    /// Known once the file is finished.
+    bytes: u64,
+}
+
+impl SharedFile<'_> {
+    /// Adds whole rows that the format's `RowEncoder` made.
+    pub fn append(&self, encoded: &[u8], rows: u64) -> Result<()> {
+        let mut state = self.state.lock();
+        state.rows += rows;
+        Ok(state.staged.write_all(encoded)?)
+    }
+
+    pub fn write(&self, batch: &RecordBatch) -> Result<()> {
+        let mut state = self.state.lock();
+        state.rows += batch.num_rows() as u64;
+        let (mut writer, before) = match state.writer.take() {
+            Some(writer) => {
+                let before = writer.buffered_bytes();
+                (writer, before)
+            }
+            None => (self.new_writer()?, 0),
+        };
+        writer.write(batch)?;
+        if self.buffered_bytes.load(Relaxed) - before + writer.buffered_bytes() > WRITERS_BYTES {
+            writer.flush()?;
+        }
+        self.buffered_bytes.fetch_add(writer.buffered_bytes().wrapping_sub(before), Relaxed);
+        state.writer = Some(writer);
+        Ok(())
+    }
+
+    fn new_writer(&self) -> Result<Box<dyn FileWriter>> {
+        self.destination.output.create(Box::new(StagedFile::new(self.path.clone())))
+    }
+
+    fn finish(&self) -> Result<()> {
+        let mut state = self.state.lock();
+        match state.writer.take() {
+            Some(writer) => writer.finish()?,
+            None if state.rows == 0 => self.new_writer()?.finish()?,
+            None => {}
+        }
+        state.bytes = state.staged.complete()?;
+        Ok(())
+    }
+}

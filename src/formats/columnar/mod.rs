@@ -1,0 +1,92 @@
+//! What ORC and Parquet share: files that describe their own columns, and keep the bounds of each block.
+
+mod evolution;
+mod pruning;
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, StringViewArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::compute::{filter, is_not_null};
+use arrow::datatypes::DataType;
+
+pub use evolution::{Evolution, Matching};
+pub use pruning::{Bounds, Pruner};
+
+use super::Layout;
+use crate::error::{Error, Result};
+use crate::types::calendar::Civil;
+use crate::types::{map_array, print};
+
+/// How many rows a reader gives at a time.
+pub const BATCH_ROWS: usize = 8192;
+
+/// The values of a `char(length)`, with the spaces that files keep.
+pub fn padded(values: &StringViewArray, length: u32) -> StringViewArray {
+    let pad = |value| {
+        let mut bytes = Vec::new();
+        print::char(value, length, &mut bytes);
+        String::from_utf8_lossy(&bytes).into_owned()
+    };
+    values.iter().map(|value| value.map(pad)).collect()
+}
+
+/// Bytes as strings, with U+FFFD for whatever is not UTF-8.
+pub fn lossy_text(bytes: &BinaryViewArray) -> StringViewArray {
+    let repaired = |_| bytes.iter().map(|value| value.map(String::from_utf8_lossy)).collect();
+    bytes.clone().to_string_view().unwrap_or_else(repaired)
+}
+
+/// A copy of a column of strings that keeps no other bytes alive. Any other column is shared.
+pub fn compacted(array: &ArrayRef) -> ArrayRef {
+    match array.data_type() {
+        DataType::Utf8View => Arc::new(array.as_string_view().gc()),
+        DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
+        _ => Arc::clone(array),
+    }
+}
+
+/// A table property that counts bytes or rows. Zero, like its absence, means `default`.
+pub fn size_property(layout: &Layout, name: &str, default: usize) -> Result<usize> {
+    let text = layout.property(name).unwrap_or("0");
+    match text.trim().parse::<u32>() {
+        Ok(0) => Ok(default),
+        Ok(size) => Ok(size as usize),
+        Err(_) => Err(Error::semantic(format!("{name} must be a number below 2^32, not '{text}'"))),
+    }
+}
+
+/// Maps from their parts, less the entries whose key is NULL, which no lookup could find.
+pub fn maps_without_null_keys(
+    offsets: OffsetBuffer<i32>,
+    keys: ArrayRef,
+    values: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    if keys.logical_null_count() == 0 {
+        return map_array(offsets, keys, values, nulls);
+    }
+    let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    let (keys, values) = (keys.slice(first, last - first), values.slice(first, last - first));
+    let kept = is_not_null(&keys)?;
+    let lengths = offsets.iter().zip(offsets.lengths()).map(|(&start, length)| kept.slice(start as usize - first, length).true_count());
+    map_array(OffsetBuffer::from_lengths(lengths), filter(&keys, &kept)?, filter(&values, &kept)?, nulls)
+}
+
+/// The day that has the same year, month and day as `days` has in Java's old calendar, which is Julian before 1582.
+pub fn from_julian(days: i32) -> i32 {
+    const FIRST_GREGORIAN_DAY: i32 = -141_427;
+    const JULIAN_1_MARCH_OF_YEAR_0: i32 = -719_470;
+    if days >= FIRST_GREGORIAN_DAY {
+        return days;
+    }
+    let quarter_days = 4 * (days - JULIAN_1_MARCH_OF_YEAR_0) + 3;
+    let march = Civil { year: quarter_days.div_euclid(1461), month: 3, day: 1 };
+    march.days() + quarter_days.rem_euclid(1461) / 4
+}
+
+/// For a file that does not begin as the table's format does. `format` comes with its article.
+pub fn wrong_format(format: &str) -> Error {
+    Error::execution(format!("Not {format} file"))
+        .hint("Load the file into a table of its own format, then copy the rows with INSERT ... SELECT.")
+}

@@ -1,0 +1,221 @@
+//! Decodes one column of a stripe, a batch at a time. Streams hold no NULLs, so values are spread out afterwards.
+
+use std::sync::Arc;
+
+use arrow::array::*;
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
+use arrow::compute::take;
+use orc_rust::proto::column_encoding::Kind as Encoding;
+use orc_rust::proto::stream::Kind;
+
+use super::file::Stripe;
+use super::runs::{Booleans, Runs};
+use super::stream::Stream;
+use crate::error::Result;
+use crate::formats::columnar::{from_julian, lossy_text, maps_without_null_keys};
+use crate::formats::orc::integers::Sign::{self, Signed, Unsigned};
+use crate::formats::orc::{damaged, schema, timestamp};
+use crate::types::{self, HiveType, NANOS_TYPE, Zone, calendar, decimal, list_array, struct_array};
+
+/// Gives the next values, as many as it is asked for.
+pub type Decoder = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
+
+/// The streams of one node of the type tree.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    stripe: &'a Stripe,
+    id: u32,
+    data_type: &'a HiveType,
+    encoding: Encoding,
+    dictionary_size: usize,
+}
+
+pub fn decoder(stripe: &Stripe, id: u32, data_type: &HiveType) -> Result<Decoder> {
+    let (encoding, dictionary_size) = stripe.encoding(id)?;
+    let mut values = Node { stripe, id, data_type, encoding, dictionary_size }.values()?;
+    let Some(mut present) = stripe.optional(id, Kind::Present).map(Booleans::new) else { return Ok(values) };
+    Ok(Box::new(move |rows| {
+        let present = present.read(rows)?;
+        spread(values(present.count_set_bits())?, present)
+    }))
+}
+
+/// Puts the values where `present` is set, and NULLs between them.
+fn spread(values: ArrayRef, present: BooleanBuffer) -> Result<ArrayRef> {
+    if values.len() == present.len() {
+        return Ok(values);
+    }
+    if values.is_empty() {
+        return Ok(new_null_array(values.data_type(), present.len()));
+    }
+    let mut indices = vec![0; present.len()];
+    present.set_indices().zip(0..).for_each(|(row, index)| indices[row] = index);
+    Ok(take(&values, &UInt32Array::new(indices.into(), Some(NullBuffer::new(present))), None)?)
+}
+
+impl Node<'_> {
+    fn stream(self, kind: Kind) -> Stream {
+        self.stripe.stream(self.id, kind)
+    }
+
+    fn runs(self, kind: Kind, sign: Sign) -> Runs<i64> {
+        Runs::integers(self.stream(kind), sign, matches!(self.encoding, Encoding::DirectV2 | Encoding::DictionaryV2))
+    }
+
+    fn values(self) -> Result<Decoder> {
+        Ok(match self.data_type {
+            HiveType::Boolean => {
+                let mut data = Booleans::new(self.stream(Kind::Data));
+                Box::new(move |count| Ok(Arc::new(BooleanArray::from(data.read(count)?))))
+            }
+            HiveType::TinyInt => {
+                let mut data = Runs::bytes(self.stream(Kind::Data));
+                Box::new(move |count| Ok(Arc::new(signed_bytes(data.read(count)?))))
+            }
+            HiveType::SmallInt => self.integers(|values| Arc::new(Int16Array::from_iter_values(values.into_iter().map(|value| value as i16)))),
+            HiveType::Int => self.integers(|values| Arc::new(Int32Array::from_iter_values(values.into_iter().map(|value| value as i32)))),
+            HiveType::BigInt => self.integers(|values| Arc::new(Int64Array::from(values))),
+            HiveType::Date => {
+                let day = self.calendar();
+                self.integers(move |values| {
+                    Arc::new(Date32Array::from_iter(values.into_iter().map(|days| calendar::checked_days(days).map(day))))
+                })
+            }
+            HiveType::Float => self.fixed(|values| Arc::new(Float32Array::from_iter_values(values.iter().copied().map(f32::from_le_bytes)))),
+            HiveType::Double => self.fixed(|values| Arc::new(Float64Array::from_iter_values(values.iter().copied().map(f64::from_le_bytes)))),
+            &HiveType::Decimal(precision, scale) => self.decimals(precision, scale),
+            HiveType::Timestamp => self.timestamps(self.stripe.zone()?),
+            HiveType::TimestampLocalTz => self.timestamps(Zone::UTC),
+            _ if self.data_type.is_primitive() => self.strings()?,
+            _ => self.nested()?,
+        })
+    }
+
+    fn calendar(self) -> fn(i32) -> i32 {
+        if self.stripe.is_julian { from_julian } else { |days| days }
+    }
+
+    fn integers(self, array: impl Fn(Vec<i64>) -> ArrayRef + Send + 'static) -> Decoder {
+        let mut data = self.runs(Kind::Data, Signed);
+        Box::new(move |count| data.read(count).map(&array))
+    }
+
+    fn fixed<const BYTES: usize>(self, array: fn(&[[u8; BYTES]]) -> ArrayRef) -> Decoder {
+        let mut data = self.stream(Kind::Data);
+        Box::new(move |count| Ok(array(data.take(count * BYTES)?.as_chunks().0)))
+    }
+
+    /// Each value has a scale of its own.
+    fn decimals(self, precision: u8, scale: u8) -> Decoder {
+        let (mut digits, mut scales) = (self.stream(Kind::Data), self.runs(Kind::Secondary, Signed));
+        Box::new(move |count| {
+            let value = |stored_scale: i64| {
+                let stored = digits.varint()?;
+                let value = (stored >> 1) as i128 ^ -((stored & 1) as i128);
+                let stored_scale = u8::try_from(stored_scale).ok().filter(|&scale| scale <= HiveType::MAX_PRECISION);
+                Ok(stored_scale.and_then(|from| decimal::rescale(decimal::fit(value, HiveType::MAX_PRECISION)?, from, precision, scale)))
+            };
+            let values: Decimal128Array = scales.read(count)?.into_iter().map(value).collect::<Result<_>>()?;
+            Ok(Arc::new(values.with_precision_and_scale(precision, scale as i8)?))
+        })
+    }
+
+    /// A timestamp is what the writer's clock showed.
+    fn timestamps(self, zone: Zone) -> Decoder {
+        let (mut seconds, mut nanos) = (self.runs(Kind::Data, Signed), self.runs(Kind::Secondary, Unsigned));
+        let base = timestamp::BASE_SECONDS - i64::from(zone.offset_of_local(timestamp::BASE_SECONDS));
+        let day = self.calendar();
+        Box::new(move |count| {
+            let value = |(seconds, nanos): (i64, i64)| {
+                let local = zone.to_local(calendar::checked_timestamp(timestamp::join(seconds.checked_add(base)?, nanos))?);
+                let days = calendar::day_of(local);
+                Some(local + calendar::midnight(day(days) - days))
+            };
+            let values: Decimal128Array = seconds.read(count)?.into_iter().zip(nanos.read(count)?).map(value).collect();
+            Ok(Arc::new(values.with_data_type(NANOS_TYPE)))
+        })
+    }
+
+    fn strings(self) -> Result<Decoder> {
+        if matches!(self.encoding, Encoding::Direct | Encoding::DirectV2) {
+            return Ok(self.byte_strings(Kind::Data));
+        }
+        let words = self.byte_strings(Kind::DictionaryData)(self.dictionary_size)?;
+        let mut data = self.runs(Kind::Data, Unsigned);
+        Ok(Box::new(move |count| {
+            let indices = data.read(count)?;
+            if indices.iter().any(|&index| index as usize >= words.len()) {
+                return Err(damaged("a string is missing from its dictionary"));
+            }
+            Ok(take(&words, &Int64Array::from(indices), None)?)
+        }))
+    }
+
+    fn byte_strings(self, kind: Kind) -> Decoder {
+        let (mut data, mut lengths) = (self.stream(kind), self.runs(Kind::Length, Unsigned));
+        let data_type = self.data_type.clone();
+        Box::new(move |count| {
+            let offsets = offsets(lengths.read(count)?)?;
+            let bytes = Buffer::from(data.take(offsets[count] as usize)?);
+            let values = BinaryArray::try_new(offsets, bytes, None)?;
+            if data_type == HiveType::Binary {
+                return Ok(Arc::new(BinaryViewArray::from(&values)));
+            }
+            let text = match StringArray::try_from_binary(values.clone()) {
+                Ok(text) => StringViewArray::from(&text),
+                Err(_) => lossy_text(&BinaryViewArray::from(&values)),
+            };
+            types::cast(&(Arc::new(text) as _), &HiveType::String, &data_type, Zone::UTC)
+        })
+    }
+
+    fn nested(self) -> Result<Decoder> {
+        let children = schema::numbered_children(self.data_type, self.id).into_iter();
+        let mut children: Vec<_> = children.map(|(id, child)| decoder(self.stripe, id, child)).collect::<Result<_>>()?;
+        let mut lengths = self.runs(Kind::Length, Unsigned);
+        Ok(match self.data_type.clone() {
+            HiveType::Struct(fields) if fields.is_empty() => Box::new(|count| Ok(Arc::new(StructArray::new_empty_fields(count, None)))),
+            HiveType::Struct(fields) => Box::new(move |count| {
+                struct_array(&fields, children.iter_mut().map(|child| child(count)).collect::<Result<_>>()?, None)
+            }),
+            HiveType::Union(alternatives) => self.union(HiveType::union_fields(&alternatives), children),
+            _ => Box::new(move |count| {
+                let offsets = offsets(lengths.read(count)?)?;
+                let items = offsets[count] as usize;
+                let first = children[0](items)?;
+                match children.get_mut(1) {
+                    None => list_array(offsets, first, None),
+                    Some(values) => maps_without_null_keys(offsets, first, values(items)?, None),
+                }
+            }),
+        })
+    }
+
+    fn union(self, fields: Vec<types::Column>, mut children: Vec<Decoder>) -> Decoder {
+        let mut data = Runs::bytes(self.stream(Kind::Data));
+        Box::new(move |count| {
+            let tags = data.read(count)?;
+            if tags.iter().any(|&tag| usize::from(tag) >= children.len()) {
+                return Err(damaged("a union has an unknown tag"));
+            }
+            let mut columns = vec![Arc::new(signed_bytes(tags.clone())) as ArrayRef];
+            for (tag, child) in children.iter_mut().enumerate() {
+                let chosen = BooleanBuffer::collect_bool(count, |row| usize::from(tags[row]) == tag);
+                columns.push(spread(child(chosen.count_set_bits())?, chosen)?);
+            }
+            struct_array(&fields, columns, None)
+        })
+    }
+}
+
+fn signed_bytes(bytes: Vec<u8>) -> Int8Array {
+    Int8Array::new(Buffer::from_vec(bytes).into(), None)
+}
+
+fn offsets(lengths: Vec<i64>) -> Result<OffsetBuffer<i32>> {
+    let total = lengths.iter().fold(0_u64, |total, &length| total.saturating_add(length as u64));
+    if total > i32::MAX as u64 {
+        return Err(damaged("a value is impossibly long"));
+    }
+    Ok(OffsetBuffer::from_lengths(lengths.into_iter().map(|length| length as usize)))
+}

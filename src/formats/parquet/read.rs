@@ -1,0 +1,197 @@
+//! Reads Parquet files: only the columns that are wanted, of only the row groups that can hold a wanted row.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
+use itertools::Itertools;
+use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ProjectionMask, parquet_to_arrow_schema};
+use parquet::basic::Type as Physical;
+use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+
+use super::values::{Interpreter, primitive_type};
+use super::{WRITER_ZONE, int96};
+use crate::error::{Error, Result};
+use crate::formats::columnar::{BATCH_ROWS, Bounds, Evolution, Matching, Pruner, wrong_format};
+use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
+use crate::settings::keys;
+use crate::types::{Column, HiveType, Zone};
+
+pub struct ParquetReader {
+    request: ReadRequest,
+    schema: SchemaRef,
+    pruner: Pruner,
+    evolution: Evolution,
+}
+
+/// How one file holds the columns that are wanted.
+struct Plan {
+    metadata: ArrowReaderMetadata,
+    /// For each wanted column, its position in the file.
+    sources: Vec<Option<usize>>,
+    /// The columns to read, in the file's order.
+    roots: Vec<usize>,
+    /// The true physical types of their leaves.
+    leaves: Vec<Physical>,
+    int96_zone: Zone,
+}
+
+impl ParquetReader {
+    pub fn new(request: ReadRequest) -> Self {
+        let layout = &request.layout;
+        let key = &keys::PARQUET_BY_POSITION;
+        let matching = if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
+        let evolution = Evolution { fields: matching, zone: layout.settings.zone() };
+        Self { schema: request.schema(), pruner: Pruner::new(&request), request, evolution }
+    }
+
+    fn plan(&self, stored: ParquetMetaData) -> Result<Plan> {
+        let descriptor = stored.file_metadata().schema_descr();
+        let names = descriptor.root_schema().get_fields().iter().map(|field| Column::new(field.name(), HiveType::Void)).collect_vec();
+        let source = |&position| self.evolution.fields.find(&names, &self.request.layout.columns, position);
+        let sources = self.request.projection.iter().map(source).collect_vec();
+        let roots = sources.iter().flatten().copied().sorted().dedup().collect_vec();
+        let leaves = (0..descriptor.num_columns()).filter(|&leaf| roots.binary_search(&descriptor.get_column_root_idx(leaf)).is_ok());
+        Ok(Plan {
+            leaves: leaves.map(|leaf| descriptor.column(leaf).physical_type()).collect(),
+            int96_zone: self.int96_zone(stored.file_metadata())?,
+            metadata: arrow_metadata(stored)?,
+            sources,
+            roots,
+        })
+    }
+
+    /// Hive and Spark convert a timestamp to UTC, and Hive since 3.1.2 says from which zone. Other writers store it as it is.
+    fn int96_zone(&self, file: &FileMetaData) -> Result<Zone> {
+        let named = file.key_value_metadata().into_iter().flatten().find(|pair| pair.key == WRITER_ZONE);
+        let is_java = file.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
+        match named.and_then(|pair| pair.value.as_deref()) {
+            Some(name) => Zone::named(name).ok_or_else(|| Error::execution(format!("The writer's time zone, {name}, is unknown"))),
+            None if is_java || !self.request.layout.settings.get(&keys::PARQUET_SKIP_CONVERSION) => Ok(Zone::system()),
+            None => Ok(Zone::UTC),
+        }
+    }
+
+    fn row_groups(&self, plan: &Plan, split: &Split) -> Result<Vec<usize>> {
+        let groups = plan.metadata.metadata().row_groups();
+        let rows = groups.iter().map(|group| group.num_rows() as u64).collect();
+        let keeps = self.pruner.keeps(rows, &|position| {
+            bounds(&plan.metadata, plan.sources[position]?, &self.request.columns().nth(position)?.data_type)
+        });
+        let starts: Vec<_> = groups.iter().map(|group| start_of(group, split.file_size)).collect::<Result<_>>()?;
+        Ok((0..groups.len()).filter(|&group| keeps[group] && split.range.contains(&starts[group])).collect())
+    }
+
+    fn convert(&self, plan: &Plan, stored: &RecordBatch) -> Result<RecordBatch> {
+        let mut interpreter = Interpreter { leaves: &mut plan.leaves.iter().copied(), zone: plan.int96_zone };
+        let stored_columns: Vec<_> = stored.columns().iter().map(|array| interpreter.interpret(array)).collect::<Result<_>>()?;
+        let column = |(source, column): (&Option<usize>, &Column)| {
+            let found = source.and_then(|source| stored_columns.get(plan.roots.binary_search(&source).ok()?));
+            self.evolution.column(found.map(|(array, data_type)| (array, data_type)), column, stored.num_rows())
+        };
+        let columns = plan.sources.iter().zip(self.request.columns()).map(column).collect::<Result<_>>()?;
+        batch(&self.schema, columns, stored.num_rows())
+    }
+
+    fn start(self: Arc<Self>, split: &Split) -> Result<Batches> {
+        let file = split.open()?;
+        let plan = self.plan(footer(&file)?)?;
+        let groups = self.row_groups(&plan, split)?;
+        let mut owed: i64 = groups.iter().map(|&group| plan.metadata.metadata().row_group(group).num_rows()).sum();
+        let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(file, plan.metadata.clone())
+            .with_projection(ProjectionMask::roots(plan.metadata.parquet_schema(), plan.roots.iter().copied()))
+            .with_row_groups(groups)
+            .with_batch_size(BATCH_ROWS)
+            .build()
+            .map_err(damaged)?;
+        let mut next = move || match batches.next().transpose().map_err(damaged)? {
+            Some(stored) => {
+                owed -= stored.num_rows() as i64;
+                self.convert(&plan, &stored).map(Some)
+            }
+            None if std::mem::take(&mut owed) == 0 => Ok(None),
+            None => Err(damaged("its pages do not hold the number of rows that its footer gives")),
+        };
+        Ok(Box::new(std::iter::from_fn(move || guarded(&mut next).transpose())))
+    }
+}
+
+impl Reader for ParquetReader {
+    fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
+        if split.file_size == 0 { Ok(Box::new(std::iter::empty())) } else { guarded(|| self.start(split)) }
+    }
+
+    fn splits(&self, _path: &Path) -> bool {
+        true
+    }
+
+    fn estimate_rows(&self, file: &Split) -> Option<u64> {
+        guarded(|| footer(&file.open()?)).ok()?.file_metadata().num_rows().try_into().ok()
+    }
+}
+
+fn footer(file: &File) -> Result<ParquetMetaData> {
+    let mut magic = [0; 4];
+    if file.read_exact_at(&mut magic, 0).is_err() || !matches!(&magic, b"PAR1" | b"PARE") {
+        return Err(wrong_format("a Parquet"));
+    }
+    ParquetMetaDataReader::new().parse_and_finish(file).map_err(damaged)
+}
+
+/// Asks the crate for INT96 as bytes and for strings as views, whatever Arrow schema the writer left in the file.
+fn arrow_metadata(stored: ParquetMetaData) -> Result<ArrowReaderMetadata> {
+    let file = stored.file_metadata();
+    let descriptor = Arc::new(int96::disguise(file.schema_descr())?);
+    let view = |field: &FieldRef| match field.data_type() {
+        DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
+        DataType::Binary => field.as_ref().clone().with_data_type(DataType::BinaryView),
+        _ => field.as_ref().clone(),
+    };
+    let schema = Schema::new(parquet_to_arrow_schema(&descriptor, None)?.fields().iter().map(view).collect_vec());
+    let file = FileMetaData::new(file.version(), file.num_rows(), None, None, descriptor, None);
+    let metadata = ParquetMetaData::new(file, stored.into_builder().take_row_groups());
+    Ok(ArrowReaderMetadata::try_new(Arc::new(metadata), ArrowReaderOptions::new().with_schema(Arc::new(schema)))?)
+}
+
+fn start_of(group: &RowGroupMetaData, file_size: u64) -> Result<u64> {
+    let start = group.columns().first().map_or(0, |column| column.data_page_offset());
+    u64::try_from(start).ok().filter(|&start| start < file_size).ok_or_else(|| damaged("a row group lies outside it"))
+}
+
+/// Floating-point bounds leave out NaN, and old writers ordered bytes as signed, so neither is trusted.
+fn bounds(metadata: &ArrowReaderMetadata, root: usize, data_type: &HiveType) -> Option<Bounds> {
+    let field = metadata.schema().field(root);
+    let stored = primitive_type(field.data_type())?;
+    let is_ordered = stored.is_integer() || matches!(stored, HiveType::Decimal(..) | HiveType::String | HiveType::Date);
+    if !is_ordered || stored != *data_type || field.data_type().is_unsigned_integer() {
+        return None;
+    }
+    let converter = StatisticsConverter::try_new(field.name(), metadata.schema(), metadata.parquet_schema()).ok()?;
+    let converter = converter.with_missing_null_counts_as_zero(false);
+    let (groups, leaf) = (metadata.metadata().row_groups(), converter.parquet_column_index()?);
+    let mut statistics = groups.iter().filter_map(|group| group.column(leaf).statistics());
+    if statistics.any(|own| own.is_min_max_deprecated() && !matches!(own.physical_type(), Physical::INT32 | Physical::INT64)) {
+        return None;
+    }
+    Some(Bounds {
+        min: cast(&converter.row_group_mins(groups).ok()?, &data_type.arrow()).ok()?,
+        max: cast(&converter.row_group_maxes(groups).ok()?, &data_type.arrow()).ok()?,
+        nulls: converter.row_group_null_counts(groups).ok()?,
+    })
+}
+
+/// The crate trusts some of the lengths in a file, and panics if they are wrong.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::execution(format!("Damaged Parquet file: {cause}"))
+}

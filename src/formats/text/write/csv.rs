@@ -1,0 +1,70 @@
+//! The rows of OpenCSVSerde: every value is quoted, and NULL is nothing at all.
+
+use arrow::array::RecordBatch;
+
+use super::serializer::{Framing, WriteRow, broken_row};
+use crate::formats::Layout;
+use crate::settings::keys;
+use crate::types::{Column, Formatter, Zone};
+
+pub struct Csv {
+    columns: Vec<Column>,
+    separator: char,
+    quote: char,
+    /// `None` for the default, with which opencsv doubles a quote when it writes but honours a backslash when it reads.
+    escape: Option<char>,
+    /// Hadoop splits a file into lines before the SerDe sees any quotes.
+    refuses_line_breaks: bool,
+    zone: Zone,
+}
+
+impl Csv {
+    pub fn new(layout: &Layout, framing: Framing) -> Self {
+        let letter = |name| layout.property(name).and_then(|text| text.chars().next());
+        Self {
+            columns: layout.columns.clone(),
+            separator: letter("separatorChar").unwrap_or(','),
+            quote: letter("quoteChar").unwrap_or('"'),
+            escape: letter("escapeChar").filter(|&escape| escape != '"'),
+            refuses_line_breaks: framing == Framing::Lines && layout.settings.get(&keys::CHECK_SEPARATORS),
+            zone: layout.settings.zone(),
+        }
+    }
+
+    pub fn rows<'a>(&'a self, batch: &'a RecordBatch) -> WriteRow<'a> {
+        let columns = batch.columns().iter().zip(&self.columns);
+        let columns: Vec<_> = columns.map(|(array, column)| Formatter::new(array, &column.data_type, self.zone)).collect();
+        Box::new(move |row, out| {
+            for (position, formatter) in columns.iter().enumerate() {
+                if position > 0 {
+                    push(self.separator, out);
+                }
+                let Some(value) = formatter.text(row) else { continue };
+                if self.refuses_line_breaks && value.contains(['\n', '\r']) {
+                    return Err(broken_row(&self.columns[position].name, b"\n", value.as_bytes(), "Replace the line breaks"));
+                }
+                self.write_quoted(&value, out);
+            }
+            Ok(())
+        })
+    }
+
+    fn write_quoted(&self, value: &str, out: &mut Vec<u8>) {
+        // Hive leaves a backslash single under the default, and then drops it when it reads the value.
+        let escape = self.escape.unwrap_or('\\');
+        push(self.quote, out);
+        for letter in value.chars() {
+            if letter == self.quote {
+                push(self.escape.unwrap_or(self.quote), out);
+            } else if letter == escape {
+                push(escape, out);
+            }
+            push(letter, out);
+        }
+        push(self.quote, out);
+    }
+}
+
+fn push(letter: char, out: &mut Vec<u8>) {
+    out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes());
+}
