@@ -72,7 +72,8 @@ impl Snapshot {
 /// The newest base, which may be empty, and the widest deltas after it (`AcidUtils.getAcidState`).
 fn current_folders(root: &Path) -> Result<Vec<Folder>> {
     let entries = crate::warehouse::list(root)?;
-    let mut folders: Vec<_> = entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name())).collect();
+    let mut folders: Vec<_> =
+        entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name())).collect();
     folders.sort_by_key(|folder| match *folder {
         Folder::Base(write) => (None, Reverse(write), None),
         Folder::Delta { first, last, statement, .. } => (Some(first), Reverse(last), statement),
@@ -83,9 +84,10 @@ fn current_folders(root: &Path) -> Result<Vec<Folder>> {
             (None, _) => true,
             (Some(_), Folder::Base(_)) => false,
             (Some(&Folder::Base(write)), Folder::Delta { last, .. }) => last > write,
-            (Some(&Folder::Delta { first: start, last: end, statement: earlier, .. }), Folder::Delta { first, last, statement, .. }) => {
-                last > end || (first, last, statement.is_some()) == (start, end, earlier.is_some())
-            }
+            (
+                Some(&Folder::Delta { first: start, last: end, statement: earlier, .. }),
+                Folder::Delta { first, last, statement, .. },
+            ) => last > end || (first, last, statement.is_some()) == (start, end, earlier.is_some()),
         };
         current.extend(is_current.then_some(folder));
     }

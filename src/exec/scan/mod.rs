@@ -13,11 +13,12 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
 
 use crate::error::Result;
+use crate::formats::acid::Snapshot;
 use crate::formats::{Filter, Layout, ReadRequest, Split};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType};
-use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse, data_files};
+use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse};
 
 pub const FILE_NAME_COLUMN: &str = "input__file__name";
 pub const OFFSET_COLUMN: &str = "block__offset__inside__file";
@@ -104,7 +105,7 @@ impl TableScan {
     ) -> Result<()> {
         let listings = in_parallel(parts, |part| {
             self.monitor.check_cancelled()?;
-            data_files(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)
+            Ok(Snapshot::of(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)?.data)
         })?;
         let mut storages = Vec::new();
         for (partition, (part, files)) in parts.iter().zip(listings).enumerate() {

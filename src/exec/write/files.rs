@@ -58,7 +58,10 @@ impl<'a> Files<'a> {
         in_parallel(vec![(); threads.max(1)], |()| {
             std::iter::from_fn(|| unfinished.lock().next()).try_for_each(|file| file.finish())
         })?;
-        Ok(partitions.into_iter().map(|(values, files)| WrittenPartition { values, files: self.named(files) }).collect())
+        Ok(partitions
+            .into_iter()
+            .map(|(values, files)| WrittenPartition { values, files: self.named(files) })
+            .collect())
     }
 
     /// Some engines find a bucket by its place among the files, so each bucket needs one.

@@ -70,7 +70,8 @@ impl<'a, 'd> Router<'a, 'd> {
 
     #[cold]
     fn add(&mut self, key: &[u8], values: impl Iterator<Item = Option<String>>, bucket: usize) -> Result<u32> {
-        let values = values.map(|value| value.filter(|value| !value.is_empty()).unwrap_or_else(|| DEFAULT_PARTITION.into()));
+        let values =
+            values.map(|value| value.filter(|value| !value.is_empty()).unwrap_or_else(|| DEFAULT_PARTITION.into()));
         let target = self.files.len() as u32;
         self.files.push(self.shared.get(values.collect(), bucket)?);
         self.known.insert(key.into(), target);
@@ -81,6 +82,11 @@ impl<'a, 'd> Router<'a, 'd> {
         let Destination { columns, buckets, .. } = self.destination();
         let buckets = buckets.as_ref()?;
         let keys = buckets.columns.iter().map(|&position| (batch.column(position), &columns[position].data_type));
-        Some(hash::hash_rows(keys, buckets.version).into_iter().map(|code| hash::bucket_of(code, buckets.count)).collect())
+        Some(
+            hash::hash_rows(keys, buckets.version)
+                .into_iter()
+                .map(|code| hash::bucket_of(code, buckets.count))
+                .collect(),
+        )
     }
 }

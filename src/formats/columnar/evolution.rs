@@ -39,9 +39,9 @@ impl Evolution {
     pub fn column(self, stored: Option<(&ArrayRef, &HiveType)>, column: &Column, rows: usize) -> Result<ArrayRef> {
         match stored {
             None => Ok(new_null_array(&column.data_type.arrow(), rows)),
-            Some((array, from)) => {
-                self.convert(array, from, &column.data_type).map_err(|error| error.context(format!("column {}", column.name)))
-            }
+            Some((array, from)) => self
+                .convert(array, from, &column.data_type)
+                .map_err(|error| error.context(format!("column {}", column.name))),
         }
     }
 

@@ -69,7 +69,10 @@ pub fn maps_without_null_keys(
     let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
     let (keys, values) = (keys.slice(first, last - first), values.slice(first, last - first));
     let kept = is_not_null(&keys)?;
-    let lengths = offsets.iter().zip(offsets.lengths()).map(|(&start, length)| kept.slice(start as usize - first, length).true_count());
+    let lengths = offsets
+        .iter()
+        .zip(offsets.lengths())
+        .map(|(&start, length)| kept.slice(start as usize - first, length).true_count());
     map_array(OffsetBuffer::from_lengths(lengths), filter(&keys, &kept)?, filter(&values, &kept)?, nulls)
 }
 

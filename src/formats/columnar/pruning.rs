@@ -23,7 +23,8 @@ pub struct Pruner(Option<Arc<PruningPredicate>>);
 impl Pruner {
     pub fn new(request: &ReadRequest) -> Self {
         let predicate = request.filter.as_ref().map(|filter| Arc::clone(&filter.predicate));
-        let predicate = predicate.and_then(|predicate| PruningPredicateBuilder::new().with_file_schema(request.schema()).build(predicate));
+        let predicate = predicate
+            .and_then(|predicate| PruningPredicateBuilder::new().with_file_schema(request.schema()).build(predicate));
         Self(predicate)
     }
 

@@ -1,8 +1,10 @@
 //! What the reader and the writer of ORC's integer runs share.
 
 /// The bit widths that version 2 can pack, by their five-bit code.
-pub const WIDTHS: [u32; 32] =
-    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 26, 28, 30, 32, 40, 48, 56, 64];
+pub const WIDTHS: [u32; 32] = [
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 26, 28, 30, 32, 40, 48, 56,
+    64,
+];
 
 // The top two bits of a version 2 run.
 pub const SHORT_REPEAT: u8 = 0;

@@ -105,7 +105,9 @@ fn parse_node(types: &[proto::Type], next: &mut u32, depth: usize) -> Result<Hiv
         (Kind::Double, []) => HiveType::Double,
         // Hive 0.11's decimals have no precision.
         (Kind::Decimal, []) if node.precision() == 0 => HiveType::WIDEST_DECIMAL,
-        (Kind::Decimal, []) => HiveType::decimal(node.precision().into(), node.scale().into()).map_err(|_| malformed())?,
+        (Kind::Decimal, []) => {
+            HiveType::decimal(node.precision().into(), node.scale().into()).map_err(|_| malformed())?
+        }
         (Kind::String, []) => HiveType::String,
         (Kind::Varchar, []) => HiveType::varchar(node.maximum_length().into()).unwrap_or(HiveType::String),
         (Kind::Char, []) => HiveType::char(node.maximum_length().into()).unwrap_or(HiveType::String),
@@ -115,9 +117,9 @@ fn parse_node(types: &[proto::Type], next: &mut u32, depth: usize) -> Result<Hiv
         (Kind::TimestampInstant, []) => HiveType::TimestampLocalTz,
         (Kind::List, [element]) => HiveType::array(element.clone()),
         (Kind::Map, [key, value]) => HiveType::map(key.clone(), value.clone()),
-        (Kind::Struct, _) if node.field_names.len() == inside.len() => {
-            HiveType::Struct(node.field_names.iter().zip(inside).map(|(name, field)| Column::new(name, field)).collect())
-        }
+        (Kind::Struct, _) if node.field_names.len() == inside.len() => HiveType::Struct(
+            node.field_names.iter().zip(inside).map(|(name, field)| Column::new(name, field)).collect(),
+        ),
         (Kind::Union, [_, ..]) => HiveType::Union(inside),
         _ => return Err(malformed()),
     })

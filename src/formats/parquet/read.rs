@@ -47,18 +47,25 @@ impl ParquetReader {
     pub fn new(request: ReadRequest) -> Self {
         let layout = &request.layout;
         let key = &keys::PARQUET_BY_POSITION;
-        let matching = if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
+        let matching =
+            if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
         let evolution = Evolution { fields: matching, zone: layout.settings.zone() };
         Self { schema: request.schema(), pruner: Pruner::new(&request), request, evolution }
     }
 
     fn plan(&self, stored: ParquetMetaData) -> Result<Plan> {
         let descriptor = stored.file_metadata().schema_descr();
-        let names = descriptor.root_schema().get_fields().iter().map(|field| Column::new(field.name(), HiveType::Void)).collect_vec();
+        let names = descriptor
+            .root_schema()
+            .get_fields()
+            .iter()
+            .map(|field| Column::new(field.name(), HiveType::Void))
+            .collect_vec();
         let source = |&position| self.evolution.fields.find(&names, &self.request.layout.columns, position);
         let sources = self.request.projection.iter().map(source).collect_vec();
         let roots = sources.iter().flatten().copied().sorted().dedup().collect_vec();
-        let leaves = (0..descriptor.num_columns()).filter(|&leaf| roots.binary_search(&descriptor.get_column_root_idx(leaf)).is_ok());
+        let leaves = (0..descriptor.num_columns())
+            .filter(|&leaf| roots.binary_search(&descriptor.get_column_root_idx(leaf)).is_ok());
         Ok(Plan {
             leaves: leaves.map(|leaf| descriptor.column(leaf).physical_type()).collect(),
             int96_zone: self.int96_zone(stored.file_metadata())?,
@@ -73,7 +80,9 @@ impl ParquetReader {
         let named = file.key_value_metadata().into_iter().flatten().find(|pair| pair.key == WRITER_ZONE);
         let is_java = file.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
         match named.and_then(|pair| pair.value.as_deref()) {
-            Some(name) => Zone::named(name).ok_or_else(|| Error::execution(format!("The writer's time zone, {name}, is unknown"))),
+            Some(name) => {
+                Zone::named(name).ok_or_else(|| Error::execution(format!("The writer's time zone, {name}, is unknown")))
+            }
             None if is_java || !self.request.layout.settings.get(&keys::PARQUET_SKIP_CONVERSION) => Ok(Zone::system()),
             None => Ok(Zone::UTC),
         }
@@ -91,7 +100,8 @@ impl ParquetReader {
 
     fn convert(&self, plan: &Plan, stored: &RecordBatch) -> Result<RecordBatch> {
         let mut interpreter = Interpreter { leaves: &mut plan.leaves.iter().copied(), zone: plan.int96_zone };
-        let stored_columns: Vec<_> = stored.columns().iter().map(|array| interpreter.interpret(array)).collect::<Result<_>>()?;
+        let stored_columns: Vec<_> =
+            stored.columns().iter().map(|array| interpreter.interpret(array)).collect::<Result<_>>()?;
         let column = |(source, column): (&Option<usize>, &Column)| {
             let found = source.and_then(|source| stored_columns.get(plan.roots.binary_search(&source).ok()?));
             self.evolution.column(found.map(|(array, data_type)| (array, data_type)), column, stored.num_rows())
@@ -177,7 +187,9 @@ fn bounds(metadata: &ArrowReaderMetadata, root: usize, data_type: &HiveType) -> 
     let converter = converter.with_missing_null_counts_as_zero(false);
     let (groups, leaf) = (metadata.metadata().row_groups(), converter.parquet_column_index()?);
     let mut statistics = groups.iter().filter_map(|group| group.column(leaf).statistics());
-    if statistics.any(|own| own.is_min_max_deprecated() && !matches!(own.physical_type(), Physical::INT32 | Physical::INT64)) {
+    if statistics
+        .any(|own| own.is_min_max_deprecated() && !matches!(own.physical_type(), Physical::INT32 | Physical::INT64))
+    {
         return None;
     }
     Some(Bounds {

@@ -27,8 +27,12 @@ pub fn to_stored(array: &ArrayRef, data_type: &HiveType) -> Result<ArrayRef> {
         }
         HiveType::Struct(fields) => {
             let columns = array.as_struct().columns().iter().zip(fields);
-            let columns: Vec<_> = columns.map(|(column, field)| to_stored(column, &field.data_type)).collect::<Result<_>>()?;
-            let fields = columns.iter().zip(fields).map(|(column, field)| Field::new(&field.name, column.data_type().clone(), true));
+            let columns: Vec<_> =
+                columns.map(|(column, field)| to_stored(column, &field.data_type)).collect::<Result<_>>()?;
+            let fields = columns
+                .iter()
+                .zip(fields)
+                .map(|(column, field)| Field::new(&field.name, column.data_type().clone(), true));
             Ok(Arc::new(StructArray::try_new(fields.collect(), columns, nulls)?))
         }
         _ => Ok(Arc::clone(array)),
@@ -60,7 +64,8 @@ impl Interpreter<'_> {
             DataType::Struct(fields) => {
                 let parts = array.as_struct().columns().iter().map(|column| self.interpret(column));
                 let (columns, types): (Vec<_>, Vec<_>) = parts.collect::<Result<_>>()?;
-                let fields: Vec<_> = fields.iter().zip(types).map(|(field, data_type)| Column::new(field.name(), data_type)).collect();
+                let fields: Vec<_> =
+                    fields.iter().zip(types).map(|(field, data_type)| Column::new(field.name(), data_type)).collect();
                 Ok((struct_array(&fields, columns, nulls)?, HiveType::Struct(fields)))
             }
             _ => self.primitive(array),

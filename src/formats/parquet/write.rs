@@ -84,7 +84,11 @@ fn compression(layout: &Layout) -> Result<Compression> {
         "brotli" => Compression::BROTLI(Default::default()),
         "lz4" => Compression::LZ4,
         "zstd" => Compression::ZSTD(Default::default()),
-        _ => return Err(Error::unsupported(format!("The Parquet codec '{name}'")).suggest(&name, key.declaration.choices)),
+        _ => {
+            return Err(
+                Error::unsupported(format!("The Parquet codec '{name}'")).suggest(&name, key.declaration.choices)
+            );
+        }
     })
 }
 
@@ -109,7 +113,8 @@ impl FileWriter for ParquetWriter {
             self.leaves = self.shared.factory.create_column_writers(self.file.flushed_row_groups().len())?;
         }
         let columns = batch.columns().iter().zip(&self.shared.columns);
-        let stored = columns.map(|(array, column)| to_stored(array, &column.data_type)).collect::<Result<Vec<ArrayRef>>>()?;
+        let stored =
+            columns.map(|(array, column)| to_stored(array, &column.data_type)).collect::<Result<Vec<ArrayRef>>>()?;
         let mut writers = self.leaves.iter_mut();
         for (array, field) in stored.iter().zip(self.shared.stored.fields()) {
             for (leaf, writer) in compute_leaves(field, array)?.iter().zip(&mut writers) {
@@ -117,7 +122,11 @@ impl FileWriter for ParquetWriter {
             }
         }
         self.rows += batch.num_rows();
-        if self.rows >= MAX_GROUP_ROWS || self.buffered_bytes() >= self.shared.group_bytes { self.flush() } else { Ok(()) }
+        if self.rows >= MAX_GROUP_ROWS || self.buffered_bytes() >= self.shared.group_bytes {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn buffered_bytes(&self) -> usize {

@@ -39,7 +39,7 @@ impl Format for Text {
         Ok(Arc::new(reader::TextReader::new(request)?))
     }
 
-    fn output(&self, _layout: &Layout) -> Result<Arc<dyn Output>> {
-        todo!()
+    fn output(&self, layout: &Layout) -> Result<Arc<dyn Output>> {
+        Ok(Arc::new(write::TextOutput::new(layout)?))
     }
 }

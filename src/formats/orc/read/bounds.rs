@@ -16,7 +16,9 @@ const FIRST_TRUSTED_DECIMAL_VERSION: u32 = 7;
 
 /// `stripes` has the column's statistics and the stripe's number of rows.
 pub fn bounds(stripes: &[(&ColumnStatistics, u64)], data_type: &HiveType, java_version: Option<u32>) -> Option<Bounds> {
-    if java_version.is_some_and(|version| version < FIRST_TRUSTED_DECIMAL_VERSION) && matches!(data_type, HiveType::Decimal(..)) {
+    if java_version.is_some_and(|version| version < FIRST_TRUSTED_DECIMAL_VERSION)
+        && matches!(data_type, HiveType::Decimal(..))
+    {
         return None;
     }
     let nulls = stripes.iter().map(|(statistics, rows)| rows.checked_sub(statistics.number_of_values?)).collect();
@@ -25,7 +27,11 @@ pub fn bounds(stripes: &[(&ColumnStatistics, u64)], data_type: &HiveType, java_v
 }
 
 /// A `char` is stored with spaces that we compare without, and a timestamp in the writer's zone, so neither has bounds.
-fn side<'a>(stripes: impl Iterator<Item = &'a ColumnStatistics>, data_type: &HiveType, greatest: bool) -> Option<ArrayRef> {
+fn side<'a>(
+    stripes: impl Iterator<Item = &'a ColumnStatistics>,
+    data_type: &HiveType,
+    greatest: bool,
+) -> Option<ArrayRef> {
     fn pick<T>(greatest: bool, min: T, max: T) -> T {
         if greatest { max } else { min }
     }

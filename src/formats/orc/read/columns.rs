@@ -72,17 +72,27 @@ impl Node<'_> {
                 let mut data = Runs::bytes(self.stream(Kind::Data));
                 Box::new(move |count| Ok(Arc::new(signed_bytes(data.read(count)?))))
             }
-            HiveType::SmallInt => self.integers(|values| Arc::new(Int16Array::from_iter_values(values.into_iter().map(|value| value as i16)))),
-            HiveType::Int => self.integers(|values| Arc::new(Int32Array::from_iter_values(values.into_iter().map(|value| value as i32)))),
+            HiveType::SmallInt => self.integers(|values| {
+                Arc::new(Int16Array::from_iter_values(values.into_iter().map(|value| value as i16)))
+            }),
+            HiveType::Int => self.integers(|values| {
+                Arc::new(Int32Array::from_iter_values(values.into_iter().map(|value| value as i32)))
+            }),
             HiveType::BigInt => self.integers(|values| Arc::new(Int64Array::from(values))),
             HiveType::Date => {
                 let day = self.calendar();
                 self.integers(move |values| {
-                    Arc::new(Date32Array::from_iter(values.into_iter().map(|days| calendar::checked_days(days).map(day))))
+                    Arc::new(Date32Array::from_iter(
+                        values.into_iter().map(|days| calendar::checked_days(days).map(day)),
+                    ))
                 })
             }
-            HiveType::Float => self.fixed(|values| Arc::new(Float32Array::from_iter_values(values.iter().copied().map(f32::from_le_bytes)))),
-            HiveType::Double => self.fixed(|values| Arc::new(Float64Array::from_iter_values(values.iter().copied().map(f64::from_le_bytes)))),
+            HiveType::Float => self.fixed(|values| {
+                Arc::new(Float32Array::from_iter_values(values.iter().copied().map(f32::from_le_bytes)))
+            }),
+            HiveType::Double => self.fixed(|values| {
+                Arc::new(Float64Array::from_iter_values(values.iter().copied().map(f64::from_le_bytes)))
+            }),
             &HiveType::Decimal(precision, scale) => self.decimals(precision, scale),
             HiveType::Timestamp => self.timestamps(self.stripe.zone()?),
             HiveType::TimestampLocalTz => self.timestamps(Zone::UTC),
@@ -113,7 +123,9 @@ impl Node<'_> {
                 let stored = digits.varint()?;
                 let value = (stored >> 1) as i128 ^ -((stored & 1) as i128);
                 let stored_scale = u8::try_from(stored_scale).ok().filter(|&scale| scale <= HiveType::MAX_PRECISION);
-                Ok(stored_scale.and_then(|from| decimal::rescale(decimal::fit(value, HiveType::MAX_PRECISION)?, from, precision, scale)))
+                Ok(stored_scale.and_then(|from| {
+                    decimal::rescale(decimal::fit(value, HiveType::MAX_PRECISION)?, from, precision, scale)
+                }))
             };
             let values: Decimal128Array = scales.read(count)?.into_iter().map(value).collect::<Result<_>>()?;
             Ok(Arc::new(values.with_precision_and_scale(precision, scale as i8)?))
@@ -127,7 +139,8 @@ impl Node<'_> {
         let day = self.calendar();
         Box::new(move |count| {
             let value = |(seconds, nanos): (i64, i64)| {
-                let local = zone.to_local(calendar::checked_timestamp(timestamp::join(seconds.checked_add(base)?, nanos))?);
+                let local =
+                    zone.to_local(calendar::checked_timestamp(timestamp::join(seconds.checked_add(base)?, nanos))?);
                 let days = calendar::day_of(local);
                 Some(local + calendar::midnight(day(days) - days))
             };
@@ -171,10 +184,13 @@ impl Node<'_> {
 
     fn nested(self) -> Result<Decoder> {
         let children = schema::numbered_children(self.data_type, self.id).into_iter();
-        let mut children: Vec<_> = children.map(|(id, child)| decoder(self.stripe, id, child)).collect::<Result<_>>()?;
+        let mut children: Vec<_> =
+            children.map(|(id, child)| decoder(self.stripe, id, child)).collect::<Result<_>>()?;
         let mut lengths = self.runs(Kind::Length, Unsigned);
         Ok(match self.data_type.clone() {
-            HiveType::Struct(fields) if fields.is_empty() => Box::new(|count| Ok(Arc::new(StructArray::new_empty_fields(count, None)))),
+            HiveType::Struct(fields) if fields.is_empty() => {
+                Box::new(|count| Ok(Arc::new(StructArray::new_empty_fields(count, None))))
+            }
             HiveType::Struct(fields) => Box::new(move |count| {
                 struct_array(&fields, children.iter_mut().map(|child| child(count)).collect::<Result<_>>()?, None)
             }),

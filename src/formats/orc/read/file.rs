@@ -48,7 +48,8 @@ impl OrcFile {
         let block_bytes = postscript.compression_block_size.map_or(MAX_BLOCK_BYTES, |bytes| bytes as usize);
         let compression = Compression { kind, block_bytes: block_bytes.min(MAX_BLOCK_BYTES + 1) };
         let source = Source { file: Arc::new(file), compression };
-        let before = |end: u64, length| end.checked_sub(length).ok_or_else(|| damaged("its footer is longer than the file"));
+        let before =
+            |end: u64, length| end.checked_sub(length).ok_or_else(|| damaged("its footer is longer than the file"));
         let footer_start = before(postscript_start, postscript.footer_length())?;
         let metadata = before(footer_start, postscript.metadata_length())?..footer_start;
         let footer: proto::Footer = source.stream(footer_start..postscript_start).message()?;
@@ -56,7 +57,13 @@ impl OrcFile {
         if footer.encryption.as_ref().is_some_and(|encryption| !encryption.variants.is_empty()) {
             return Err(Error::execution("Encrypted ORC columns are not supported"));
         }
-        Ok(Self { root: schema::parse(&footer.types)?, source, footer, writer_version: postscript.writer_version(), metadata })
+        Ok(Self {
+            root: schema::parse(&footer.types)?,
+            source,
+            footer,
+            writer_version: postscript.writer_version(),
+            metadata,
+        })
     }
 
     /// Empty if the file is too old to have them.
@@ -87,15 +94,17 @@ fn postscript(file: &File, size: u64) -> Result<(proto::PostScript, u64)> {
     if file.read_exact_at(&mut head, 0).is_err() || head != MAGIC.as_bytes() {
         return Err(wrong_format("an ORC"));
     }
-    let mut tail = vec![0; size.min(1 + u64::from(u8::MAX)) as usize];
-    file.read_exact_at(&mut tail, size - tail.len() as u64)?;
+    let tail_start = size.saturating_sub(1 + u64::from(u8::MAX));
+    let mut tail = vec![0; (size - tail_start) as usize];
+    file.read_exact_at(&mut tail, tail_start)?;
     let length = tail.pop().unwrap_or_default().into();
     let postscript = tail.len().checked_sub(length).and_then(|start| proto::PostScript::decode(&tail[start..]).ok());
     // Hive 0.11 wrote no magic here.
     let is_whole = |postscript: &proto::PostScript| {
         postscript.footer_length() > 0 && postscript.magic.as_ref().is_none_or(|magic| magic == MAGIC)
     };
-    let postscript = postscript.filter(is_whole).ok_or_else(|| damaged("it has no postscript, so it may be cut short"))?;
+    let postscript =
+        postscript.filter(is_whole).ok_or_else(|| damaged("it has no postscript, so it may be cut short"))?;
     Ok((postscript, size - 1 - length as u64))
 }
 
@@ -142,7 +151,9 @@ impl Stripe {
     pub fn zone(&self) -> Result<Zone> {
         match self.footer.writer_timezone() {
             "" => Ok(Zone::system()),
-            name => Zone::named(name).ok_or_else(|| Error::execution(format!("The writer's time zone, {name}, is unknown"))),
+            name => {
+                Zone::named(name).ok_or_else(|| Error::execution(format!("The writer's time zone, {name}, is unknown")))
+            }
         }
     }
 }

@@ -72,28 +72,42 @@ impl OrcReader {
     fn stripes(&self, plan: &Plan, split: &Split) -> Result<Vec<(StripeInformation, u64)>> {
         let all = &plan.file.footer.stripes;
         let keeps = self.keeps(plan)?;
-        let first_rows = all.iter().scan(0, |rows, stripe| Some(std::mem::replace(rows, *rows + stripe.number_of_rows())));
+        let first_rows =
+            all.iter().scan(0, |rows, stripe| Some(std::mem::replace(rows, *rows + stripe.number_of_rows())));
         let stripes = all.iter().cloned().zip(first_rows).zip(keeps);
-        Ok(stripes.filter(|((stripe, _), keep)| *keep && split.range.contains(&stripe.offset())).map(|(stripe, _)| stripe).collect())
+        Ok(stripes
+            .filter(|((stripe, _), keep)| *keep && split.range.contains(&stripe.offset()))
+            .map(|(stripe, _)| stripe)
+            .collect())
     }
 
     fn keeps(&self, plan: &Plan) -> Result<Vec<bool>> {
         let rows: Vec<_> = plan.file.footer.stripes.iter().map(StripeInformation::number_of_rows).collect();
-        let is_useful = self.request.filter.is_some() && plan.file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION;
+        let is_useful =
+            self.request.filter.is_some() && plan.file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION;
         let statistics = if is_useful { plan.file.stripe_statistics()? } else { Vec::new() };
         let java_version = (plan.file.footer.writer() == 0).then_some(plan.file.writer_version);
         Ok(self.pruner.keeps(rows.clone(), &|position| {
             let (id, data_type) = plan.sources[position].as_ref()?;
-            let is_usable = statistics.len() == rows.len() && *data_type == self.request.columns().nth(position)?.data_type;
-            let stripes = statistics.iter().zip(&rows).map(|(all, &rows)| Some((all.col_stats.get(*id as usize)?, rows)));
+            let is_usable =
+                statistics.len() == rows.len() && *data_type == self.request.columns().nth(position)?.data_type;
+            let stripes =
+                statistics.iter().zip(&rows).map(|(all, &rows)| Some((all.col_stats.get(*id as usize)?, rows)));
             bounds::bounds(&stripes.collect::<Option<Vec<_>>>().filter(|_| is_usable)?, data_type, java_version)
         }))
     }
 
-    fn read_stripe(self: Arc<Self>, plan: Arc<Plan>, information: &StripeInformation, first_row: u64) -> Result<Batches> {
+    fn read_stripe(
+        self: Arc<Self>,
+        plan: Arc<Plan>,
+        information: &StripeInformation,
+        first_row: u64,
+    ) -> Result<Batches> {
         let stripe = plan.file.stripe(information)?;
-        let decoder = |source: &Option<Source>| source.as_ref().map(|(id, data_type)| columns::decoder(&stripe, *id, data_type));
-        let mut decoders: Vec<_> = plan.sources.iter().map(|source| decoder(source).transpose()).collect::<Result<_>>()?;
+        let decoder =
+            |source: &Option<Source>| source.as_ref().map(|(id, data_type)| columns::decoder(&stripe, *id, data_type));
+        let mut decoders: Vec<_> =
+            plan.sources.iter().map(|source| decoder(source).transpose()).collect::<Result<_>>()?;
         let mut visible = plan.visibility.as_ref().map(|visibility| visibility.rows(&stripe, first_row)).transpose()?;
         Ok(Box::new(batch_sizes(information).map(move |rows| {
             let batch = self.decode(&plan, &mut decoders, rows)?;
@@ -105,10 +119,15 @@ impl OrcReader {
     }
 
     fn decode(&self, plan: &Plan, decoders: &mut [Option<Decoder>], rows: usize) -> Result<RecordBatch> {
-        let column = |((decoder, source), column): ((&mut Option<Decoder>, &Option<Source>), &Column)| -> Result<ArrayRef> {
-            let stored = decoder.as_mut().map(|decoder| decoder(rows)).transpose()?;
-            plan.evolution.column(stored.as_ref().zip(source.as_ref().map(|(_, data_type)| data_type)), column, rows)
-        };
+        let column =
+            |((decoder, source), column): ((&mut Option<Decoder>, &Option<Source>), &Column)| -> Result<ArrayRef> {
+                let stored = decoder.as_mut().map(|decoder| decoder(rows)).transpose()?;
+                plan.evolution.column(
+                    stored.as_ref().zip(source.as_ref().map(|(_, data_type)| data_type)),
+                    column,
+                    rows,
+                )
+            };
         let columns = decoders.iter_mut().zip(&plan.sources).zip(self.request.columns()).map(column);
         batch(&self.schema, columns.collect::<Result<_>>()?, rows)
     }

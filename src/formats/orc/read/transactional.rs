@@ -57,7 +57,11 @@ pub fn row_of(root: &HiveType) -> (u32, &HiveType) {
             let matches = |(field, (name, data_type)): (&crate::types::Column, &(&str, HiveType))| {
                 field.name.eq_ignore_ascii_case(name) && field.data_type == *data_type
             };
-            if fields.iter().zip(&FIELDS).all(matches) { (fields.len() as u32, &fields[FIELDS.len()].data_type) } else { (0, root) }
+            if fields.iter().zip(&FIELDS).all(matches) {
+                (fields.len() as u32, &fields[FIELDS.len()].data_type)
+            } else {
+                (0, root)
+            }
         }
         _ => (0, root),
     }
@@ -75,7 +79,9 @@ fn events(stripe: &Stripe) -> Result<Events> {
             Ok(cast(&decoders[position](rows)?, &DataType::Int64)?.as_primitive::<Int64Type>().values().to_vec())
         };
         let events = izip!(field(0)?, field(1)?, field(2)?, field(3)?, field(4)?);
-        Ok(events.map(|(operation, first, bucket, row, write)| (RowId::new(first, bucket, row), Change { write, operation })).collect())
+        Ok(events
+            .map(|(operation, first, bucket, row, write)| (RowId::new(first, bucket, row), Change { write, operation }))
+            .collect())
     }))
 }
 
@@ -182,7 +188,9 @@ impl Visibility {
         let history = Arc::clone(&self.history);
         if let Some(first) = self.first_id {
             let mut ids = (first.row + first_row as i64..).map(move |row| RowId { row, ..first });
-            return Ok(Box::new(move |rows| Ok(Vec::from_iter(ids.by_ref().take(rows).map(|id| !history.latest.contains_key(&id))).into())));
+            return Ok(Box::new(move |rows| {
+                Ok(Vec::from_iter(ids.by_ref().take(rows).map(|id| !history.latest.contains_key(&id))).into())
+            }));
         }
         let mut events = events(stripe)?;
         Ok(Box::new(move |rows| {

@@ -33,9 +33,17 @@ pub struct EncodedColumn {
 }
 
 impl EncodedColumn {
-    pub fn new(encoding: Encoding, streams: Vec<Stream>, groups: &Groups, values: impl Fn(Range<usize>) -> Values) -> Self {
-        let summary =
-            |group: &Range<usize>| Statistics { count: group.len() as u64, has_null: false, values: values(group.clone()) };
+    pub fn new(
+        encoding: Encoding,
+        streams: Vec<Stream>,
+        groups: &Groups,
+        values: impl Fn(Range<usize>) -> Values,
+    ) -> Self {
+        let summary = |group: &Range<usize>| Statistics {
+            count: group.len() as u64,
+            has_null: false,
+            values: values(group.clone()),
+        };
         Self { encoding, dictionary_size: None, streams, statistics: groups.iter().map(summary).collect() }
     }
 
@@ -141,7 +149,8 @@ fn primitive(array: &ArrayRef, data_type: &HiveType, groups: &Groups) -> Result<
         }
         HiveType::Date => {
             let days = array.as_primitive::<Date32Type>().values();
-            let stream = Stream::integers(Kind::Data, &Vec::from_iter(days.iter().map(|&day| day.into())), Signed, groups);
+            let stream =
+                Stream::integers(Kind::Data, &Vec::from_iter(days.iter().map(|&day| day.into())), Signed, groups);
             EncodedColumn::new(Encoding::DirectV2, vec![stream], groups, |group| {
                 Values::Date(bounds(days[group].iter().copied()))
             })

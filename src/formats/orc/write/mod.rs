@@ -46,9 +46,11 @@ impl OrcOutput {
     pub fn new(layout: &Layout) -> Result<Self> {
         let mut types = Vec::new();
         schema::flatten(&HiveType::Struct(layout.columns.clone()), &mut types)?;
-        let codec = layout.property("orc.compress").map_or_else(|| layout.settings.get(&keys::ORC_COMPRESSION), Into::into);
+        let codec =
+            layout.property("orc.compress").map_or_else(|| layout.settings.get(&keys::ORC_COMPRESSION), Into::into);
         let kind = CompressionKind::from_str_name(&codec.to_uppercase()).ok_or_else(|| {
-            Error::unsupported(format!("The ORC codec '{codec}'")).suggest(&codec, keys::ORC_COMPRESSION.declaration.choices)
+            Error::unsupported(format!("The ORC codec '{codec}'"))
+                .suggest(&codec, keys::ORC_COMPRESSION.declaration.choices)
         })?;
         let block_bytes = size_property(layout, "orc.compress.size", DEFAULT_BLOCK_BYTES)?.min(MAX_BLOCK_BYTES);
         Ok(Self {
@@ -117,7 +119,8 @@ struct Stripe {
 impl Stripe {
     fn add(&mut self, column: EncodedColumn, output: &OrcOutput) -> Result<()> {
         let id = self.encodings.len();
-        let entry = |group: &Statistics| proto::RowIndexEntry { positions: Vec::new(), statistics: Some(group.to_proto()) };
+        let entry =
+            |group: &Statistics| proto::RowIndexEntry { positions: Vec::new(), statistics: Some(group.to_proto()) };
         let mut entries: Vec<_> = column.statistics.iter().map(entry).collect();
         for stream in column.streams {
             let compressed = output.compression.compress(stream.bytes)?;
@@ -128,7 +131,11 @@ impl Stripe {
         }
         self.index.add(stream::Kind::RowIndex, id, &output.pack(&proto::RowIndex { entry: entries })?);
         let kind = Some(column.encoding.into());
-        self.encodings.push(proto::ColumnEncoding { kind, dictionary_size: column.dictionary_size, bloom_encoding: None });
+        self.encodings.push(proto::ColumnEncoding {
+            kind,
+            dictionary_size: column.dictionary_size,
+            bloom_encoding: None,
+        });
         self.statistics.push(column.statistics.into_iter().fold(Statistics::default(), Statistics::merge));
         Ok(())
     }
@@ -230,7 +237,8 @@ impl FileWriter for OrcWriter {
         self.flush()?;
         self.start()?;
         let footer = self.output.pack(&self.footer())?;
-        let metadata = self.output.pack(&proto::Metadata { stripe_stats: std::mem::take(&mut self.stripe_statistics) })?;
+        let metadata =
+            self.output.pack(&proto::Metadata { stripe_stats: std::mem::take(&mut self.stripe_statistics) })?;
         let postscript = proto::PostScript {
             footer_length: Some(footer.len() as u64),
             metadata_length: Some(metadata.len() as u64),

@@ -43,7 +43,8 @@ impl Stream {
 
     /// A byte that two groups share begins the later one's run.
     pub fn booleans(kind: Kind, values: &BooleanBuffer, groups: &Groups) -> Self {
-        let packed: Vec<u8> = values.sliced().iter().take(values.len().div_ceil(8)).map(|byte| byte.reverse_bits()).collect();
+        let packed: Vec<u8> =
+            values.sliced().iter().take(values.len().div_ceil(8)).map(|byte| byte.reverse_bits()).collect();
         let mut stream = Self::build(kind, groups, |group, out| {
             runs::bytes(&packed[group.start / 8..group.end / 8], out);
             vec![0, group.start as u64 % 8]

@@ -33,7 +33,8 @@ impl Csv {
 
     pub fn rows<'a>(&'a self, batch: &'a RecordBatch) -> WriteRow<'a> {
         let columns = batch.columns().iter().zip(&self.columns);
-        let columns: Vec<_> = columns.map(|(array, column)| Formatter::new(array, &column.data_type, self.zone)).collect();
+        let columns: Vec<_> =
+            columns.map(|(array, column)| Formatter::new(array, &column.data_type, self.zone)).collect();
         Box::new(move |row, out| {
             for (position, formatter) in columns.iter().enumerate() {
                 if position > 0 {
@@ -41,7 +42,12 @@ impl Csv {
                 }
                 let Some(value) = formatter.text(row) else { continue };
                 if self.refuses_line_breaks && value.contains(['\n', '\r']) {
-                    return Err(broken_row(&self.columns[position].name, b"\n", value.as_bytes(), "Replace the line breaks"));
+                    return Err(broken_row(
+                        &self.columns[position].name,
+                        b"\n",
+                        value.as_bytes(),
+                        "Replace the line breaks",
+                    ));
                 }
                 self.write_quoted(&value, out);
             }

@@ -63,11 +63,15 @@ impl Delimited {
     pub fn new(layout: &Layout, framing: Framing) -> Result<Self> {
         let long_separator = (layout.serde()? == Serde::MultiDelimit).then(|| {
             let separator = layout.property("field.delim").filter(|separator| !separator.is_empty());
-            separator.map(Vec::from).ok_or_else(|| Error::semantic("This table does not have serde property \"field.delim\"!"))
+            separator
+                .map(Vec::from)
+                .ok_or_else(|| Error::semantic("This table does not have serde property \"field.delim\"!"))
         });
+        let options = TextOptions::new(layout)?;
+        options.check_nesting(layout)?;
         Ok(Self {
             columns: layout.columns.clone(),
-            options: TextOptions::new(layout)?,
+            options,
             framing,
             long_separator: long_separator.transpose()?,
             checks_values: layout.settings.get(&keys::CHECK_SEPARATORS),
@@ -95,7 +99,9 @@ impl Delimited {
     /// Writes the values of one column alone.
     pub fn fields<'a>(&'a self, batch: &'a RecordBatch, position: usize) -> WriteRow<'a> {
         let cells = self.column(batch, position);
-        Box::new(move |row, out| cells.write(row, &self.options.null, out).map_err(|breakage| self.refusal(position, &breakage)))
+        Box::new(move |row, out| {
+            cells.write(row, &self.options.null, out).map_err(|breakage| self.refusal(position, &breakage))
+        })
     }
 
     fn rows_with_long_separator<'a>(&'a self, batch: &'a RecordBatch, separator: &'a [u8]) -> WriteRow<'a> {
@@ -109,7 +115,12 @@ impl Delimited {
                 out.extend(separator);
                 // The separator may also begin inside the value and end in the one just written.
                 if self.checks_values && finder.find(&out[start..]) != Some(length) {
-                    return Err(broken_row(&column.name, separator, &out[start..][..length], "Choose another 'field.delim'"));
+                    return Err(broken_row(
+                        &column.name,
+                        separator,
+                        &out[start..][..length],
+                        "Choose another 'field.delim'",
+                    ));
                 }
             }
             out.truncate(out.len() - separator.len());
@@ -154,7 +165,9 @@ impl Delimited {
             }
             HiveType::Struct(fields) => {
                 let fields = array.as_struct().columns().iter().zip(fields);
-                Shape::Struct(fields.map(|(array, field)| self.cells(array, &field.data_type, depth + 1, &inner)).collect())
+                Shape::Struct(
+                    fields.map(|(array, field)| self.cells(array, &field.data_type, depth + 1, &inner)).collect(),
+                )
             }
             HiveType::Union(alternatives) => {
                 let columns = array.as_struct().columns();
@@ -181,7 +194,9 @@ impl Delimited {
         let formatter = Formatter::new(array, data_type, self.zone);
         match data_type {
             HiveType::Binary if self.long_separator.is_none() => Shape::Base64(array.as_binary_view(), guard()),
-            HiveType::Binary | HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => Shape::Checked(formatter, guard()),
+            HiveType::Binary | HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => {
+                Shape::Checked(formatter, guard())
+            }
             _ if special.iter().any(|byte| byte.is_ascii_alphanumeric() || b" +-./:_".contains(byte)) => {
                 Shape::Checked(formatter, guard())
             }

@@ -51,7 +51,8 @@ fn value<'a>(array: &'a ArrayRef, data_type: &'a HiveType, zone: Zone) -> WriteV
         }
         HiveType::Union(alternatives) => {
             let columns = array.as_struct().columns();
-            let fields: Vec<_> = columns[1..].iter().zip(alternatives).map(|(array, field)| value(array, field, zone)).collect();
+            let fields: Vec<_> =
+                columns[1..].iter().zip(alternatives).map(|(array, field)| value(array, field, zone)).collect();
             Box::new(move |row, out| {
                 let tag = columns[0].as_primitive::<Int8Type>().value(row) as usize;
                 enclose(b"{}", tag..fields.len().min(tag.saturating_add(1)), out, |tag, out| {
