@@ -2,7 +2,7 @@
 
 use std::fmt::LowerExp;
 
-use super::Zone;
+use super::{Zone, parse};
 use super::calendar::{Civil, NANOS_PER_DAY, split_days, split_seconds};
 use super::decimal::{div_rem, power};
 
@@ -101,10 +101,18 @@ fn scientific(value: impl Into<f64> + LowerExp + Copy, mantissa_bits: u32, subno
     };
     if subnormal && !text.contains('.') {
         text = format!("{value:.1e}");
+    } else if size > i64::MAX as f64 && lies_halfway(&text, size) {
+        text = Some(format!("{size:.15e}")).filter(|text| text.parse() == Ok(size)).unwrap_or_else(|| format!("{size:.16e}"));
     }
     let (digits, exponent) = text.trim_start_matches('-').split_once('e').unwrap_or_default();
     let point = if digits.len() == 1 { ".0" } else { "" };
     out.extend([digits, point, "E", exponent].iter().flat_map(|part| part.bytes()));
+}
+
+/// Whether `text` is exactly between `size` and the next double, as `1e23` is. Java 8 then prints more digits.
+fn lies_halfway(text: &str, size: f64) -> bool {
+    let gap = (size.next_up() - size) as u128;
+    parse::decimal(text.as_bytes(), 38, 0).is_some_and(|exact| exact.unsigned_abs().abs_diff(size as u128) == gap / 2)
 }
 
 /// Java 8 does not look for the shortest digits of a whole number; it rounds off those that the type cannot hold.

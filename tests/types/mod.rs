@@ -1,0 +1,25 @@
+mod casts;
+mod date_patterns;
+mod hashes;
+mod names;
+mod text_forms;
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+/// Runs `check` on many random inputs, the same ones each time.
+fn for_random(mut check: impl FnMut(&mut StdRng)) {
+    let mut random = StdRng::seed_from_u64(1);
+    (0..5000).for_each(|_| check(&mut random));
+}
+
+fn printed(print: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut out = Vec::new();
+    print(&mut out);
+    String::from_utf8(out).unwrap()
+}
+
+/// A second of the years 1 to 9999.
+fn any_second(random: &mut StdRng) -> i64 {
+    rand::Rng::random_range(random, -62_135_596_800..=253_402_300_799)
+}

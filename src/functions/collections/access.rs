@@ -123,7 +123,7 @@ fn index(mut call: Call) -> Result<Typed> {
             call.kernel(*element, element_at)
         }
         HiveType::Array(_) => {
-            Err(Error::numbered(10030, "Not proper type for index of ARRAY. Currently, only integer type is supported"))
+            Err(Error::semantic("Not proper type for index of ARRAY. Currently, only integer type is supported"))
         }
         HiveType::Map(key, value) if converts_implicitly(call.data_type(1), &key) => {
             call.convert(1, &key)?;

@@ -11,7 +11,7 @@ use crate::types::{DatePattern, WEEKDAYS, Zone};
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["date_add"],
-        signature: Generic(&[date("date"), int("days")]),
+        signature: Method(&[date("date"), int("days")]),
         doc: "The date that many days later.",
         examples: &[("date_add('2024-02-28', 2)", "2024-03-01")],
         body: Kernel(HiveType::Date, |args| {
@@ -20,7 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["date_sub"],
-        signature: Generic(&[date("date"), int("days")]),
+        signature: Method(&[date("date"), int("days")]),
         doc: "The date that many days earlier.",
         examples: &[("date_sub('2024-01-01', 1)", "2023-12-31")],
         body: Kernel(HiveType::Date, |args| {

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rand::Rng;
 
 use crate::functions::framework::prelude::*;
+use crate::functions::java_random::JavaRandom;
 use crate::functions::operators::{number, positive_remainder};
 use crate::types::{comparison_type, decimal};
 
@@ -128,24 +129,4 @@ fn random(call: Call) -> Result<Typed> {
         let mut generator = shared.lock();
         args.map(|seed: Option<i64>| generator.get_or_insert_with(|| JavaRandom::new(seed.unwrap_or(0))).next_double())
     })
-}
-
-/// `java.util.Random`.
-struct JavaRandom(u64);
-
-impl JavaRandom {
-    const MULTIPLIER: u64 = 0x5_deec_e66d;
-
-    fn new(seed: i64) -> Self {
-        Self(seed as u64 ^ Self::MULTIPLIER)
-    }
-
-    fn next_bits(&mut self, bits: u32) -> u64 {
-        self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1);
-        self.0 >> (48 - bits)
-    }
-
-    fn next_double(&mut self) -> f64 {
-        (self.next_bits(26) << 27 | self.next_bits(27)) as f64 / (1u64 << 53) as f64
-    }
 }

@@ -1,0 +1,43 @@
+//! Java's date patterns agree with chrono's, and read back what they write.
+
+use chrono::DateTime;
+use hivesh::types::calendar::join_seconds;
+use hivesh::types::{DatePattern, Zone, parse};
+use rand::Rng;
+
+use super::{any_second, for_random, printed};
+
+#[test]
+fn fields_agree_with_chrono() {
+    let pattern = DatePattern::new("yyyy yy MM MMM MMMM dd DDD E EEEE u a HH hh mm ss Z XXX").unwrap();
+    let zone = chrono_tz::Australia::Adelaide;
+    for_random(|random| {
+        let second = random.random_range(0..4_000_000_000);
+        let time = DateTime::from_timestamp(second, 0).unwrap().with_timezone(&zone);
+        let expected = time.format("%Y %y %m %b %B %d %j %a %A %u %p %H %I %M %S %z %:z").to_string();
+        assert_eq!(printed(|out| pattern.format(join_seconds(second, 0), Zone::Named(zone), out)), expected);
+    });
+}
+
+#[test]
+fn what_is_written_reads_back() {
+    let patterns = ["yyyyMMddHHmmssSSS", "EEE, d MMMM yyyy h:m:s.S a Z", "yyyy'年'D kk:mm:ss,SSSXXX", "YYYY w u K a m s S"];
+    let patterns = patterns.map(|pattern| DatePattern::new(pattern).unwrap());
+    for_random(|random| {
+        let zone = Zone::Fixed(random.random_range(-48..48) * 900);
+        let instant = join_seconds(any_second(random) / 10 * 9, random.random_range(0..1000) * 1_000_000);
+        for pattern in &patterns {
+            let text = printed(|out| pattern.format(instant, zone, out));
+            assert_eq!(pattern.parse_leniently(&text, zone), Some(instant), "{text}");
+        }
+    });
+}
+
+#[test]
+fn a_table_format_takes_only_whole_and_real_times() {
+    let pattern = DatePattern::new("dd/MM/yyyy HH:mm:ss.SSS").unwrap();
+    assert_eq!(pattern.parse(b"29/02/2024 13:14:15.5"), parse::timestamp(b"2024-02-29 13:14:15.5"));
+    for wrong in ["30/02/2024 13:14:15.5", "29/02/2024 24:14:15.5", "29/02/2024 13:14:15.5 x", "29/02/2024"] {
+        assert_eq!(pattern.parse(wrong.as_bytes()), None, "{wrong}");
+    }
+}
