@@ -2,9 +2,9 @@
 
 use std::fmt::LowerExp;
 
-use super::{Zone, parse};
 use super::calendar::{Civil, NANOS_PER_DAY, split_days, split_seconds};
 use super::decimal::{div_rem, power};
+use super::{Zone, parse};
 
 /// Java prints numbers of this size without an exponent.
 const PLAIN: std::ops::Range<f64> = 1e-3..1e7;
@@ -102,7 +102,9 @@ fn scientific(value: impl Into<f64> + LowerExp + Copy, mantissa_bits: u32, subno
     if subnormal && !text.contains('.') {
         text = format!("{value:.1e}");
     } else if size > i64::MAX as f64 && lies_halfway(&text, size) {
-        text = Some(format!("{size:.15e}")).filter(|text| text.parse() == Ok(size)).unwrap_or_else(|| format!("{size:.16e}"));
+        text = Some(format!("{size:.15e}"))
+            .filter(|text| text.parse() == Ok(size))
+            .unwrap_or_else(|| format!("{size:.16e}"));
     }
     let (digits, exponent) = text.trim_start_matches('-').split_once('e').unwrap_or_default();
     let point = if digits.len() == 1 { ".0" } else { "" };

@@ -15,7 +15,21 @@ fn primitives() -> Vec<HiveType> {
 #[test]
 fn extreme_values_survive_every_cast() {
     let nines = "9".repeat(38);
-    let texts = ["", "0", "-128", "0.5", "-9223372036854775808", "1e308", "NaN", &nines, "数据仓库", "9999-12-31", "-99999-1-1", "1-2", "-9 1:2:3"];
+    let texts = [
+        "",
+        "0",
+        "-128",
+        "0.5",
+        "-9223372036854775808",
+        "1e308",
+        "NaN",
+        &nines,
+        "数据仓库",
+        "9999-12-31",
+        "-99999-1-1",
+        "1-2",
+        "-9 1:2:3",
+    ];
     let texts: ArrayRef = Arc::new(texts.into_iter().map(Some).chain([None]).collect::<StringViewArray>());
     let zone = Zone::named("Asia/Kathmandu").unwrap();
     for (from, to) in primitives().into_iter().cartesian_product(primitives()).filter(|(from, to)| can_cast(from, to)) {

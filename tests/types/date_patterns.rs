@@ -21,7 +21,8 @@ fn fields_agree_with_chrono() {
 
 #[test]
 fn what_is_written_reads_back() {
-    let patterns = ["yyyyMMddHHmmssSSS", "EEE, d MMMM yyyy h:m:s.S a Z", "yyyy'年'D kk:mm:ss,SSSXXX", "YYYY w u K a m s S"];
+    let patterns =
+        ["yyyyMMddHHmmssSSS", "EEE, d MMMM yyyy h:m:s.S a Z", "yyyy'年'D kk:mm:ss,SSSXXX", "YYYY w u K a m s S"];
     let patterns = patterns.map(|pattern| DatePattern::new(pattern).unwrap());
     for_random(|random| {
         let zone = Zone::Fixed(random.random_range(-48..48) * 900);

@@ -17,7 +17,9 @@ fn names_read_back() {
 #[test]
 fn bad_names_are_refused() {
     let deep = "array<".repeat(100_000);
-    for name in ["", "text", "char", "char(256)", "decimal(3,4)", "map<int>", "array<int>>", "struct<>", "int(1)", &deep] {
+    for name in
+        ["", "text", "char", "char(256)", "decimal(3,4)", "map<int>", "array<int>>", "struct<>", "int(1)", &deep]
+    {
         assert!(name.parse::<HiveType>().is_err(), "{name:.40}");
     }
 }

@@ -75,8 +75,14 @@ fn dates_and_timestamps_agree_with_chrono() {
 fn intervals_round_trip() {
     for_random(|random| {
         let (months, nanos) = (random.random_range(-99_999..99_999), random.random::<i64>().into());
-        assert_eq!(parse::interval_year_month(printed(|out| print::interval_year_month(months, out)).as_bytes()), Some(months));
-        assert_eq!(parse::interval_day_time(printed(|out| print::interval_day_time(nanos, out)).as_bytes()), Some(nanos));
+        assert_eq!(
+            parse::interval_year_month(printed(|out| print::interval_year_month(months, out)).as_bytes()),
+            Some(months)
+        );
+        assert_eq!(
+            parse::interval_day_time(printed(|out| print::interval_day_time(nanos, out)).as_bytes()),
+            Some(nanos)
+        );
     });
 }
 
@@ -84,7 +90,8 @@ fn intervals_round_trip() {
 #[test]
 fn skipped_and_repeated_hours_take_the_earlier_offset() {
     let zone = Zone::named("America/New_York").unwrap();
-    let utc = |text: &str| printed(|out| print::timestamp(parse::timestamp_local_tz(text.as_bytes(), zone).unwrap(), out));
+    let utc =
+        |text: &str| printed(|out| print::timestamp(parse::timestamp_local_tz(text.as_bytes(), zone).unwrap(), out));
     assert_eq!(utc("2024-03-10 02:30:00"), "2024-03-10 07:30:00");
     assert_eq!(utc("2024-03-10 03:30:00"), "2024-03-10 07:30:00");
     assert_eq!(utc("2024-11-03 01:30:00"), "2024-11-03 05:30:00");
