@@ -5,32 +5,39 @@
 
 mod commit;
 mod files;
+mod home;
 mod locks;
 mod metastore;
 mod model;
 pub mod partition_name;
+mod shared;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 
-pub use commit::Transaction;
-pub use files::{FileStatus, FileSystem, Location, Namespace, data_files, glob, is_glob, is_hidden, list, status};
-pub use locks::{Claims, Locks};
-pub use metastore::{Metastore, PartitionFilter};
+pub use commit::{Transaction, Undone};
+pub use files::{
+    FileStatus, FileSystem, Location, Namespace, data_files, glob, is_glob, is_hidden, list, start_write_back, status,
+};
+pub use locks::{Claims, LockHolder, Locks};
+pub use metastore::{HistoryEntry, Metastore, Outcome, PartitionFilter};
 pub use model::*;
 pub use partition_name::DEFAULT_PARTITION;
 
+use self::locks::{Mode, Resources};
+use self::shared::Shared;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::settings::Settings;
+use crate::settings::{Settings, keys};
+
+/// The history and lock messages keep this many characters of a statement.
+const STATEMENT_LABEL_LENGTH: usize = 300;
 
 /// One session's handle on a warehouse. Clones share it, and its temporary tables go when the last is dropped.
 #[derive(Clone, Debug)]
-pub struct Warehouse {
-    home: PathBuf,
-    monitor: Monitor,
-}
+pub struct Warehouse(Arc<Shared>);
 
 impl Warehouse {
     /// `$HIVESH_HOME`, or else `hivesh` in the platform's data folder.
@@ -42,31 +49,31 @@ impl Warehouse {
 
     /// Touches nothing until a statement needs the metastore, which is then created if need be.
     pub fn open(home: &Path, monitor: Monitor) -> Result<Self> {
-        Ok(Self { home: std::path::absolute(home)?, monitor })
+        Ok(Self(Arc::new(Shared::new(home, monitor, false)?)))
     }
 
     /// For `--check`: commits change only a copy of the catalog in memory, and no file is changed or locked.
     pub fn open_scratch(home: &Path, monitor: Monitor) -> Result<Self> {
-        Self::open(home, monitor)
+        Ok(Self(Arc::new(Shared::new(home, monitor, true)?)))
     }
 
     /// The catalog, with this session's temporary tables and the database `sys`.
     pub fn metastore(&self) -> Result<&dyn Metastore> {
-        todo!()
+        Ok(self.0.catalog()?)
     }
 
     pub fn namespace(&self, settings: &Settings) -> Result<Namespace> {
-        Namespace::new(self.home.join("fs"), settings)
+        self.0.namespace(settings)
     }
 
     /// A new location for a temporary table, removed with the session.
     pub fn temporary_location(&self) -> Result<Location> {
-        todo!()
+        Ok(Location::local(&self.0.temporary_folder()?))
     }
 
     /// All the rows of a table of `sys`.
     pub fn system_rows(&self, table: &Table) -> Result<RecordBatch> {
-        todo!("{table:?}")
+        self.0.catalog()?.system_rows(table)
     }
 
     /// Locks what a query reads. Keep the [`Locks`] until its last row.
@@ -79,8 +86,8 @@ impl Warehouse {
         statement: &str,
         mut resolve: impl FnMut(&mut Claims) -> Result<T>,
     ) -> Result<(T, Locks)> {
-        let _ = (settings, statement);
-        Ok((resolve(&mut Claims::default())?, Locks::default()))
+        let (resolved, _, locks) = self.settle(Mode::Read, settings, &label(statement), &mut resolve)?;
+        Ok((resolved, locks))
     }
 
     /// As [`Self::read`], for a statement that changes something. Nobody else changes what it claims until it ends.
@@ -90,9 +97,70 @@ impl Warehouse {
         statement: &str,
         mut resolve: impl FnMut(&mut Claims) -> Result<T>,
     ) -> Result<(T, Transaction)> {
-        resolve(&mut Claims::default())?;
-        todo!("{settings:?} {statement}")
+        let statement = label(statement);
+        let (resolved, claimed, locks) = self.settle(Mode::Source, settings, &statement, &mut resolve)?;
+        Ok((resolved, Transaction::new(Arc::clone(&self.0), settings, statement, claimed, locks)?))
     }
+
+    /// Runs `resolve` and locks its claims, until its answer is known to hold under those locks.
+    fn settle<T>(
+        &self,
+        reading: Mode,
+        settings: &Settings,
+        statement: &str,
+        resolve: &mut dyn FnMut(&mut Claims) -> Result<T>,
+    ) -> Result<(T, Resources, Locks)> {
+        let mut held: Option<(Resources, Locks)> = None;
+        loop {
+            let seen = self.0.last_commit_if_open()?;
+            let mut claims = Claims::default();
+            let resolved = resolve(&mut claims)?;
+            if self.0.is_scratch || (reading == Mode::Read && claims.is_empty()) {
+                return Ok((resolved, Resources::default(), Locks::default()));
+            }
+            let resources = claims.resources(reading, &self.namespace(settings)?, self.0.catalog()?)?;
+            if let Some((_, locks)) = held.take().filter(|(locked, _)| *locked == resources) {
+                return Ok((resolved, resources, locks));
+            }
+            let locks = self.0.queue.acquire(resources.clone(), statement, settings.get(&keys::LOCK_TIMEOUT))?;
+            commit::sweep(&self.0)?;
+            if !self.0.has_changed_since(seen)? {
+                return Ok((resolved, resources, locks));
+            }
+            held = Some((resources, locks));
+        }
+    }
+
+    /// The statements that changed the warehouse, oldest first.
+    pub fn history(&self) -> Result<Vec<HistoryEntry>> {
+        self.0.catalog()?.stores().shared.history()
+    }
+
+    /// Reverses the latest statement not yet reversed, whichever process ran it.
+    pub fn undo(&self, settings: &Settings) -> Result<Undone> {
+        let claim_all = |claims: &mut Claims| {
+            claims.write_everything();
+            Ok(())
+        };
+        self.write(settings, "UNDO", claim_all)?.1.undo()
+    }
+
+    /// The statements of every process that hold locks or wait for them, in the order of their arrival.
+    pub fn lock_holders(&self) -> Result<Vec<LockHolder>> {
+        if self.0.is_scratch {
+            return Ok(Vec::new());
+        }
+        self.0.catalog()?;
+        self.0.queue.holders()
+    }
+}
+
+/// A statement on one line, and not too long.
+fn label(statement: &str) -> String {
+    let mut characters = statement.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut label: String = characters.by_ref().take(STATEMENT_LABEL_LENGTH).collect();
+    label.extend(characters.next().map(|_| '…'));
+    label
 }
 
 /// The name by which Hadoop would know this user.

@@ -1,5 +1,25 @@
 //! The one path by which anything in the warehouse changes.
+//!
+//! A [`Transaction`] collects changes while its statement writes to staging. To commit, it:
+//! 1. syncs the staged files, waits for the readers of what it changes, and takes the journal, which one commit holds at
+//!    a time;
+//! 2. changes the catalog in an open SQLite transaction, and plans its operations as steps that can each be reversed;
+//! 3. writes the steps to the journal and syncs it;
+//! 4. takes the steps, and syncs the folders that they changed;
+//! 5. commits in SQLite, adding its row to the history. From that moment the statement has happened.
+//!
+//! Whoever next finds steps in the journal whose statement is not in the history reverses them.
 
+mod journal;
+mod planner;
+mod protocol;
+mod staging;
+mod step;
 mod transaction;
+mod tree;
+mod undo;
 
+pub(super) use journal::Journal;
+pub(super) use staging::{Staging, sweep};
 pub use transaction::Transaction;
+pub use undo::Undone;

@@ -1,20 +1,41 @@
 //! What one statement means to change. Nothing changes until it commits.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use crate::error::Result;
-use crate::warehouse::metastore::Change;
-use crate::warehouse::{Database, Function, Location, Namespace, Partition, Table};
+use super::planner::check_export_folder;
+use super::staging::Staging;
+use crate::error::{Error, Result};
+use crate::settings::{Settings, keys};
+use crate::warehouse::files::{mount_of, start_write_back};
+use crate::warehouse::locks::{Locks, Resources};
+use crate::warehouse::metastore::{Change, Retention};
+use crate::warehouse::{Database, Function, Location, Namespace, Outcome, Partition, Shared, Table};
+
+/// A copy reports progress, and can be cancelled, after each piece of this size.
+const COPY_PIECE: u64 = 16 << 20;
 
 /// Collects a statement's changes, and makes them all or none. Dropping it uncommitted discards them and its staging.
 ///
 /// The catalog and the files are separate: `create_table` makes no folder, and `drop_table` removes none. Changes of
 /// each sort take effect in the order of the calls, and are not visible before the commit, even to this statement.
 pub struct Transaction {
-    namespace: Namespace,
-    changes: Vec<Change>,
-    operations: Vec<Operation>,
+    pub(super) shared: Arc<Shared>,
+    pub(super) namespace: Namespace,
+    pub(super) statement: String,
+    pub(super) claimed: Resources,
+    pub(super) lock_timeout: Duration,
+    pub(super) retention: Retention,
+    pub(super) changes: Vec<Change>,
+    pub(super) operations: Vec<Operation>,
+    pub(super) staging: Staging,
+    /// Its steps could not be reversed, so its staging is left for the sweep that follows their recovery.
+    pub(super) awaits_recovery: bool,
     purge: bool,
+    _locks: Locks,
 }
 
 /// A change to files, as a statement asks for it.
@@ -29,6 +50,69 @@ pub(super) enum Operation {
     RemoveEmptyParents { of: PathBuf, below: PathBuf },
     Delete(PathBuf),
     Rename { from: PathBuf, to: PathBuf },
+}
+
+impl Operation {
+    /// Where it may change what a query would read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let paths = match self {
+            Self::CreateFolder(_) | Self::RemoveEmptyParents { .. } => [None, None],
+            Self::AddStaged { folder: path, .. }
+            | Self::Clear(path)
+            | Self::ClearExport(path)
+            | Self::Release(path)
+            | Self::Delete(path) => [Some(path), None],
+            Self::AddExisting { source: from, folder: to } | Self::Rename { from, to } => [Some(from), Some(to)],
+        };
+        paths.into_iter().flatten().map(PathBuf::as_path)
+    }
+}
+
+impl Transaction {
+    pub(in crate::warehouse) fn new(
+        shared: Arc<Shared>,
+        settings: &Settings,
+        statement: String,
+        claimed: Resources,
+        locks: Locks,
+    ) -> Result<Self> {
+        Ok(Self {
+            namespace: shared.namespace(settings)?,
+            statement,
+            claimed,
+            lock_timeout: settings.get(&keys::LOCK_TIMEOUT),
+            retention: Retention {
+                max_age: settings.get(&keys::TRASH_MAX_AGE),
+                max_bytes: settings.get(&keys::TRASH_MAX_SIZE).0,
+            },
+            changes: Vec::new(),
+            operations: Vec::new(),
+            staging: Staging::new(&shared.home, locks.id()),
+            awaits_recovery: false,
+            purge: false,
+            _locks: locks,
+            shared,
+        })
+    }
+
+    /// `PURGE`: what this statement removes skips the trash, so it cannot be undone.
+    pub fn purge(&mut self) {
+        self.purge = true;
+    }
+
+    /// Makes every change, and returns when they are on disk.
+    pub fn commit(self) -> Result<()> {
+        let outcome = if self.purge { Outcome::Purged } else { Outcome::Done };
+        self.run(outcome, &mut |planner, _, operations| planner.plan(operations))
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        if !self.awaits_recovery {
+            self.staging.remove(self.shared.files.as_ref());
+        }
+    }
 }
 
 /// Changes to the catalog.
@@ -86,12 +170,38 @@ impl Transaction {
 
     /// A new, empty folder on disk, from which files can be renamed into `target`. What is left in it is discarded.
     pub fn staging(&mut self, target: &Location) -> Result<PathBuf> {
-        todo!("{target}")
+        if self.shared.is_scratch {
+            return Err(Error::internal("A statement that is only checked cannot write files"));
+        }
+        self.staging.folder_near(&self.namespace.path(target)?)
     }
 
     /// Copies a file into staging, and adds the copy as `add_file` does.
     pub fn copy_file(&mut self, source: &Path, folder: &Location, name: &str) -> Result<()> {
-        todo!("{source:?} {folder} {name}")
+        if self.shared.is_scratch {
+            return Ok(());
+        }
+        let staged = self.staging(folder)?.join("copy");
+        self.copy(source, &staged)
+            .map_err(|error| Error::from(error).context(format!("Cannot copy {}", source.display())))?;
+        self.add_file(staged, folder, name)
+    }
+
+    fn copy(&self, source: &Path, target: &Path) -> io::Result<()> {
+        let (source, mut target) = (File::open(source)?, File::create_new(target)?);
+        let monitor = &self.shared.monitor;
+        monitor.expect_bytes(source.metadata()?.len());
+        let mut done = 0;
+        loop {
+            monitor.check_cancelled()?;
+            let copied = io::copy(&mut (&source).take(COPY_PIECE), &mut target)?;
+            monitor.advance(copied);
+            if copied < COPY_PIECE {
+                return Ok(());
+            }
+            start_write_back(&target, done..done + copied);
+            done += copied;
+        }
     }
 
     /// Makes a folder and its parents, unless it exists.
@@ -110,7 +220,13 @@ impl Transaction {
 
     /// Moves a user's file into a folder, as `LOAD` does. It survives a `clear_folder` of the folder that it is in.
     pub fn move_file(&mut self, source: PathBuf, folder: &Location) -> Result<()> {
-        self.operations.push(Operation::AddExisting { source, folder: self.namespace.path(folder)? });
+        let target = self.namespace.path(folder)?;
+        if mount_of(source.parent().unwrap_or(&source))? == mount_of(&target)? {
+            self.operations.push(Operation::AddExisting { source, folder: target });
+        } else {
+            self.copy_file(&source, folder, &source.file_name().unwrap_or_default().to_string_lossy())?;
+            self.delete(source);
+        }
         Ok(())
     }
 
@@ -122,7 +238,9 @@ impl Transaction {
 
     /// Leaves a folder empty for an export. Fails at once if it holds anything that no export wrote.
     pub fn clear_export_folder(&mut self, folder: &Location) -> Result<()> {
-        self.operations.push(Operation::ClearExport(self.namespace.path(folder)?));
+        let folder = self.namespace.path(folder)?;
+        check_export_folder(&folder, &self.namespace)?;
+        self.operations.push(Operation::ClearExport(folder));
         Ok(())
     }
 
@@ -150,15 +268,5 @@ impl Transaction {
     pub fn rename(&mut self, from: &Location, to: &Location) -> Result<()> {
         self.operations.push(Operation::Rename { from: self.namespace.path(from)?, to: self.namespace.path(to)? });
         Ok(())
-    }
-
-    /// `PURGE`: what this statement removes skips the trash, so it cannot be undone.
-    pub fn purge(&mut self) {
-        self.purge = true;
-    }
-
-    /// Makes every change, and returns when they are on disk.
-    pub fn commit(self) -> Result<()> {
-        todo!()
     }
 }

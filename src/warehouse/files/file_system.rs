@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -68,11 +69,41 @@ impl FileSystem for LocalFileSystem {
     }
 }
 
-/// Equal for two paths when a rename can move a file between them. A missing path counts as its nearest ancestor.
-pub fn mount_of(path: &Path) -> io::Result<(u64, u64)> {
+/// Has the disk start on part of a staged file, so that the sync at the commit overlaps the work before it.
+#[cfg(target_os = "linux")]
+pub fn start_write_back(file: &File, range: Range<u64>) {
+    use std::os::fd::AsRawFd;
+
+    let (offset, length) = (range.start as _, (range.end - range.start) as _);
+    // SAFETY: the call touches no memory of ours, and `file` keeps the descriptor open.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), offset, length, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn start_write_back(_: &File, _: Range<u64>) {}
+
+/// Equal for two paths when a rename can move a file between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mount {
+    device: u64,
+    id: u64,
+}
+
+/// A missing path counts as its nearest ancestor.
+pub fn mount_of(path: &Path) -> io::Result<Mount> {
     let (path, metadata) =
         path.ancestors().find_map(|path| Some((path, path.metadata().ok()?))).ok_or(ErrorKind::NotFound)?;
-    Ok((metadata.dev(), mount_id(path)))
+    Ok(Mount { device: metadata.dev(), id: mount_id(path) })
+}
+
+/// An absolute path without its symbolic links, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolve = |ancestor: &Path| {
+        let mut real = ancestor.canonicalize().ok()?;
+        real.extend(path.strip_prefix(ancestor).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
 /// Tells bind mounts of one device apart, as a container's volumes often are.

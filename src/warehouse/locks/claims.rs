@@ -1,6 +1,12 @@
 //! What a statement will read and change.
 
-use crate::warehouse::{Location, Partition, Table};
+use std::path::Path;
+
+use super::{Mode, Resources};
+use crate::error::Result;
+use crate::warehouse::files::real_path;
+use crate::warehouse::metastore::Catalog;
+use crate::warehouse::{Location, Namespace, Partition, Table};
 
 /// Filled in by a statement while it resolves its names, then locked all at once.
 ///
@@ -8,10 +14,10 @@ use crate::warehouse::{Location, Partition, Table};
 #[derive(Debug, Default)]
 pub struct Claims {
     /// `database` or `database/table`, and whether it is written.
-    pub(super) names: Vec<(String, bool)>,
-    pub(super) locations: Vec<(Location, bool)>,
+    names: Vec<(String, bool)>,
+    locations: Vec<(Location, bool)>,
     /// Tables whose partitions, wherever they lie, are all written.
-    pub(super) written_tables: Vec<Table>,
+    written_tables: Vec<Table>,
 }
 
 impl Claims {
@@ -42,6 +48,41 @@ impl Claims {
 
     pub fn write_location(&mut self, location: &Location) {
         self.locations.push((location.clone(), true));
+    }
+
+    /// Claims every name and every path.
+    pub(in crate::warehouse) fn write_everything(&mut self) {
+        self.write_database("");
+        self.write_location(&Location::local(Path::new("/")));
+    }
+
+    pub(in crate::warehouse) fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.locations.is_empty()
+    }
+
+    /// What to lock, with `reading` as the mode for what is only read.
+    pub(in crate::warehouse) fn resources(
+        mut self,
+        reading: Mode,
+        namespace: &Namespace,
+        catalog: &Catalog,
+    ) -> Result<Resources> {
+        for table in &self.written_tables {
+            let outlying = catalog.stores().of(table).outlying_locations(table)?;
+            self.locations.extend(outlying.into_iter().map(|location| (location, true)));
+        }
+        let mode = |written: bool| if written { Mode::Write } else { reading };
+        let mut resources = Resources::default();
+        for (name, written) in &self.names {
+            resources.add(mode(*written), Path::new(name));
+        }
+        // A location that cannot be reached needs no lock, and must not keep its table from being altered or dropped.
+        for (location, written) in &self.locations {
+            if let Ok(path) = namespace.path(location) {
+                resources.add(mode(*written), &real_path(&path));
+            }
+        }
+        Ok(resources)
     }
 
     fn add_table(&mut self, table: &Table, written: bool) {

@@ -1,9 +1,15 @@
 //! Locks between the processes that share a warehouse.
+//!
+//! A statement joins one queue with all its claims at once, and waits for the earlier entries that conflict with them.
+//! An entry is a file that its process keeps `flock`ed, so it dies with the process.
+//!
+//! Nothing deadlocks. A writer joins a second time, to commit, but then waits only for readers, and readers wait only
+//! for earlier commits.
 
 mod claims;
+mod queue;
+mod resources;
 
 pub use claims::Claims;
-
-/// Holds a statement's locks until it is dropped, or its process ends.
-#[derive(Debug, Default)]
-pub struct Locks {}
+pub use queue::{LockHolder, Locks, Queue};
+pub use resources::{Mode, Resources};

@@ -1,5 +1,18 @@
 //! The catalog: the calls that read it, and the changes that a transaction makes to it.
 
+mod catalog;
+mod encoding;
+mod history;
+mod reading;
+mod store;
+mod system;
+mod writing;
+
+pub(super) use catalog::{Catalog, Stores};
+pub(super) use history::Retention;
+pub use history::{HistoryEntry, Outcome};
+pub(super) use store::Store;
+
 use super::{Database, Function, Partition, Table, TableKind};
 use crate::error::Result;
 
@@ -11,6 +24,8 @@ pub trait Metastore: Send + Sync {
     /// The tables and views of a database; none if it does not exist.
     fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>>;
     fn table(&self, database: &str, name: &str) -> Result<Option<Table>>;
+    /// As `table`, but sees through a temporary table that hides it.
+    fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>>;
     /// Much cheaper than whole partitions: prune by name, then fetch the rest with `partitions_by_names`.
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>>;
@@ -58,4 +73,39 @@ pub(super) enum Change {
     DropPartitions(TableKey, Vec<String>),
     CreateFunction(Function),
     DropFunction { database: String, name: String },
+}
+
+impl Change {
+    fn is_temporary(&self) -> bool {
+        match self {
+            Self::CreateTable(table) => table.temporary,
+            Self::AlterTable(key, _)
+            | Self::DropTable(key)
+            | Self::PutPartitions(key, _)
+            | Self::DropPartitions(key, _) => key.temporary,
+            _ => false,
+        }
+    }
+
+    /// Whether it leaves the shared catalog as it is.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::PutPartitions(_, partitions) if partitions.is_empty() => true,
+            Self::DropPartitions(_, names) if names.is_empty() => true,
+            _ => self.is_temporary(),
+        }
+    }
+
+    /// The database that it starts from, and the one that it ends in.
+    fn databases(&self) -> [&str; 2] {
+        match self {
+            Self::CreateDatabase(database) | Self::AlterDatabase(database) => [&database.name; 2],
+            Self::DropDatabase(database) | Self::DropFunction { database, .. } => [database; 2],
+            Self::CreateTable(table) => [&table.database; 2],
+            Self::AlterTable(key, table) => [&key.database, &table.database],
+            Self::DropTable(key) | Self::PutPartitions(key, _) | Self::DropPartitions(key, _) => [&key.database; 2],
+            Self::CreateFunction(function) => [&function.database; 2],
+        }
+        .map(String::as_str)
+    }
 }

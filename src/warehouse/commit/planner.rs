@@ -1,0 +1,353 @@
+//! Turns a statement's operations into steps, under the rules of what a statement may remove.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::staging::{HIDDEN_PREFIX, Staging, place_beside};
+use super::step::{Reason, Stamp, Step};
+use super::transaction::Operation;
+use super::tree::{Node, Tree};
+use crate::error::{Error, Result};
+use crate::warehouse::files::{Mount, mount_of, real_path};
+use crate::warehouse::home::Home;
+use crate::warehouse::metastore::Stores;
+use crate::warehouse::{Namespace, is_hidden, list};
+
+/// The steps of one commit, and the trash that they fill.
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub trash_folders: Vec<PathBuf>,
+    pub trash_bytes: u64,
+}
+
+pub struct Planner<'a> {
+    home: &'a Home,
+    pub tree: Tree,
+    namespace: &'a Namespace,
+    /// Already holds this statement's changes.
+    stores: &'a Stores,
+    staging: &'a mut Staging,
+    /// Names this statement's trash folders.
+    trash_name: String,
+    trash: HashMap<Mount, PathBuf>,
+    /// Where the files of temporary tables go instead of the trash.
+    scrap: Option<PathBuf>,
+    /// The real paths of the tables that are reached through a symbolic link.
+    linked_tables: Option<Vec<PathBuf>>,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        home: &'a Home,
+        namespace: &'a Namespace,
+        stores: &'a Stores,
+        staging: &'a mut Staging,
+        commit: i64,
+    ) -> Self {
+        Self {
+            home,
+            tree: Tree::new(),
+            namespace,
+            stores,
+            staging,
+            trash_name: format!("{commit}-{:08x}", rand::random::<u32>()),
+            trash: HashMap::new(),
+            scrap: None,
+            linked_tables: None,
+            plan: Plan::default(),
+        }
+    }
+
+    pub fn finish(self) -> Plan {
+        self.plan
+    }
+
+    pub fn plan(&mut self, operations: &[Operation]) -> Result<()> {
+        let set_aside = self.set_aside_sources(operations)?;
+        operations.iter().try_for_each(|operation| match operation {
+            Operation::CreateFolder(folder) => self.create_folder(folder),
+            Operation::AddStaged { staged, folder, name } => self.add(staged, folder, name.as_ref(), Reason::Add),
+            Operation::AddExisting { source, folder } => {
+                let from = set_aside.get(source).unwrap_or(source);
+                let name = source.file_name().unwrap_or_default();
+                if from.parent() == Some(folder) { Ok(()) } else { self.add(from, folder, name, Reason::Rename) }
+            }
+            Operation::Clear(folder) => self.clear(folder),
+            Operation::ClearExport(folder) => self.clear_export(folder),
+            Operation::Release(folder) => self.release(folder),
+            Operation::RemoveEmptyParents { of, below } => self.remove_empty_parents(of, below),
+            Operation::Delete(path) => self.discard(path),
+            Operation::Rename { from, to } => self.rename(from, to),
+        })
+    }
+
+    /// Moves the files to be loaded out of the folders to be cleared, and returns where each went.
+    fn set_aside_sources(&mut self, operations: &[Operation]) -> Result<HashMap<PathBuf, PathBuf>> {
+        let cleared = operations.iter().filter_map(|operation| match operation {
+            Operation::Clear(folder) => Some(folder.as_path()),
+            _ => None,
+        });
+        let cleared: HashSet<_> = cleared.collect();
+        let mut set_aside = HashMap::new();
+        for operation in operations {
+            if let Operation::AddExisting { source, .. } = operation
+                && source.ancestors().any(|folder| cleared.contains(folder))
+            {
+                let shelter = self.place_in_trash(source)?;
+                self.shift(source, &shelter, Reason::Rename)?;
+                set_aside.insert(source.clone(), shelter);
+            }
+        }
+        Ok(set_aside)
+    }
+
+    pub fn create_folder(&mut self, folder: &Path) -> Result<()> {
+        match self.tree.get(folder)? {
+            Some(node) if node.is_folder => Ok(()),
+            Some(_) => Err(Error::ddl(format!("{} is not a directory", self.namespace.location(folder)))),
+            None => {
+                folder.parent().map_or(Ok(()), |parent| self.create_folder(parent))?;
+                self.tree.replace(folder, Some(Node::new_folder()))?;
+                self.plan.steps.push(Step::CreateFolder(folder.to_owned()));
+                Ok(())
+            }
+        }
+    }
+
+    /// Says whether it was an empty folder.
+    pub fn remove_if_empty(&mut self, folder: &Path) -> Result<bool> {
+        let is_empty = self.tree.is_folder(folder)? && !folder.is_symlink() && self.tree.entries(folder)?.is_empty();
+        if is_empty {
+            self.tree.replace(folder, None)?;
+            self.plan.steps.push(Step::RemoveFolder(folder.to_owned()));
+        }
+        Ok(is_empty)
+    }
+
+    /// Moves a file or folder to a free path whose parent exists.
+    pub fn shift(&mut self, from: &Path, to: &Path, reason: Reason) -> Result<()> {
+        let missing = || Error::ddl(format!("{} has disappeared", from.display()));
+        let node = self.tree.replace(from, None)?.ok_or_else(missing)?;
+        // A name in the trash is unique, so what is there needs no stamp to be known.
+        let stamp = node.origin.as_deref().filter(|_| reason != Reason::Discard).and_then(Stamp::of);
+        self.tree.replace(to, Some(node))?;
+        self.plan.steps.push(Step::Move { reason, from: from.to_owned(), to: to.to_owned(), stamp });
+        Ok(())
+    }
+
+    /// Moves whatever is at a path to the trash.
+    pub fn discard(&mut self, path: &Path) -> Result<()> {
+        if self.home.depends_on(path) {
+            return Err(Error::ddl(format!(
+                "Cannot remove {}: the warehouse itself is in it",
+                self.namespace.location(path)
+            )));
+        }
+        let Some(node) = self.tree.get(path)? else { return Ok(()) };
+        if !path.starts_with(&self.home.staging) {
+            self.plan.trash_bytes += node.origin.as_deref().map_or(0, size_on_disk);
+        }
+        let place = self.place_in_trash(path)?;
+        self.shift(path, &place, Reason::Discard)
+    }
+
+    fn add(&mut self, file: &Path, folder: &Path, name: &OsStr, reason: Reason) -> Result<()> {
+        if Path::new(name).file_name() != Some(name) {
+            return Err(Error::ddl(format!("'{}' is not a file name", name.display())));
+        }
+        self.create_folder(folder)?;
+        let mut target = folder.join(name);
+        let mut copies = 0;
+        while self.tree.exists(&target)? {
+            copies += 1;
+            target = folder.join(copy_name(Path::new(name), copies));
+        }
+        self.shift(file, &target, reason)
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
+        if from == to {
+            return Ok(());
+        }
+        if !self.tree.exists(from)? {
+            return self.create_folder(to);
+        }
+        let refusal = if self.home.depends_on(from) {
+            "the warehouse itself is in it"
+        } else if to.starts_with(from) {
+            "that is inside it"
+        } else if self.tree.exists(to)? && !self.remove_if_empty(to)? {
+            "that already exists"
+        } else {
+            to.parent().map_or(Ok(()), |parent| self.create_folder(parent))?;
+            return self.shift(from, to, Reason::Rename);
+        };
+        let (from, to) = (self.namespace.location(from), self.namespace.location(to));
+        Err(Error::ddl(format!("Cannot move {from} to {to}: {refusal}")))
+    }
+
+    /// As Hive does, leaves hidden files, except checksums, which would no longer match.
+    fn clear(&mut self, folder: &Path) -> Result<()> {
+        if self.home.depends_on(folder) {
+            return self.discard(folder);
+        }
+        self.create_folder(folder)?;
+        let mut entries = self.tree.entries(folder)?;
+        entries.retain(|entry| !entry.file_name().is_some_and(is_hidden) || entry.extension() == Some("crc".as_ref()));
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let used = self.used_within(folder)?;
+        entries.iter().try_for_each(|entry| self.discard_sparing(entry, &used))
+    }
+
+    fn clear_export(&mut self, folder: &Path) -> Result<()> {
+        check_export_folder(folder, self.namespace)?;
+        self.clear(folder)
+    }
+
+    fn release(&mut self, folder: &Path) -> Result<()> {
+        if self.home.depends_on(folder) {
+            return Ok(());
+        }
+        let used = self.used_within(folder)?;
+        self.discard_sparing(folder, &used)
+    }
+
+    fn discard_sparing(&mut self, path: &Path, used: &Used) -> Result<()> {
+        if used.locations.contains(path) {
+            Ok(())
+        } else if used.ancestors.contains(path) {
+            self.tree.entries(path)?.iter().try_for_each(|entry| self.discard_sparing(entry, used))
+        } else {
+            self.discard(path)
+        }
+    }
+
+    fn remove_empty_parents(&mut self, of: &Path, below: &Path) -> Result<()> {
+        for folder in of.ancestors().skip(1).take_while(|folder| folder.starts_with(below) && *folder != below) {
+            if !self.used_within(folder)?.locations.is_empty() || !self.remove_if_empty(folder)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// What the catalog uses at or below a folder, under any of its names.
+    fn used_within(&mut self, folder: &Path) -> Result<Used> {
+        let real = real_path(folder);
+        let mut aliases = self.namespace.aliases(folder);
+        if real != folder {
+            aliases.extend(self.namespace.aliases(&real));
+        }
+        let mut used = Used::default();
+        for alias in aliases {
+            for location in self.stores.locations_within(&alias)? {
+                used.add(folder, location.relative_to(&alias).unwrap_or_default().as_ref());
+            }
+        }
+        if self.linked_tables.is_none() {
+            let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
+            self.linked_tables =
+                Some(paths.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path)).collect());
+        }
+        for relative in self.linked_tables.iter().flatten().filter_map(|table| table.strip_prefix(&real).ok()) {
+            used.add(folder, relative);
+        }
+        Ok(used)
+    }
+
+    /// A free path in the trash that is one rename away from `path`.
+    fn place_in_trash(&mut self, path: &Path) -> Result<PathBuf> {
+        let parent = path.parent().unwrap_or(path);
+        let folder =
+            if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(parent)? };
+        // The number keeps names apart; the rest is for a person who looks into the trash.
+        let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
+        Ok(folder.join(format!("{}-{name}", self.plan.steps.len())))
+    }
+
+    fn scrap_folder(&mut self) -> Result<PathBuf> {
+        let folder = self.scrap.take().map_or_else(|| self.staging.folder_at_home(), Ok)?;
+        Ok(self.scrap.insert(folder).clone())
+    }
+
+    fn trash_folder(&mut self, near: &Path) -> Result<PathBuf> {
+        let mount = mount_of(near)?;
+        if let Some(folder) = self.trash.get(&mount) {
+            return Ok(folder.clone());
+        }
+        let folder = if mount == mount_of(&self.home.trash)? {
+            self.home.trash.join(&self.trash_name)
+        } else {
+            place_beside(near)?.join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
+        };
+        self.create_folder(&folder)?;
+        self.plan.trash_folders.push(folder.clone());
+        Ok(self.trash.entry(mount).or_insert(folder).clone())
+    }
+}
+
+/// Paths that must stay, and the folders on the way to them.
+#[derive(Default)]
+struct Used {
+    locations: HashSet<PathBuf>,
+    ancestors: HashSet<PathBuf>,
+}
+
+impl Used {
+    fn add(&mut self, folder: &Path, relative: &Path) {
+        self.ancestors.extend(relative.ancestors().skip(1).map(|ancestor| folder.join(ancestor)));
+        self.locations.insert(folder.join(relative));
+    }
+}
+
+/// `data_copy_2.txt` for `data.txt`, as in `Hive.mvFile`.
+fn copy_name(name: &Path, number: usize) -> PathBuf {
+    let mut copy = name.file_stem().unwrap_or_default().to_owned();
+    copy.push(format!("_copy_{number}"));
+    if let Some(extension) = name.extension() {
+        copy.push(".");
+        copy.push(extension);
+    }
+    copy.into()
+}
+
+/// Hive would delete whatever the folder holds.
+pub fn check_export_folder(folder: &Path, namespace: &Namespace) -> Result<()> {
+    let is_replaceable = |name: &str, is_folder: bool| {
+        name.starts_with(HIDDEN_PREFIX)
+            || (!is_folder && (name == "_SUCCESS" || is_export_name(name.trim_start_matches('.'))))
+    };
+    match list(folder)?.iter().find(|entry| !is_replaceable(&entry.name(), entry.is_folder)) {
+        None => Ok(()),
+        Some(entry) => {
+            let (folder, name) = (namespace.location(folder), entry.name());
+            Err(Error::semantic(format!("Refusing to overwrite {folder}: it holds '{name}', which no export wrote"))
+                .hint("Choose a new or empty folder, or remove what is in this one first."))
+        }
+    }
+}
+
+/// `000000_0`, `000001_0_copy_1` or `000000_0.gz`.
+fn is_export_name(name: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    match name.split('.').next().unwrap_or_default().split('_').collect::<Vec<_>>()[..] {
+        [task, attempt] => task.len() == 6 && is_number(task) && is_number(attempt),
+        [task, attempt, "copy", copy] => task.len() == 6 && [task, attempt, copy].into_iter().all(is_number),
+        _ => false,
+    }
+}
+
+/// Does not follow links. What cannot be read counts as nothing.
+fn size_on_disk(path: &Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => {
+            std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size_on_disk(&entry.path())).sum()
+        }
+        metadata => metadata.map_or(0, |metadata| metadata.len()),
+    }
+}

@@ -1,0 +1,63 @@
+//! The layout of `$HIVESH_HOME`.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::files::real_path;
+use super::user_name;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub root: PathBuf,
+    pub metastore: PathBuf,
+    /// The stand-in for HDFS.
+    pub files: PathBuf,
+    /// The steps of the commit in progress; otherwise empty.
+    pub journal: PathBuf,
+    pub locks: PathBuf,
+    /// One folder for each lock holder that has needed one, named by its id. Temporary tables live here too.
+    pub staging: PathBuf,
+    /// One folder for each statement that removed something.
+    pub trash: PathBuf,
+}
+
+impl Home {
+    pub fn new(root: &Path) -> io::Result<Self> {
+        let root = real_path(&std::path::absolute(root)?);
+        Ok(Self {
+            metastore: root.join("metastore.db"),
+            files: root.join("fs"),
+            journal: root.join("journal"),
+            locks: root.join("locks"),
+            staging: root.join("staging"),
+            trash: root.join("trash"),
+            root,
+        })
+    }
+
+    /// Makes any that are missing, as they are after a copy that skips empty folders.
+    pub fn create_own_folders(&self) -> io::Result<()> {
+        [&self.locks, &self.staging, &self.trash]
+            .into_iter()
+            .filter(|path| !path.exists())
+            .try_for_each(fs::create_dir_all)
+    }
+
+    /// The folders that an administrator makes on a new HDFS.
+    pub fn create_stand_in(&self) -> io::Result<()> {
+        let folders = ["user/hive/warehouse", "tmp", &format!("user/{}", user_name())];
+        folders.into_iter().try_for_each(|folder| fs::create_dir_all(self.files.join(folder)))
+    }
+
+    /// The form in which a path is stored, so that the home can be moved. `root.join` reverses it.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.root).unwrap_or(path).to_owned()
+    }
+
+    /// Whether removing this path would remove a part of the warehouse's own machinery.
+    pub fn depends_on(&self, path: &Path) -> bool {
+        let parts = [&self.metastore, &self.files, &self.journal, &self.locks, &self.staging, &self.trash];
+        parts.into_iter().any(|part| part.starts_with(path)) || path.starts_with(&self.trash)
+    }
+}

@@ -1,0 +1,138 @@
+//! What a session's handles and transactions share: the home, and the catalog once it is open.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::commit::{Journal, Staging};
+use super::files::file_system;
+use super::home::Home;
+use super::locks::{Locks, Queue, Resources};
+use super::metastore::{Catalog, Store};
+use super::{FileSystem, Namespace};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::settings::Settings;
+
+pub struct Shared {
+    pub home: Home,
+    pub files: Box<dyn FileSystem>,
+    pub queue: Queue,
+    pub monitor: Monitor,
+    /// Nothing on disk may change.
+    pub is_scratch: bool,
+    /// With the number of the latest commit when it was opened.
+    catalog: OnceLock<(Catalog, i64)>,
+    /// Where temporary tables live. The locks cover nothing: they show other processes that it is in use.
+    temporary: Mutex<Option<(Staging, Locks)>>,
+}
+
+impl Shared {
+    pub fn new(home: &Path, monitor: Monitor, is_scratch: bool) -> Result<Self> {
+        let home = Home::new(home)?;
+        Ok(Self {
+            queue: Queue::new(home.locks.clone(), monitor.clone()),
+            home,
+            files: file_system(),
+            monitor,
+            is_scratch,
+            catalog: OnceLock::new(),
+            temporary: Mutex::new(None),
+        })
+    }
+
+    pub fn namespace(&self, settings: &Settings) -> Result<Namespace> {
+        Namespace::new(self.home.files.clone(), settings)
+    }
+
+    pub fn catalog(&self) -> Result<&Catalog> {
+        Ok(&self.opened()?.0)
+    }
+
+    fn opened(&self) -> Result<&(Catalog, i64)> {
+        if let Some(opened) = self.catalog.get() {
+            return Ok(opened);
+        }
+        let context =
+            |error: Error| error.context(format!("Cannot open the metastore {}", self.home.metastore.display()));
+        let store = self.open_store().map_err(context)?;
+        let last_commit = store.last_commit().map_err(context)?;
+        Ok(self.catalog.get_or_init(|| (Catalog::new(store), last_commit)))
+    }
+
+    fn open_store(&self) -> Result<Store> {
+        let Home { metastore, root, .. } = &self.home;
+        if self.is_scratch {
+            return if metastore.exists() { Store::copy_of(metastore) } else { Store::in_memory() };
+        }
+        if !metastore.exists() {
+            self.home.create_stand_in()?;
+            let _one_creator = Journal::lock(&self.home, self.files.as_ref())?;
+            if !metastore.exists() {
+                Store::create(metastore)?;
+                std::fs::File::open(root)?.sync_all()?;
+            }
+        }
+        let store = Store::open(metastore)?;
+        self.home.create_own_folders()?;
+        Ok(store)
+    }
+
+    /// Does not open the metastore, which a statement such as `SELECT 1` never needs.
+    pub fn last_commit_if_open(&self) -> Result<Option<i64>> {
+        self.catalog.get().map(|(catalog, _)| catalog.stores().shared.last_commit()).transpose()
+    }
+
+    /// Whether anything has been committed since [`Self::last_commit_if_open`] returned `seen`.
+    pub fn has_changed_since(&self, seen: Option<i64>) -> Result<bool> {
+        let (catalog, at_opening) = self.opened()?;
+        Ok(catalog.stores().shared.last_commit()? != seen.unwrap_or(*at_opening))
+    }
+
+    /// Reverses the commit of a process that died in the middle of one.
+    pub fn recover(&self) -> Result<()> {
+        if Journal::is_empty(&self.home) {
+            return Ok(());
+        }
+        let catalog = self.catalog()?;
+        let journal = Journal::lock(&self.home, self.files.as_ref())?;
+        if journal.recover(catalog.stores().shared.last_commit()?)? {
+            self.monitor.info("Rolled back a statement that was interrupted while it committed");
+        }
+        Ok(())
+    }
+
+    /// A new folder that lasts as long as the session.
+    pub fn temporary_folder(&self) -> Result<PathBuf> {
+        if self.is_scratch {
+            return Ok(self.home.staging.join(uuid::Uuid::new_v4().to_string()));
+        }
+        self.catalog()?;
+        let mut temporary = self.temporary.lock();
+        let (staging, _) = match &mut *temporary {
+            Some(existing) => existing,
+            vacant => {
+                let locks = self.queue.acquire(Resources::default(), "temporary tables", Duration::ZERO)?;
+                vacant.insert((Staging::new(&self.home, locks.id()), locks))
+            }
+        };
+        staging.folder_at_home()
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Some((staging, _)) = self.temporary.get_mut() {
+            staging.remove(self.files.as_ref());
+        }
+    }
+}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shared").field("home", &self.home.root).finish_non_exhaustive()
+    }
+}
