@@ -1,13 +1,14 @@
 //! All that a format knows of a table or partition.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::Format;
 use super::registry::{self, Serde, StoredAs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::types::Column;
-use crate::warehouse::{Partition, Table};
+use crate::warehouse::{Namespace, Partition, Table};
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -18,6 +19,8 @@ pub struct Layout {
     /// The SerDe's and the table's, merged.
     pub properties: BTreeMap<String, String>,
     pub settings: Settings,
+    /// Finds the files that a table's properties name.
+    pub namespace: Option<Namespace>,
 }
 
 impl Layout {
@@ -29,16 +32,19 @@ impl Layout {
             columns,
             properties: BTreeMap::new(),
             settings: settings.clone(),
+            namespace: None,
         }
     }
 
-    /// As in Hive, the table's properties outrank its SerDe's, and the partition's outrank both.
-    pub fn of(table: &Table, partition: Option<&Partition>, settings: &Settings) -> Self {
+    /// As in Hive, the table's properties outrank its SerDe's, and the partition's outrank both, but for an Avro schema.
+    pub fn of(table: &Table, partition: Option<&Partition>, settings: &Settings, namespace: &Namespace) -> Self {
         let storage = partition.map_or(&table.storage, |partition| &partition.storage);
         let mut properties = table.storage.serde_properties.clone();
         properties.extend(table.properties.clone());
         if let Some(partition) = partition {
-            properties.extend(partition.storage.serde_properties.clone());
+            let is_avro = table.storage.serde == Serde::Avro.class();
+            let own = partition.storage.serde_properties.clone().into_iter();
+            properties.extend(own.filter(|(name, _)| !(is_avro && name.starts_with("avro.schema."))));
         }
         properties.insert("name".to_owned(), table.full_name());
         Self {
@@ -47,6 +53,7 @@ impl Layout {
             columns: storage.columns.clone(),
             properties,
             settings: settings.clone(),
+            namespace: Some(namespace.clone()),
         }
     }
 
@@ -64,6 +71,12 @@ impl Layout {
 
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.get(name).map(String::as_str)
+    }
+
+    /// Where on disk a path in the properties is.
+    pub fn path(&self, text: &str) -> Result<PathBuf> {
+        let namespace = self.namespace.as_ref().ok_or_else(|| Error::unsupported("A path in these properties"))?;
+        namespace.path(&namespace.resolve(text)?)
     }
 
     pub fn flag(&self, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The names by which the metastore and `STORED AS` know each format and SerDe.
 
-use super::{Format, Layout, orc, parquet, text};
+use super::{Format, Layout, avro, orc, parquet, text};
 use crate::error::{Error, Result};
 
 /// What `STORED AS name` stands for.
@@ -74,6 +74,7 @@ impl StoredAs {
 pub fn find(layout: &Layout) -> Result<&'static dyn Format> {
     match StoredAs::with_input_format(&layout.input_format) {
         Some(TEXTFILE) => Ok(&text::Text),
+        Some(AVRO) => Ok(&avro::Avro),
         Some(ORC) => Ok(&orc::Orc),
         Some(PARQUET) => Ok(&parquet::Parquet),
         _ => Err(Error::unsupported(format!("The input format {}", layout.input_format))),

@@ -113,7 +113,7 @@ impl TableScan {
             let layout = storages.iter().position(|known| *known == storage).unwrap_or(storages.len());
             if layout == storages.len() {
                 storages.push(storage);
-                self.layouts.push(source::layout_to_read(table, *part, settings));
+                self.layouts.push(source::layout_to_read(table, *part, settings, namespace));
             }
             let splits = files.into_iter().filter(|file| file.len > 0).map(|file| Split::whole(file.path, file.len));
             self.files.extend(splits.map(|split| DataFile { split, partition, layout }));

@@ -14,11 +14,16 @@ use crate::formats::registry::Serde;
 use crate::formats::{Filter, Layout, ReadRequest, Reader, batch, columns_of, renumbered};
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType, Zone};
-use crate::warehouse::{Location, Partition, Table};
+use crate::warehouse::{Location, Namespace, Partition, Table};
 
 /// Formats that describe their own columns are matched to the table's. Others are read by the partition's, then converted.
-pub fn layout_to_read(table: &Table, partition: Option<&Partition>, settings: &Settings) -> Layout {
-    let mut layout = Layout::of(table, partition, settings);
+pub fn layout_to_read(
+    table: &Table,
+    partition: Option<&Partition>,
+    settings: &Settings,
+    namespace: &Namespace,
+) -> Layout {
+    let mut layout = Layout::of(table, partition, settings, namespace);
     if matches!(layout.serde(), Ok(Serde::Orc | Serde::Parquet | Serde::Avro)) {
         layout.columns.clone_from(&table.storage.columns);
     }

@@ -33,7 +33,10 @@ pub enum Values {
     /// Also text, which is checked at the end.
     Bytes(BinaryViewBuilder),
     /// An array's elements, or a map's keys and values, and how many of them each row has.
-    Items { lengths: Vec<usize>, parts: Vec<Builder> },
+    Items {
+        lengths: Vec<usize>,
+        parts: Vec<Builder>,
+    },
     /// A struct's fields, or a union's tag and alternatives.
     Fields(Vec<Builder>),
 }
@@ -55,7 +58,9 @@ impl Builder {
             }
             HiveType::Array(element) => items(vec![Self::new(element)]),
             HiveType::Map(key, value) => items(vec![Self::new(key), Self::new(value)]),
-            HiveType::Struct(fields) => Values::Fields(fields.iter().map(|field| Self::new(&field.data_type)).collect()),
+            HiveType::Struct(fields) => {
+                Values::Fields(fields.iter().map(|field| Self::new(&field.data_type)).collect())
+            }
             HiveType::Union(alternatives) => return Self::new(&HiveType::Struct(HiveType::union_fields(alternatives))),
             _ => Values::Void,
         };
@@ -103,7 +108,9 @@ impl Builder {
                 let (keys, values) = (parts.remove(0).finish(key)?, parts.remove(0).finish(value)?);
                 map_array(OffsetBuffer::from_lengths(lengths), keys, values, nulls)?
             }
-            (Values::Fields(builders), HiveType::Struct(fields)) => struct_array(fields, finish_all(builders, fields)?, nulls)?,
+            (Values::Fields(builders), HiveType::Struct(fields)) => {
+                struct_array(fields, finish_all(builders, fields)?, nulls)?
+            }
             (Values::Fields(builders), HiveType::Union(alternatives)) => {
                 let fields = HiveType::union_fields(alternatives);
                 struct_array(&fields, finish_all(builders, &fields)?, nulls)?
@@ -117,6 +124,10 @@ pub fn finish_all(builders: Vec<Builder>, columns: &[Column]) -> Result<Vec<Arra
     builders.into_iter().zip(columns).map(|(builder, column)| builder.finish(&column.data_type)).collect()
 }
 
-fn primitive<T: ArrowPrimitiveType>(values: Vec<T::Native>, nulls: Option<NullBuffer>, data_type: &HiveType) -> ArrayRef {
+fn primitive<T: ArrowPrimitiveType>(
+    values: Vec<T::Native>,
+    nulls: Option<NullBuffer>,
+    data_type: &HiveType,
+) -> ArrayRef {
     Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type.arrow()))
 }

@@ -203,7 +203,7 @@ impl Input {
 
     fn metadata(&mut self) -> Result<Metadata> {
         let mut metadata = Metadata::new();
-        while let count @ (..0 | 1..) = self.long()? {
+        while let Some(count) = Some(self.long()?).filter(|count| *count != 0) {
             if count < 0 {
                 self.long()?;
             }

@@ -17,10 +17,18 @@ pub enum Step {
     Float,
     Double,
     Date,
-    Timestamp { nanos_per_unit: i128, zone: Zone },
+    Timestamp {
+        nanos_per_unit: i128,
+        zone: Zone,
+    },
     Bytes(Option<usize>),
     Enum(Vec<String>),
-    Decimal { size: Option<usize>, stored_scale: u8, precision: u8, scale: u8 },
+    Decimal {
+        size: Option<usize>,
+        stored_scale: u8,
+        precision: u8,
+        scale: u8,
+    },
     /// An array's element, or a map's key and value.
     Items(Vec<Step>),
     Record(Vec<FieldStep>),
@@ -51,9 +59,12 @@ impl Resolver {
         let mut steps: Vec<_> = stored.iter().map(|field| FieldStep::Skip(field.schema.clone())).collect();
         for (position, field) in wanted.iter().enumerate() {
             match find(stored, field).filter(|&index| matches!(steps[index], FieldStep::Skip(_))) {
-                Some(index) => steps[index] = FieldStep::Read(position, self.value(&stored[index].schema, &field.schema, field)?),
+                Some(index) => {
+                    steps[index] = FieldStep::Read(position, self.value(&stored[index].schema, &field.schema, field)?)
+                }
                 None => {
-                    let lacking = || Error::execution(format!("the file lacks the field {}, which has no default", field.name));
+                    let lacking =
+                        || Error::execution(format!("the file lacks the field {}, which has no default", field.name));
                     let bytes = encoded_default(field).ok_or_else(lacking)?;
                     steps.push(FieldStep::Default(position, bytes, self.value(&field.schema, &field.schema, field)?));
                 }
@@ -64,20 +75,28 @@ impl Resolver {
 
     fn value(self, stored: &Schema, wanted: &Schema, field: &Field) -> Result<Step> {
         if let Schema::Union(branches) = stored {
-            return branches.iter().map(|branch| self.value(branch, wanted, field)).collect::<Result<_>>().map(Step::Branches);
+            return branches
+                .iter()
+                .map(|branch| self.value(branch, wanted, field))
+                .collect::<Result<_>>()
+                .map(Step::Branches);
         }
         let alternatives = wanted.alternatives();
         let mut by_likeness: Vec<_> = alternatives.into_iter().enumerate().collect();
         by_likeness.sort_by_key(|(_, alternative)| !is_same_kind(stored, alternative));
         for (tag, alternative) in by_likeness {
             match self.plain(stored, alternative, field)? {
-                Some(step) if wanted.is_tagged() && *stored != Schema::Null => return Ok(Step::Tagged(tag, Box::new(step))),
+                Some(step) if wanted.is_tagged() && *stored != Schema::Null => {
+                    return Ok(Step::Tagged(tag, Box::new(step)));
+                }
                 Some(step) => return Ok(step),
                 None => {}
             }
         }
         let (name, stored, wanted) = (&field.name, stored.hive_type(), wanted.hive_type());
-        Ok(Step::Mismatch(Error::execution(format!("field {name}: the file holds {stored}, which cannot be read as {wanted}"))))
+        Ok(Step::Mismatch(Error::execution(format!(
+            "field {name}: the file holds {stored}, which cannot be read as {wanted}"
+        ))))
     }
 
     /// Neither is a union.
@@ -87,7 +106,9 @@ impl Resolver {
             (Null, _) => Step::Null,
             (Array(stored), Array(wanted)) => Step::Items(vec![self.value(stored, wanted, field)?]),
             (Map(stored), Map(wanted)) => Step::Items(vec![Step::Bytes(None), self.value(stored, wanted, field)?]),
-            (Record { fields: stored, .. }, Record { fields: wanted, .. }) => Step::Record(self.fields(stored, wanted)?),
+            (Record { fields: stored, .. }, Record { fields: wanted, .. }) => {
+                Step::Record(self.fields(stored, wanted)?)
+            }
             (_, Array(_) | Map(_) | Record { .. }) => return Ok(None),
             _ => return Ok(self.primitive(stored, wanted)),
         }))
@@ -95,11 +116,14 @@ impl Resolver {
 
     fn primitive(self, stored: &Schema, wanted: &Schema) -> Option<Step> {
         use {HiveType as To, Schema::*};
-        let timestamp = |nanos_per_unit, local| Step::Timestamp { nanos_per_unit, zone: if local { Zone::UTC } else { self.zone } };
+        let timestamp =
+            |nanos_per_unit, local| Step::Timestamp { nanos_per_unit, zone: if local { Zone::UTC } else { self.zone } };
         Some(match (stored, wanted.hive_type()) {
             (Boolean, To::Boolean) => Step::Boolean,
             (Int | Date, To::Date) => Step::Date,
-            (Int | Date, To::Int) | (Int | Date | Long | Timestamp { .. }, To::BigInt | To::Float | To::Double) => Step::Integer,
+            (Int | Date, To::Int) | (Int | Date | Long | Timestamp { .. }, To::BigInt | To::Float | To::Double) => {
+                Step::Integer
+            }
             (Long, To::Timestamp) => timestamp(super::schema::NANOS_PER_MILLI, false),
             (&Timestamp { nanos_per_unit, local }, To::Timestamp) => timestamp(nanos_per_unit, local),
             (Float, To::Float | To::Double) => Step::Float,
@@ -107,7 +131,9 @@ impl Resolver {
             (&Decimal { scale: stored_scale, size, .. }, To::Decimal(precision, scale)) => {
                 Step::Decimal { size, stored_scale, precision, scale }
             }
-            (&Bytes(size), To::Decimal(precision, scale)) => Step::Decimal { size, stored_scale: scale, precision, scale },
+            (&Bytes(size), To::Decimal(precision, scale)) => {
+                Step::Decimal { size, stored_scale: scale, precision, scale }
+            }
             (Enum(symbols), to) if to.is_string() => Step::Enum(symbols.clone()),
             (Text(_) | Bytes(None), to) if to.is_string() || to == To::Binary => Step::Bytes(None),
             (Bytes(size) | Decimal { size, .. }, To::Binary) => Step::Bytes(*size),
@@ -171,17 +197,21 @@ fn decode_value(step: &Step, input: &mut Cursor<'_>, values: &mut Values) -> Res
         (Step::Double, Values::Double(values)) => values.push(f64::from_le_bytes(input.array()?)),
         (Step::Bytes(size), Values::Bytes(values)) => values.append_value(input.bytes(*size)?),
         (Step::Enum(symbols), Values::Bytes(values)) => values.append_value(input.choice(symbols)?),
-        (Step::Date, Values::Int(values)) => return Ok(calendar::checked_days(input.long()?).map(|days| values.push(days))),
+        (Step::Date, Values::Int(values)) => {
+            return Ok(calendar::checked_days(input.long()?).map(|days| values.push(days)));
+        }
         (Step::Timestamp { nanos_per_unit, zone }, Values::Wide(values)) => {
             return Ok(local_time(i128::from(input.long()?) * nanos_per_unit, *zone).map(|nanos| values.push(nanos)));
         }
         (&Step::Decimal { size, stored_scale, precision, scale }, Values::Wide(values)) => {
-            let value = unscaled(input.bytes(size)?).and_then(|value| decimal::rescale(value, stored_scale, precision, scale));
+            let value =
+                unscaled(input.bytes(size)?).and_then(|value| decimal::rescale(value, stored_scale, precision, scale));
             return Ok(value.map(|value| values.push(value)));
         }
         (Step::Items(steps), Values::Items { lengths, parts }) => {
             let before = parts[0].valid.len();
-            input.items(|input| steps.iter().zip(&mut *parts).try_for_each(|(step, part)| decode(step, input, part)))?;
+            input
+                .items(|input| steps.iter().zip(&mut *parts).try_for_each(|(step, part)| decode(step, input, part)))?;
             lengths.push(parts[0].valid.len() - before);
         }
         (Step::Record(steps), Values::Fields(fields)) => decode_record(steps, input, fields)?,
@@ -223,7 +253,9 @@ fn skip(schema: &Schema, input: &mut Cursor<'_>) -> Result<()> {
     match schema {
         Schema::Null | Schema::Union(_) => Ok(()),
         Schema::Boolean => input.take(1).map(drop),
-        Schema::Int | Schema::Date | Schema::Long | Schema::Timestamp { .. } | Schema::Enum(_) => input.long().map(drop),
+        Schema::Int | Schema::Date | Schema::Long | Schema::Timestamp { .. } | Schema::Enum(_) => {
+            input.long().map(drop)
+        }
         Schema::Float => input.take(4).map(drop),
         Schema::Double => input.take(8).map(drop),
         Schema::Text(_) => input.bytes(None).map(drop),

@@ -35,12 +35,13 @@ impl<'a> Encoders<'a> {
         let branches = if let Schema::Union(branches) = schema { &branches[..] } else { std::slice::from_ref(schema) };
         let null_branch = branches.iter().position(|branch| *branch == Schema::Null);
         let tags = schema.is_tagged().then(|| array.as_struct().column(0).as_primitive::<Int8Type>());
-        let alternatives: Vec<_> = (branches.iter().enumerate().filter(|(_, branch)| **branch != Schema::Null).enumerate())
-            .map(|(tag, (index, branch))| {
-                let values = if tags.is_some() { array.as_struct().column(tag + 1) } else { array };
-                (index, values.nulls(), self.plain(branch, values))
-            })
-            .collect();
+        let alternatives: Vec<_> =
+            (branches.iter().enumerate().filter(|(_, branch)| **branch != Schema::Null).enumerate())
+                .map(|(tag, (index, branch))| {
+                    let values = if tags.is_some() { array.as_struct().column(tag + 1) } else { array };
+                    (index, values.nulls(), self.plain(branch, values))
+                })
+                .collect();
         let nulls = array.nulls();
         Box::new(move |row, out| {
             let is_valid = |nulls: Option<&NullBuffer>| nulls.is_none_or(|nulls| nulls.is_valid(row));
@@ -130,7 +131,10 @@ fn infallible<'a>(write: impl Fn(usize, &mut Vec<u8>) + 'a) -> Encoder<'a> {
     })
 }
 
-fn number<'a, T: ArrowPrimitiveType>(array: &'a dyn Array, write: impl Fn(T::Native, &mut Vec<u8>) + 'a) -> Encoder<'a> {
+fn number<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    write: impl Fn(T::Native, &mut Vec<u8>) + 'a,
+) -> Encoder<'a> {
     let values = array.as_primitive::<T>().values();
     infallible(move |row, out| write(values[row], out))
 }

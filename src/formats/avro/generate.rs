@@ -22,7 +22,8 @@ pub fn table_schema(layout: &Layout) -> Result<Value> {
 }
 
 fn is_valid_name(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+    name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
 }
 
 #[derive(Default)]
@@ -80,7 +81,9 @@ impl Generator {
             HiveType::Date => json!({ "type": "int", "logicalType": "date" }),
             HiveType::Timestamp => json!({ "type": "long", "logicalType": "timestamp-millis" }),
             HiveType::Array(element) => json!({ "type": "array", "items": self.nullable(element)? }),
-            HiveType::Map(key, value) if **key == HiveType::String => json!({ "type": "map", "values": self.nullable(value)? }),
+            HiveType::Map(key, value) if **key == HiveType::String => {
+                json!({ "type": "map", "values": self.nullable(value)? })
+            }
             HiveType::Map(..) => return Err(Error::semantic("Key of Map can only be a String")),
             HiveType::Struct(columns) => {
                 let fields = self.fields(columns)?;

@@ -55,7 +55,8 @@ impl TableSchema {
             (Some(literal), _) => literal.to_owned(),
             (None, Some(url)) => read_schema_file(layout, url)?,
             (None, None) if layout.columns.is_empty() => {
-                let message = format!("Neither {SCHEMA_LITERAL} nor {SCHEMA_URL} specified, can't determine table schema");
+                let message =
+                    format!("Neither {SCHEMA_LITERAL} nor {SCHEMA_URL} specified, can't determine table schema");
                 return Err(Error::semantic(message));
             }
             (None, None) => generate::table_schema(layout)?.to_string(),
@@ -71,4 +72,10 @@ impl TableSchema {
 fn read_schema_file(layout: &Layout, url: &str) -> Result<String> {
     let text = layout.path(url).and_then(|path| Ok(std::fs::read_to_string(path)?));
     text.map_err(|error| Error::semantic(format!("Unable to read schema from given path: {url}: {error}")))
+}
+
+/// The file at `avro.schema.url` has changed since the table did.
+fn stale_columns(layout: &Layout) -> Error {
+    Error::semantic("The table's columns are not those of its Avro schema")
+        .hint(format!("Take the columns from the schema: ALTER TABLE {} UPDATE COLUMNS;", layout.table_name()))
 }

@@ -11,7 +11,7 @@ use super::builder::{Builder, finish_all};
 use super::container::{Blocks, SCHEMA_KEY};
 use super::decode::{FieldStep, Resolver, decode_record};
 use super::schema::{Field, Schema};
-use super::{TableSchema, WRITER_ZONE};
+use super::{TableSchema, WRITER_ZONE, stale_columns};
 use crate::error::{Error, Result};
 use crate::formats::columnar::{BATCH_ROWS, Evolution, Matching};
 use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
@@ -36,10 +36,8 @@ impl AvroReader {
     pub fn new(request: &ReadRequest) -> Result<Self> {
         let table = TableSchema::of(&request.layout)?;
         let field_of = |column: &Column| {
-            table.fields.iter().find(|field| field.name.to_lowercase() == column.name).cloned().ok_or_else(|| {
-                Error::execution(format!("The Avro schema has no field {}", column.name))
-                    .hint(format!("Take the columns from the schema: ALTER TABLE {} UPDATE COLUMNS;", request.layout.table_name()))
-            })
+            let field = table.fields.iter().find(|field| field.name.to_lowercase() == column.name);
+            field.cloned().ok_or_else(|| stale_columns(&request.layout))
         };
         let fields: Vec<_> = request.columns().map(field_of).collect::<Result<_>>()?;
         let settings = &request.layout.settings;
@@ -54,7 +52,9 @@ impl AvroReader {
 
     fn steps(&self, blocks: &Blocks) -> Result<Vec<FieldStep>> {
         let zone = match blocks.metadata.get(WRITER_ZONE) {
-            Some(name) => Zone::named(name).ok_or_else(|| Error::execution(format!("unknown writer time zone '{name}'")))?,
+            Some(name) => {
+                Zone::named(name).ok_or_else(|| Error::execution(format!("unknown writer time zone '{name}'")))?
+            }
             None => self.default_zone,
         };
         match Schema::parse(blocks.metadata.get(SCHEMA_KEY).ok_or_else(|| damaged("the header has no schema"))?)? {

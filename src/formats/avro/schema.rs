@@ -21,7 +21,10 @@ pub enum Schema {
     Date,
     Long,
     /// A `long`. A `local` one is in no time zone.
-    Timestamp { nanos_per_unit: i128, local: bool },
+    Timestamp {
+        nanos_per_unit: i128,
+        local: bool,
+    },
     Float,
     Double,
     /// `string`, `varchar` or `char`.
@@ -29,10 +32,17 @@ pub enum Schema {
     Enum(Vec<String>),
     /// With a size, it is `fixed`.
     Bytes(Option<usize>),
-    Decimal { precision: u8, scale: u8, size: Option<usize> },
+    Decimal {
+        precision: u8,
+        scale: u8,
+        size: Option<usize>,
+    },
     Array(Box<Schema>),
     Map(Box<Schema>),
-    Record { name: String, fields: Vec<Field> },
+    Record {
+        name: String,
+        fields: Vec<Field>,
+    },
     Union(Vec<Schema>),
 }
 
@@ -65,7 +75,9 @@ impl Schema {
     /// A union's branches but for `null`. Any other schema is its own only alternative.
     pub fn alternatives(&self) -> Vec<&Self> {
         match self {
-            Self::Union(branches) if branches.len() > 1 => branches.iter().filter(|branch| **branch != Self::Null).collect(),
+            Self::Union(branches) if branches.len() > 1 => {
+                branches.iter().filter(|branch| **branch != Self::Null).collect()
+            }
             Self::Union(branches) => branches.iter().collect(),
             other => vec![other],
         }
@@ -157,7 +169,9 @@ impl<'a> Parser<'a> {
             ("bytes", _) => Schema::Bytes(None),
             ("array", _) => Schema::Array(Box::new(self.schema(&json["items"], namespace)?)),
             ("map", _) => Schema::Map(Box::new(self.schema(&json["values"], namespace)?)),
-            ("record" | "error" | "enum" | "fixed", _) if json.is_object() => self.definition(type_name, json, namespace)?,
+            ("record" | "error" | "enum" | "fixed", _) if json.is_object() => {
+                self.definition(type_name, json, namespace)?
+            }
             _ => self.reference(type_name, namespace)?,
         })
     }
@@ -179,7 +193,8 @@ impl<'a> Parser<'a> {
         }
         self.open_records.push(name.clone());
         let (namespace, short_name) = name.rsplit_once('.').unwrap_or(("", &name));
-        let fields = json["fields"].as_array().ok_or_else(|| Error::execution(format!("Record has no fields: {name}")))?;
+        let fields =
+            json["fields"].as_array().ok_or_else(|| Error::execution(format!("Record has no fields: {name}")))?;
         let fields = fields.iter().map(|field| self.field(field, namespace)).collect::<Result<_>>()?;
         self.open_records.pop();
         Ok(Schema::Record { name: short_name.to_owned(), fields })

@@ -8,8 +8,8 @@ use arrow::array::RecordBatch;
 use super::container::{Compression, Framer, Metadata, SCHEMA_KEY};
 use super::encode::record_encoder;
 use super::schema::Field;
-use super::{TableSchema, WRITER_ZONE};
-use crate::error::{Error, Result};
+use super::{TableSchema, WRITER_ZONE, stale_columns};
+use crate::error::Result;
 use crate::formats::Layout;
 use crate::formats::writer::{FileWriter, Output, Sink};
 use crate::settings::keys::{AVRO_CODEC, COMPRESS_OUTPUT};
@@ -37,8 +37,7 @@ impl AvroOutput {
                 field.name == column.name && types::can_cast(&column.data_type, &field.data_type)
             });
         if !is_current {
-            return Err(Error::semantic("The table's columns are not those of its Avro schema")
-                .hint(format!("Take the columns from the schema: ALTER TABLE {} UPDATE COLUMNS;", layout.table_name())));
+            return Err(stale_columns(layout));
         }
         let settings = &layout.settings;
         let codec = if settings.get(&COMPRESS_OUTPUT) { settings.get(&AVRO_CODEC) } else { "null".to_owned() };

@@ -15,4 +15,6 @@ keys! {
     PARQUET_BY_POSITION: bool = "parquet.column.index.access", "false";
     /// Whether INT96 timestamps from writers other than Java's are read as they are, with no change of time zone.
     PARQUET_SKIP_CONVERSION: bool = "hive.parquet.timestamp.skip.conversion", "true";
+    /// Whether the timestamps of an Avro file that does not name its writer's time zone are read with no change of zone.
+    AVRO_SKIP_CONVERSION: bool = "hive.avro.timestamp.skip.conversion", "false";
 }

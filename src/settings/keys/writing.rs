@@ -23,6 +23,8 @@ keys! {
     OLD_OUTPUT_CODEC: String = "mapred.output.compression.codec", "";
     /// Whether a value that would break a text row is refused. Hive writes it, and the row then reads back wrong.
     CHECK_SEPARATORS: bool = "hivesh.text.check.separators", "true";
+    /// The codec of new Avro files, under `hive.exec.compress.output`.
+    AVRO_CODEC: String = "avro.output.codec", "deflate", of ["null", "deflate", "snappy", "bzip2", "zstandard"];
     /// The codec of new ORC files, unless the table has the property `orc.compress`.
     ORC_COMPRESSION: String = "hive.exec.orc.default.compress", "zlib", of ["none", "zlib", "snappy", "lzo", "lz4", "zstd"];
     /// The codec of new Parquet files, unless the table has a property of this name.
