@@ -4,6 +4,7 @@ pub mod acid;
 pub mod avro;
 pub mod codec;
 mod columnar;
+mod fit;
 mod layout;
 pub mod orc;
 pub mod parquet;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::types::Column;
+pub use fit::check_load;
 pub use layout::Layout;
 pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
 

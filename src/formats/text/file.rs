@@ -13,6 +13,7 @@ use super::{Charset, TextOptions};
 use crate::error::Result;
 use crate::formats::Split;
 use crate::formats::codec::Codec;
+use crate::formats::fit::{SIGNATURE_BYTES, check_is_text};
 
 const LONGEST_MARK: usize = 3;
 
@@ -43,12 +44,13 @@ fn from_start(file: io::Take<File>, codec: Option<Codec>, options: &TextOptions)
         Some(codec) => (codec.decoder(file)?, None),
         None => {
             let size = file.limit();
-            // The buffer lets a small file be read in one call, although its mark is looked at first.
+            // The buffer lets a small file be read in one call, although its start is looked at first.
             (Box::new(BufReader::with_capacity(size.min(4096) as usize, file)), Some(size))
         }
     };
-    let mut start = Vec::with_capacity(LONGEST_MARK);
-    input.by_ref().take(LONGEST_MARK as u64).read_to_end(&mut start)?;
+    let mut start = Vec::with_capacity(SIGNATURE_BYTES as usize);
+    input.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut start)?;
+    check_is_text(&start)?;
     let wide = wide_encoding(&start, options);
     let mark = Encoding::for_bom(&start).filter(|(encoding, _)| *encoding == UTF_8 || wide.is_some());
     let mark_length = mark.map_or(0, |(_, length)| length);

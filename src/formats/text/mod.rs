@@ -27,6 +27,7 @@ pub use decode::Decoding;
 pub use extent::Extent;
 pub use options::{Charset, TextOptions};
 pub use serdes::{RowDecoder, own_columns};
+pub(super) use untidy::check_sample;
 
 pub struct Text;
 

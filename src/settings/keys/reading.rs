@@ -3,6 +3,8 @@
 use crate::settings::ByteSize;
 
 keys! {
+    /// Whether `LOAD` refuses a file that plainly has another format or separator than its table.
+    FILE_FORMAT_CHECK: bool = "hive.fileformat.check", "true";
     /// Whether `t`, `f`, `1` and `0` in a text file are booleans, beside `true` and `false`.
     EXTENDED_BOOLEAN_LITERAL: bool = "hive.lazysimple.extended_boolean_literal", "false";
     /// The longest line that a text file may have, up to 1GB. A longer one usually means that the file is not text.

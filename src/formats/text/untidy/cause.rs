@@ -1,18 +1,197 @@
+//! Guesses why a line does not fit its table, and says what would put it right.
+
+use itertools::Itertools;
+
+use super::spelling;
 use crate::formats::Layout;
+use crate::formats::registry::Serde;
 use crate::formats::text::TextOptions;
+
+/// The separators that people use, as they are written in a statement.
+const SEPARATORS: [(u8, &str); 5] = [(b',', ","), (b'\t', "\\t"), (b';', "\\073"), (b'|', "|"), (1, "\\001")];
+
+pub struct Cause {
+    /// Completes "Line 3 of the file …".
+    pub what: String,
+    pub fix: String,
+}
+
+impl Cause {
+    pub fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { what: what.into(), fix: fix.into() }
+    }
+}
+
+/// A line, and what is expected of it.
 pub struct Suspect<'a> {
     pub layout: &'a Layout,
     pub options: &'a TextOptions,
     pub text: &'a [u8],
-    pub number: usize,
+    /// The keys and values of the partition that the file is in.
+    pub partition: &'a [(String, String)],
 }
-pub struct Cause {
-    pub what: String,
-    pub fix: String,
-}
+
 impl Suspect<'_> {
-    pub fn cause(&self, column: usize) -> Cause {
-        let _ = (self.options, self.text, self.number);
-        Cause { what: format!("gives NULL for {}", self.layout.columns[column].name), fix: String::new() }
+    /// `leading_lines` is given if the line is among so many untidy ones with which the file starts.
+    pub fn cause(&self, column: usize, leading_lines: Option<usize>) -> Cause {
+        let name = &self.layout.columns[column].name;
+        self.encoding()
+            .or_else(|| self.separator())
+            .or_else(|| self.heading(leading_lines?))
+            .or_else(|| self.blank())
+            .or_else(|| self.quotes())
+            .or_else(|| self.width())
+            .or_else(|| Some(spelling::cause(self.layout, column, self.fields()?.get(column)?)))
+            .unwrap_or_else(|| Cause::new(format!("gives no value for {name}"), "Compare the line with 'input.regex'."))
     }
+
+    /// `None` if the SerDe has no separator.
+    fn fields(&self) -> Option<Vec<String>> {
+        let is_csv = self.layout.serde().ok()? == Serde::OpenCsv;
+        let separator = match self.layout.serde().ok()? {
+            Serde::LazySimple => &self.options.separators[..1],
+            Serde::MultiDelimit => self.layout.property("field.delim")?.as_bytes(),
+            Serde::OpenCsv => self.layout.property("separatorChar").unwrap_or(",").as_bytes(),
+            _ => return None,
+        };
+        Some(split(self.text, separator, is_csv, self.options.escape))
+    }
+
+    fn columns(&self) -> usize {
+        self.layout.columns.len()
+    }
+
+    fn encoding(&self) -> Option<Cause> {
+        let (what, encoding) = match self.text {
+            [_, 0, _, 0, ..] => ("is in UTF-16", "UTF-16LE"),
+            [0, _, 0, _, ..] => ("is in UTF-16", "UTF-16BE"),
+            _ if self.options.separators[0] >= 0x80 || str::from_utf8(self.text).is_ok() => return None,
+            // Chinese takes its high bytes in pairs, and a European language mostly one at a time.
+            text if text.split(u8::is_ascii).all(|run| run.len() % 2 == 0) => ("is not UTF-8, but may be GBK", "GBK"),
+            _ => ("is not UTF-8, but may be Latin-1", "ISO-8859-1"),
+        };
+        Some(Cause::new(what, format!("To read it so: {}", set_property(self.layout, "serialization.encoding", encoding))))
+    }
+
+    /// Another separator, if the table's gives too few fields and that one gives just enough.
+    pub fn better_separator(&self) -> Option<&'static str> {
+        let fits = |separator: u8| {
+            let widths = [false, true].map(|quoted| split(self.text, &[separator], quoted, None).len());
+            widths.iter().any(|&width| width == self.columns() || width == self.columns() + self.partition.len())
+        };
+        self.fields().filter(|fields| fields.len() < self.columns())?;
+        SEPARATORS.into_iter().find(|(separator, _)| fits(*separator)).map(|(_, written)| written)
+    }
+
+    pub fn separator(&self) -> Option<Cause> {
+        let separator = self.better_separator()?;
+        let key = if self.layout.serde() == Ok(Serde::OpenCsv) { "separatorChar" } else { "field.delim" };
+        let shown = separator.replace("\\073", ";");
+        Some(Cause::new(
+            format!("has its fields separated by '{shown}', which is not the table's separator"),
+            format!("To use it: {}", set_property(self.layout, key, separator)),
+        ))
+    }
+
+    /// Whether most of the fields are their columns' names.
+    pub fn names_columns(&self) -> bool {
+        let letters = |text: &str| text.to_lowercase().replace(|symbol: char| !symbol.is_alphanumeric(), "");
+        let fields = self.fields().unwrap_or_default();
+        let named = fields.iter().zip(&self.layout.columns).filter(|(field, column)| letters(field) == letters(&column.name));
+        2 * named.count() > self.columns()
+    }
+
+    fn heading(&self, leading_lines: usize) -> Option<Cause> {
+        let fields = self.fields()?;
+        let is_label = |field: &String| field.contains(char::is_alphabetic) && !field.contains(|c: char| c.is_ascii_digit());
+        let what = if self.names_columns() || (fields.len() > 1 && fields.iter().all(is_label)) {
+            "looks like a header"
+        } else if self.columns() > 1 && !fields[0].is_empty() && fields[1..].iter().all(String::is_empty) {
+            "looks like a title"
+        } else {
+            return None;
+        };
+        let (table, count) = (self.layout.table_name(), self.options.header_lines + leading_lines);
+        Some(Cause::new(what, format!("To skip it: ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{count}');")))
+    }
+
+    fn blank(&self) -> Option<Cause> {
+        let fix = "Remove blank lines from the file, or leave such rows out with WHERE … IS NOT NULL.";
+        self.text.trim_ascii().is_empty().then(|| Cause::new("is blank, and so is a row of NULLs", fix))
+    }
+
+    /// Whether a field is wrapped in quotes, which the SerDe takes for data.
+    pub fn is_quoted(&self) -> bool {
+        let is_wrapped = |field: &String| field.len() > 1 && field.starts_with('"') && field.ends_with('"');
+        self.layout.serde() == Ok(Serde::LazySimple)
+            && self.columns() > 1
+            && split(self.text, &self.options.separators[..1], true, None).iter().any(is_wrapped)
+    }
+
+    fn quotes(&self) -> Option<Cause> {
+        let separator = self.options.separators[0];
+        let known = SEPARATORS.iter().find(|(known, _)| *known == separator);
+        let separator = known.map_or_else(|| format!("\\{separator:03o}"), |(_, written)| (*written).to_owned());
+        let (table, serde) = (self.layout.table_name(), Serde::OpenCsv.class());
+        let fix = format!(
+            "To read quotes, and every column as a string: \
+             ALTER TABLE {table} SET SERDE '{serde}' WITH SERDEPROPERTIES ('separatorChar'='{separator}');"
+        );
+        self.is_quoted().then(|| Cause::new("has quoted fields, and to this table a quote is only a character", fix))
+    }
+
+    /// The bytes after the last column, if the fields there only repeat the partition's values.
+    pub fn repeated_partition_length(&self) -> Option<usize> {
+        let fields = self.fields()?;
+        let surplus = fields.get(self.columns()..).filter(|surplus| !surplus.is_empty())?;
+        let repeats = surplus.iter().all(|field| self.partition.iter().any(|(_, value)| value == field));
+        repeats.then(|| surplus.iter().map(|field| field.len() + 1).sum())
+    }
+
+    fn width(&self) -> Option<Cause> {
+        let (fields, columns, table) = (self.fields()?, self.columns(), self.layout.table_name());
+        let counts = format!("has {}, where the table has {}", counted(fields.len(), "field"), counted(columns, "column"));
+        let Some(surplus) = fields.get(columns..) else {
+            return Some(Cause::new(counts, "The missing ones are NULL. Look for a line break inside a value."));
+        };
+        let is_harmless = surplus.iter().all(String::is_empty) || self.repeated_partition_length().is_some();
+        if is_harmless || self.options.last_column_takes_rest {
+            return None;
+        }
+        if surplus.len() != self.partition.len() {
+            let fix = format!("Look for a separator inside a value, or name the rest: ALTER TABLE {table} ADD COLUMNS (…);");
+            return Some(Cause::new(format!("{counts}, so '{:.40}' is dropped", surplus[0]), fix));
+        }
+        let partition = self.partition.iter().map(|(key, value)| format!("{key}={value}")).join("/");
+        Some(Cause::new(
+            format!("has '{:.40}' after its last column, but counts as a row of {partition}", surplus.join(", ")),
+            "To let each row choose its partition, load the file with no PARTITION clause.",
+        ))
+    }
+}
+
+pub fn set_property(layout: &Layout, key: &str, value: &str) -> String {
+    format!("ALTER TABLE {} SET SERDEPROPERTIES ('{key}'='{value}');", layout.table_name())
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The fields as a person would see them. If `quoted`, a separator between quotes does not count.
+fn split(text: &[u8], separator: &[u8], quoted: bool, escape: Option<u8>) -> Vec<String> {
+    let mut fields = Vec::new();
+    let (mut start, mut at, mut in_quotes) = (0, 0, false);
+    while at < text.len() {
+        in_quotes ^= quoted && text[at] == b'"';
+        if !in_quotes && !separator.is_empty() && text[at..].starts_with(separator) {
+            fields.push(&text[start..at]);
+            at += separator.len();
+            start = at;
+        } else {
+            at += if Some(text[at]) == escape { 2 } else { 1 };
+        }
+    }
+    fields.push(&text[start..]);
+    fields.into_iter().map(|field| String::from_utf8_lossy(field).into_owned()).collect()
 }

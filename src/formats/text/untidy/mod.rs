@@ -1,6 +1,10 @@
 //! Untidy text reads as in Hive, but never in silence: one notice says where the NULLs come from, and what to do.
 
 mod cause;
+mod sample;
+mod spelling;
+
+use std::path::Path;
 
 use memchr::memrchr2;
 use parking_lot::Mutex;
@@ -11,25 +15,42 @@ use crate::error::Result;
 use crate::formats::{Layout, Split};
 use crate::monitor::Monitor;
 use crate::settings::keys;
+use crate::warehouse::partition_name;
+use cause::{Cause, Suspect, counted};
+pub use sample::check_sample;
+
+/// More untidy lines than this at the top of a file are not a heading.
+const LONGEST_HEADING: usize = 10;
 
 /// Collects what the threads of a scan find, and gives the notice when the scan is dropped.
 pub struct Untidy {
     layout: Layout,
     options: TextOptions,
     monitor: Monitor,
+    /// Given for a file that is not yet in its partition's folder.
+    partition: Option<Vec<(String, String)>>,
+    /// Whether there may be more untidy lines than were seen.
+    partial: bool,
     found: Mutex<Option<Findings>>,
 }
 
 struct Findings {
-    lines: u64,
+    lines: usize,
     first: Place,
     /// The leftmost column that suffered in the first line.
     column: usize,
+    /// How many lines in a row, from the first on, are untidy, if tidy ones soon follow.
+    run: Option<usize>,
 }
 
 impl Untidy {
     pub fn new(layout: Layout, options: TextOptions, monitor: Monitor) -> Self {
-        Self { layout, options, monitor, found: Mutex::new(None) }
+        Self { layout, options, monitor, partition: None, partial: false, found: Mutex::new(None) }
+    }
+
+    fn sampling(mut self, partition: &[(String, String)], partial: bool) -> Self {
+        (self.partition, self.partial) = (Some(partition.to_vec()), partial);
+        self
     }
 
     /// `faults` are as in `Faults::untidy`, and lie in `data`, which is the block in UTF-8.
@@ -38,10 +59,12 @@ impl Untidy {
             return;
         }
         faults.sort();
+        self.excuse_repeated_partition(&split.path, data, &mut faults);
         faults.dedup_by_key(|(start, _)| *start);
-        let (start, column) = faults[0];
-        let mut findings =
-            Findings { lines: faults.len() as u64, first: Place::new(split, block, data, start), column };
+        let Some(&(start, column)) = faults.first() else { return };
+        let mut following = lines(&data[start as usize..]).take(LONGEST_HEADING).enumerate();
+        let run = following.position(|(index, line)| faults.get(index).is_none_or(|(at, _)| *at != start + line.start));
+        let mut findings = Findings { lines: faults.len(), first: Place::new(split, block, data, start), column, run };
         let mut found = self.found.lock();
         if let Some(other) = found.take() {
             let lines = findings.lines + other.lines;
@@ -51,14 +74,47 @@ impl Untidy {
         *found = Some(findings);
     }
 
-    fn notice(&self, Findings { lines, first, column }: &Findings) -> Result<String> {
-        let number = first.line_number(&self.options)?;
-        let suspect = cause::Suspect { layout: &self.layout, options: &self.options, text: &first.text, number };
-        let cause::Cause { what, fix } = suspect.cause(*column);
-        let count = if *lines == 1 { "1 line does".to_owned() } else { format!("{lines} lines do") };
-        let (table, path) = (self.layout.table_name(), first.file.path.display());
-        Ok(format!("{count} not fit {table}. Line {number} of {path} {what}.\n{fix}"))
+    /// Files often keep the column by which they were partitioned. Nothing is lost while it agrees with the partition.
+    fn excuse_repeated_partition(&self, path: &Path, data: &[u8], faults: &mut Vec<(u32, usize)>) {
+        let partition = self.partition_of(path);
+        let mut ending = None::<&[u8]>;
+        let mut excused = None;
+        faults.retain(|&(start, column)| {
+            // A second fault in the last column is about its value.
+            if partition.is_empty() || column + 1 < self.layout.columns.len() || excused == Some(start) {
+                return true;
+            }
+            let text = line_at(data, start as usize);
+            if ending.is_none_or(|ending| !text.ends_with(ending)) {
+                let suspect = Suspect { layout: &self.layout, options: &self.options, text, partition: &partition };
+                let Some(length) = suspect.repeated_partition_length() else { return true };
+                ending = Some(&text[text.len().saturating_sub(length)..]);
+            }
+            excused = Some(start);
+            false
+        });
     }
+
+    fn partition_of(&self, path: &Path) -> Vec<(String, String)> {
+        let folders = path.parent().into_iter().flatten().filter_map(|name| name.to_str()?.split_once('='));
+        let named = folders.map(|(key, value)| (partition_name::unescape(key).into(), partition_name::unescape(value).into()));
+        self.partition.clone().unwrap_or_else(|| named.collect())
+    }
+
+    fn notice(&self, Findings { lines, first, column, run }: &Findings) -> Result<String> {
+        let number = first.line_number(&self.options)?;
+        let partition = self.partition_of(&first.file.path);
+        let suspect = Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
+        let Cause { what, fix } = suspect.cause(*column, run.filter(|_| number == self.options.header_lines + 1));
+        let (at_least, verb) = (if self.partial { "At least " } else { "" }, if *lines == 1 { "does" } else { "do" });
+        let (count, table, path) = (counted(*lines, "line"), self.layout.table_name(), first.file.path.display());
+        Ok(format!("{at_least}{count} {verb} not fit {table}. Line {number} of {path} {what}.\n{fix}"))
+    }
+}
+
+fn line_at(data: &[u8], start: usize) -> &[u8] {
+    let rest = &data[start..];
+    lines(rest).next().map_or(rest, |line| &rest[line.range()])
 }
 
 impl Drop for Untidy {
@@ -82,12 +138,11 @@ impl Place {
     /// The line that holds byte `at` of `data`, which is the block in UTF-8.
     pub fn new(split: &Split, block: &Block<'_>, data: &[u8], at: u32) -> Self {
         let start = memrchr2(b'\n', b'\r', &data[..at as usize]).map_or(0, |end| end + 1);
-        let (before, rest) = data.split_at(start);
         Self {
             file: Split::whole(split.path.clone(), split.file_size),
             block_offset: block.offset,
-            lines_into_block: count_lines(before),
-            text: lines(rest).next().map_or(rest, |line| &rest[line.range()]).to_vec(),
+            lines_into_block: count_lines(&data[..start]),
+            text: line_at(data, start).to_vec(),
         }
     }
 

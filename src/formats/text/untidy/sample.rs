@@ -1,0 +1,54 @@
+//! Looks at the first lines of a file that is being loaded.
+
+use super::cause::{Cause, Suspect};
+use super::{Place, Untidy};
+use crate::error::{Error, Result};
+use crate::formats::text::lines::lines;
+use crate::formats::text::serdes::{Faults, deserializer};
+use crate::formats::text::{TextOptions, file};
+use crate::formats::{Layout, ReadRequest, Split};
+use crate::monitor::Monitor;
+
+const SAMPLE_LINES: usize = 1000;
+
+/// Refuses a file that plainly has another separator than the table, and gives a notice if it is only untidy.
+pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String)], monitor: &Monitor) -> Result<()> {
+    let options = TextOptions::new(layout)?;
+    let (mut blocks, charset) = file::open(split, &options)?;
+    let Some(block) = blocks.next_block()? else { return Ok(()) };
+    let recoded = charset.map(|charset| charset.decode(block.data));
+    let data = recoded.as_deref().map_or(block.data, str::as_bytes);
+    let rows = Vec::from_iter(lines(data).take(SAMPLE_LINES));
+    let suspect = |text| Suspect { layout, options: &options, text, partition };
+    let suspects = Vec::from_iter(rows.iter().filter(|row| row.len > 0).map(|row| (row.start, suspect(&data[row.range()]))));
+
+    if let Some(Cause { what, fix }) = plainly_other_separator(&suspects) {
+        let (name, table) = (split.path.display(), layout.table_name());
+        return Err(Error::semantic(format!("Unable to load {name} into {table}: it {what}")).hint(fix));
+    }
+
+    let mut faults = Faults::default();
+    // A SerDe that cannot read at all says so when the table is read.
+    let Ok(deserializer) = deserializer(&ReadRequest::all(layout.clone(), monitor.clone()), &options) else { return Ok(()) };
+    if let Err(error) = deserializer.rows(data, &rows, &mut faults) {
+        let line = Place::new(split, &block, data, faults.fatal.unwrap_or(0)).line_number(&options)?;
+        monitor.notice(format!("Line {line} of {} will stop queries of {}: {error}", split.path.display(), layout.table_name()));
+        return Ok(());
+    }
+    // These two cause no NULL in a string column, and so a scan would not see them.
+    let header = suspects.first().filter(|(_, line)| line.names_columns() && layout.columns.len() > 1);
+    let quoted = suspects.iter().filter(|(_, line)| line.is_quoted());
+    faults.untidy.extend(header.into_iter().chain(quoted).map(|(start, _)| (*start, 0)));
+
+    let untidy = Untidy::new(layout.clone(), options.clone(), monitor.clone());
+    untidy.sampling(partition, rows.len() == SAMPLE_LINES).record(split, &block, data, faults.untidy);
+    Ok(())
+}
+
+/// A title or a total may be an exception, but nine lines in ten must agree.
+fn plainly_other_separator(suspects: &[(u32, Suspect<'_>)]) -> Option<Cause> {
+    let (_, typical) = suspects.get(suspects.len() / 2)?;
+    let separator = typical.better_separator()?;
+    let agreeing = suspects.iter().filter(|(_, line)| line.better_separator() == Some(separator)).count();
+    typical.separator().filter(|_| agreeing * 10 >= suspects.len() * 9)
+}

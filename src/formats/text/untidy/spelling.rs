@@ -1,0 +1,68 @@
+//! Why a field that is in its right place is not a value of its column's type.
+
+use super::cause::{Cause, set_property};
+use crate::formats::Layout;
+use crate::types::{HiveType, parse};
+
+const WORDS_FOR_NULL: [&str; 8] = ["null", "none", "nil", "na", "n/a", "#n/a", "nan", "-"];
+
+pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
+    let (name, data_type) = (&layout.columns[column].name, &layout.columns[column].data_type);
+    let convert = |expression: String| format!("Declare {name} as a string, and convert it with {expression}.");
+    let (reason, fix) = if WORDS_FOR_NULL.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+        ("", format!("If that means NULL: {}", set_property(layout, "serialization.null.format", text)))
+    } else if data_type.is_datetime() {
+        let fix = match (date_pattern(text), data_type) {
+            (Some(pattern), HiveType::Timestamp) => {
+                format!("To read it so: {}", set_property(layout, "timestamp.formats", &pattern))
+            }
+            (Some(pattern), _) => convert(format!("to_date(from_unixtime(unix_timestamp({name}, '{pattern}')))")),
+            (None, _) => convert(format!("from_unixtime(unix_timestamp({name}, 'its pattern'))")),
+        };
+        (": dates are spelt 2024-12-31", fix)
+    } else if *data_type == HiveType::Boolean {
+        let is_short = ["0", "1", "t", "f"].iter().any(|short| short.eq_ignore_ascii_case(text));
+        let setting = "To accept 1, 0, t and f: SET hive.lazysimple.extended_boolean_literal=true;";
+        (": only true and false are", if is_short { setting.to_owned() } else { convert("CASE".to_owned()) })
+    } else if text.trim() != text {
+        (": it has blanks around it", convert(format!("cast(trim({name}) as {data_type})")))
+    } else if data_type.is_numeric() && parse::double(text.as_bytes()).is_some() {
+        (": it is out of range, or has an exponent", format!("Give {name} a wider type with ALTER TABLE … CHANGE."))
+    } else if data_type.is_numeric() && has_decimal_comma(text) {
+        (": the decimal sign is '.'", convert(format!("cast(translate({name}, ',.', '.') as {data_type})")))
+    } else if data_type.is_numeric() && text.contains(|symbol: char| symbol.is_ascii_digit()) {
+        let digits = format!("cast(regexp_replace({name}, '[^-0-9.]', '') as {data_type})");
+        (": a number has no unit and no separator of thousands", convert(digits))
+    } else {
+        ("", format!("Correct the file, or declare {name} as a string."))
+    };
+    Cause::new(format!("has '{text:.40}' for {name}, which is not a valid {data_type}{reason}"), fix)
+}
+
+/// As in `12,5` and `1.234,56`, but not `1,234`.
+fn has_decimal_comma(text: &str) -> bool {
+    text.rsplit_once(',').is_some_and(|(whole, fraction)| {
+        fraction.bytes().all(|byte| byte.is_ascii_digit()) && (fraction.len() != 3 || whole.contains('.'))
+    })
+}
+
+/// The Java pattern of a numeric date, with or without a time.
+fn date_pattern(text: &str) -> Option<String> {
+    let (date, time) = text.split_once(' ').map_or((text, None), |(date, time)| (date, Some(time)));
+    let symbol = date.chars().find(|symbol| "/.-".contains(*symbol)).unwrap_or('/');
+    let parts: Vec<u64> = date.split(symbol).map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let date = match parts[..] {
+        [_] if date.len() == 8 => "yyyyMMdd".to_owned(),
+        [_] if date.len() == 14 => "yyyyMMddHHmmss".to_owned(),
+        [1000.., _, _] => format!("yyyy{symbol}MM{symbol}dd"),
+        [first, _, 1000..] if first > 12 || symbol != '/' => format!("dd{symbol}MM{symbol}yyyy"),
+        [_, _, 1000..] => "MM/dd/yyyy".to_owned(),
+        _ => return None,
+    };
+    match time.map(|time| time.split(':').count()) {
+        None => Some(date),
+        Some(2) => Some(date + " HH:mm"),
+        Some(3) => Some(date + " HH:mm:ss"),
+        Some(_) => None,
+    }
+}
