@@ -37,7 +37,11 @@ pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)], 
         Content::Table(found) if found == wanted => {}
         found => return Err(misfit(layout, path, wanted, &found)),
     }
-    if wanted == TEXTFILE { text::check_sample(layout, &Split::whole(path.to_owned(), size), partition, monitor) } else { Ok(()) }
+    if wanted == TEXTFILE {
+        text::check_sample(layout, &Split::whole(path.to_owned(), size), partition, monitor)
+    } else {
+        Ok(())
+    }
 }
 
 /// Fails if a file of a text table is not text.
@@ -60,7 +64,9 @@ fn identify(start: &[u8], end: &[u8]) -> Content {
     match start {
         [b'P', b'A', b'R', b'1', next, ..] if *next == 0x15 || end == b"PAR1" => Content::Table(PARQUET),
         [b'O', b'R', b'C', ..] if end.starts_with(b"ORC") || start.contains(&0) => Content::Table(ORC),
-        [b'O', b'b', b'j', 1, ..] if start.contains(&0) || contains(start, b"avro.") || contains(start, b"writer.") => Content::Table(AVRO),
+        [b'O', b'b', b'j', 1, ..] if start.contains(&0) || contains(start, b"avro.") || contains(start, b"writer.") => {
+            Content::Table(AVRO)
+        }
         [b'R', b'C', b'F', 1, 0 | 1, ..] => Content::Table(RCFILE),
         [b'S', b'E', b'Q', 5 | 6, ..] if contains(start, b"RCFile$") => Content::Table(RCFILE),
         [b'S', b'E', b'Q', 5 | 6, ..] => Content::Table(SEQUENCEFILE),

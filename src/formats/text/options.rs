@@ -7,7 +7,8 @@ use encoding_rs::Encoding;
 use crate::error::{Error, Result};
 use crate::formats::Layout;
 use crate::settings::keys;
-use crate::types::{HiveType, Zone};
+use crate::types::calendar::checked_timestamp;
+use crate::types::{DatePattern, HiveType, Zone, parse};
 
 #[derive(Clone, Debug)]
 pub struct TextOptions {
@@ -18,8 +19,8 @@ pub struct TextOptions {
     pub last_column_takes_rest: bool,
     /// Whether `t`, `f`, `1` and `0` are booleans.
     pub short_booleans: bool,
-    /// Joda patterns, tried before the standard form.
-    pub timestamp_formats: Vec<String>,
+    /// Tried before the standard form.
+    pub timestamp_formats: Vec<TimestampFormat>,
     /// `None` for UTF-8.
     pub charset: Option<Charset>,
     pub header_lines: usize,
@@ -36,7 +37,7 @@ impl TextOptions {
             escape: layout.property("escape.delim").map(|escape| byte(Some(escape), b'\\')),
             last_column_takes_rest: layout.flag("serialization.last.column.takes.rest"),
             short_booleans: layout.settings.get(&keys::EXTENDED_BOOLEAN_LITERAL),
-            timestamp_formats: layout.property("timestamp.formats").map(split_list).unwrap_or_default(),
+            timestamp_formats: TimestampFormat::list(layout.property("timestamp.formats").unwrap_or_default())?,
             charset: layout.property("serialization.encoding").map_or(Ok(None), Charset::named)?,
             header_lines: line_count(layout, "skip.header.line.count")?,
             footer_lines: line_count(layout, "skip.footer.line.count")?,
@@ -112,9 +113,29 @@ fn line_count(layout: &Layout, name: &str) -> Result<usize> {
     Ok(count.max(0) as usize)
 }
 
-/// Splits at commas that no backslash escapes.
-fn split_list(text: &str) -> Vec<String> {
-    text.replace("\\,", "\0").split(',').filter(|item| !item.is_empty()).map(|item| item.replace('\0', ",")).collect()
+#[derive(Clone, Debug)]
+pub enum TimestampFormat {
+    /// Milliseconds since 1970.
+    Millis,
+    Pattern(DatePattern),
+}
+
+impl TimestampFormat {
+    /// Formats are separated by commas that no backslash escapes.
+    fn list(text: &str) -> Result<Vec<Self>> {
+        let format = |text: &str| match text.eq_ignore_ascii_case("millis") {
+            true => Ok(Self::Millis),
+            false => DatePattern::new(&text.replace('\0', ",")).map(Self::Pattern),
+        };
+        text.replace("\\,", "\0").split(',').filter(|text| !text.is_empty()).map(format).collect()
+    }
+
+    pub(super) fn parse(&self, text: &[u8]) -> Option<i128> {
+        match self {
+            Self::Millis => checked_timestamp(i128::from(parse::integer::<i64>(text)?) * 1_000_000),
+            Self::Pattern(pattern) => pattern.parse(text),
+        }
+    }
 }
 
 /// An encoding other than UTF-8.

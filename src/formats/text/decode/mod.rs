@@ -83,6 +83,12 @@ impl<'a> Decoding<'a> {
                 Arc::new(BinaryViewArray::from_iter(fields.iter().map(|field| field.get(data).map(binary))))
             }
             HiveType::Date => self.parsed::<Date32Type>(data_type, fields, parse::date),
+            HiveType::Timestamp if !self.options.timestamp_formats.is_empty() => {
+                self.parsed::<Decimal128Type>(data_type, fields, |text| {
+                    let mut formats = self.options.timestamp_formats.iter();
+                    formats.find_map(|format| format.parse(text)).or_else(|| parse::timestamp(text))
+                })
+            }
             HiveType::Timestamp => self.parsed::<Decimal128Type>(data_type, fields, parse::timestamp),
             HiveType::TimestampLocalTz => self
                 .parsed::<Decimal128Type>(data_type, fields, |text| parse::timestamp_local_tz(text, self.options.zone)),

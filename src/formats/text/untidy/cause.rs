@@ -70,7 +70,10 @@ impl Suspect<'_> {
             text if text.split(u8::is_ascii).all(|run| run.len() % 2 == 0) => ("is not UTF-8, but may be GBK", "GBK"),
             _ => ("is not UTF-8, but may be Latin-1", "ISO-8859-1"),
         };
-        Some(Cause::new(what, format!("To read it so: {}", set_property(self.layout, "serialization.encoding", encoding))))
+        Some(Cause::new(
+            what,
+            format!("To read it so: {}", set_property(self.layout, "serialization.encoding", encoding)),
+        ))
     }
 
     /// Another separator, if the table's gives too few fields and that one gives just enough.
@@ -97,13 +100,15 @@ impl Suspect<'_> {
     pub fn names_columns(&self) -> bool {
         let letters = |text: &str| text.to_lowercase().replace(|symbol: char| !symbol.is_alphanumeric(), "");
         let fields = self.fields().unwrap_or_default();
-        let named = fields.iter().zip(&self.layout.columns).filter(|(field, column)| letters(field) == letters(&column.name));
+        let named =
+            fields.iter().zip(&self.layout.columns).filter(|(field, column)| letters(field) == letters(&column.name));
         2 * named.count() > self.columns()
     }
 
     fn heading(&self, leading_lines: usize) -> Option<Cause> {
         let fields = self.fields()?;
-        let is_label = |field: &String| field.contains(char::is_alphabetic) && !field.contains(|c: char| c.is_ascii_digit());
+        let is_label =
+            |field: &String| field.contains(char::is_alphabetic) && !field.contains(|c: char| c.is_ascii_digit());
         let what = if self.names_columns() || (fields.len() > 1 && fields.iter().all(is_label)) {
             "looks like a header"
         } else if self.columns() > 1 && !fields[0].is_empty() && fields[1..].iter().all(String::is_empty) {
@@ -112,7 +117,10 @@ impl Suspect<'_> {
             return None;
         };
         let (table, count) = (self.layout.table_name(), self.options.header_lines + leading_lines);
-        Some(Cause::new(what, format!("To skip it: ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{count}');")))
+        Some(Cause::new(
+            what,
+            format!("To skip it: ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{count}');"),
+        ))
     }
 
     fn blank(&self) -> Option<Cause> {
@@ -150,7 +158,8 @@ impl Suspect<'_> {
 
     fn width(&self) -> Option<Cause> {
         let (fields, columns, table) = (self.fields()?, self.columns(), self.layout.table_name());
-        let counts = format!("has {}, where the table has {}", counted(fields.len(), "field"), counted(columns, "column"));
+        let counts =
+            format!("has {}, where the table has {}", counted(fields.len(), "field"), counted(columns, "column"));
         let Some(surplus) = fields.get(columns..) else {
             return Some(Cause::new(counts, "The missing ones are NULL. Look for a line break inside a value."));
         };
@@ -159,7 +168,8 @@ impl Suspect<'_> {
             return None;
         }
         if surplus.len() != self.partition.len() {
-            let fix = format!("Look for a separator inside a value, or name the rest: ALTER TABLE {table} ADD COLUMNS (…);");
+            let fix =
+                format!("Look for a separator inside a value, or name the rest: ALTER TABLE {table} ADD COLUMNS (…);");
             return Some(Cause::new(format!("{counts}, so '{:.40}' is dropped", surplus[0]), fix));
         }
         let partition = self.partition.iter().map(|(key, value)| format!("{key}={value}")).join("/");

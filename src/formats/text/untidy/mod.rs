@@ -96,15 +96,17 @@ impl Untidy {
     }
 
     fn partition_of(&self, path: &Path) -> Vec<(String, String)> {
-        let folders = path.parent().into_iter().flatten().filter_map(|name| name.to_str()?.split_once('='));
-        let named = folders.map(|(key, value)| (partition_name::unescape(key).into(), partition_name::unescape(value).into()));
+        let folders =
+            path.parent().into_iter().flatten().filter_map(|name| partition_name::split_level(name.to_str()?));
+        let named = folders.map(|(key, value)| (key.into_owned(), value.into_owned()));
         self.partition.clone().unwrap_or_else(|| named.collect())
     }
 
     fn notice(&self, Findings { lines, first, column, run }: &Findings) -> Result<String> {
         let number = first.line_number(&self.options)?;
         let partition = self.partition_of(&first.file.path);
-        let suspect = Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
+        let suspect =
+            Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
         let Cause { what, fix } = suspect.cause(*column, run.filter(|_| number == self.options.header_lines + 1));
         let (at_least, verb) = (if self.partial { "At least " } else { "" }, if *lines == 1 { "does" } else { "do" });
         let (count, table, path) = (counted(*lines, "line"), self.layout.table_name(), first.file.path.display());

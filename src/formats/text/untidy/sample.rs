@@ -20,7 +20,8 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     let data = recoded.as_deref().map_or(block.data, str::as_bytes);
     let rows = Vec::from_iter(lines(data).take(SAMPLE_LINES));
     let suspect = |text| Suspect { layout, options: &options, text, partition };
-    let suspects = Vec::from_iter(rows.iter().filter(|row| row.len > 0).map(|row| (row.start, suspect(&data[row.range()]))));
+    let suspects =
+        Vec::from_iter(rows.iter().filter(|row| row.len > 0).map(|row| (row.start, suspect(&data[row.range()]))));
 
     if let Some(Cause { what, fix }) = plainly_other_separator(&suspects) {
         let (name, table) = (split.path.display(), layout.table_name());
@@ -29,10 +30,16 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
 
     let mut faults = Faults::default();
     // A SerDe that cannot read at all says so when the table is read.
-    let Ok(deserializer) = deserializer(&ReadRequest::all(layout.clone(), monitor.clone()), &options) else { return Ok(()) };
+    let Ok(deserializer) = deserializer(&ReadRequest::all(layout.clone(), monitor.clone()), &options) else {
+        return Ok(());
+    };
     if let Err(error) = deserializer.rows(data, &rows, &mut faults) {
         let line = Place::new(split, &block, data, faults.fatal.unwrap_or(0)).line_number(&options)?;
-        monitor.notice(format!("Line {line} of {} will stop queries of {}: {error}", split.path.display(), layout.table_name()));
+        monitor.notice(format!(
+            "Line {line} of {} will stop queries of {}: {error}",
+            split.path.display(),
+            layout.table_name()
+        ));
         return Ok(());
     }
     // These two cause no NULL in a string column, and so a scan would not see them.

@@ -54,9 +54,9 @@ fn date_pattern(text: &str) -> Option<String> {
     let date = match parts[..] {
         [_] if date.len() == 8 => "yyyyMMdd".to_owned(),
         [_] if date.len() == 14 => "yyyyMMddHHmmss".to_owned(),
-        [1000.., _, _] => format!("yyyy{symbol}MM{symbol}dd"),
-        [first, _, 1000..] if first > 12 || symbol != '/' => format!("dd{symbol}MM{symbol}yyyy"),
-        [_, _, 1000..] => "MM/dd/yyyy".to_owned(),
+        [1000..=9999, _, _] => format!("yyyy{symbol}MM{symbol}dd"),
+        [first, _, 1000..=9999] if first > 12 || symbol != '/' => format!("dd{symbol}MM{symbol}yyyy"),
+        [_, _, 1000..=9999] => "MM/dd/yyyy".to_owned(),
         _ => return None,
     };
     match time.map(|time| time.split(':').count()) {

@@ -1,0 +1,101 @@
+//! Byte ranges, headers, footers, encodings and compression.
+
+use arrow::array::{AsArray, RecordBatch};
+use hivesh::formats::codec::Codec;
+use itertools::Itertools;
+use rand::Rng;
+
+use super::{layout, plain_lines, random_text, read, read_file, request, seeds};
+
+const PIECES: &[&[u8]] = &[b"\n", b"\r\n", b"\r", b"a", b"bc", "数据".as_bytes()];
+const CODECS: [Codec; 5] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Zstd];
+
+fn strings(batch: &RecordBatch) -> Vec<&[u8]> {
+    batch.column(0).as_string_view().iter().map(|text| text.unwrap().as_bytes()).collect()
+}
+
+#[test]
+fn each_line_is_read_once_wherever_the_file_is_cut() {
+    for (seed, mut random) in seeds(300) {
+        let header = random.random_range(0..4);
+        let layout = layout(&["string"], &[("skip.header.line.count", &header.to_string())]);
+        let text = random_text(&mut random, PIECES, 1..40);
+        let cuts = (0..4).map(|_| random.random_range(0..text.len() as u64)).sorted().collect_vec();
+        let expected = plain_lines(&text).into_iter().skip(header).map(|line| &text[line]).collect_vec();
+        assert_eq!(strings(&read_file(&request(&layout), "", &text, &cuts).unwrap()), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn headers_footers_and_lines_may_span_blocks() {
+    let long = vec![b'x'; 100_000];
+    let pieces = [PIECES, &[long.as_slice(); 3]].concat();
+    for (seed, mut random) in seeds(12) {
+        let (header, footer) = (random.random_range(0..5), random.random_range(0..5));
+        let (header_text, footer_text) = (header.to_string(), footer.to_string());
+        let layout =
+            layout(&["string"], &[("skip.header.line.count", &header_text), ("skip.footer.line.count", &footer_text)]);
+        let text = random_text(&mut random, &pieces, 20..40);
+        let expected = plain_lines(&text).into_iter().skip(header).dropping_back(footer).map(|line| &text[line]);
+        assert!(strings(&read(&layout, &text)) == expected.collect_vec(), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_crlf_may_straddle_two_blocks() {
+    for padding in 0..3 {
+        let text = ["x".repeat(padding), "a\r\n".repeat(100_000)].concat();
+        assert_eq!(read(&layout(&["string"], &[]), text.as_bytes()).num_rows(), 100_000);
+    }
+}
+
+#[test]
+fn a_marked_file_gives_the_rows_of_a_plain_one() {
+    let layout = layout(&["string"], &[]);
+    let text = "数据 𝄞\r\n".repeat(9000) + "last";
+    let marked = format!("\u{feff}{text}");
+    let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect_vec();
+    let plain = read(&layout, text.as_bytes());
+    for bytes in [marked.as_bytes(), &little, &big] {
+        assert!(read(&layout, bytes) == plain);
+    }
+}
+
+#[test]
+fn compressed_files_are_read_through_all_their_streams() {
+    let request = request(&layout(&["string"], &[]));
+    for codec in CODECS {
+        let mut bytes = Vec::new();
+        for part in ["one\ntw", "", "o\nthree"] {
+            codec.compress(part.as_bytes(), &mut bytes).unwrap();
+        }
+        let batch = read_file(&request, codec.extension(), &bytes, &[]).unwrap();
+        assert_eq!(strings(&batch), [&b"one"[..], b"two", b"three"], "{codec:?}");
+    }
+}
+
+#[test]
+fn a_truncated_compressed_file_is_an_error() {
+    let request = request(&layout(&["string"], &[]));
+    for codec in CODECS {
+        let mut bytes = Vec::new();
+        codec.compress((0..40).join("\n").as_bytes(), &mut bytes).unwrap();
+        for length in 1..bytes.len() {
+            assert!(
+                read_file(&request, codec.extension(), &bytes[..length], &[]).is_err(),
+                "{codec:?} cut to {length}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_line_past_the_limit_is_refused() {
+    let mut layout = layout(&["string"], &[]);
+    layout.settings.set("hivesh.text.max.line.length", "1MB").unwrap();
+    let line = |length| [vec![b'x'; length], b"\r\n".to_vec()].concat().repeat(2);
+    assert_eq!(read(&layout, &line(1 << 20)).num_rows(), 2);
+    let error = read_file(&request(&layout), "", &line((1 << 20) + 10), &[]).unwrap_err();
+    assert_eq!(error.message(), "The line at byte 0 is longer than 1048576 bytes");
+}
