@@ -19,6 +19,7 @@ pub mod formats;
 #[doc(hidden)]
 pub mod functions;
 #[doc(hidden)]
+pub mod java_regex;
 pub mod monitor;
 #[doc(hidden)]
 pub mod plan;

@@ -1,8 +1,8 @@
 //! Finds functions by name. The tables are static, so start-up builds nothing.
 
 use super::{
-    Environment, Function, Typed, aggregates, collections, conditional, dates, generators, math, operators, strings,
-    windows,
+    Environment, Function, Typed, aggregates, collections, conditional, dates, documents, generators, math, operators,
+    patterns, strings, windows,
 };
 use crate::error::{Error, Result};
 
@@ -14,6 +14,8 @@ pub(super) static GROUPS: &[(&str, &[&[Function]])] = &[
     ("Dates and times", dates::FUNCTIONS),
     ("Arrays, maps, structs and unions", collections::FUNCTIONS),
     ("Strings", strings::FUNCTIONS),
+    ("Patterns", patterns::FUNCTIONS),
+    ("JSON, URLs and XML", documents::FUNCTIONS),
     ("Aggregates", aggregates::FUNCTIONS),
     ("Window functions", windows::FUNCTIONS),
     ("Table-generating functions", generators::FUNCTIONS),

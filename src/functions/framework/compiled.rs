@@ -14,7 +14,7 @@ pub struct Compiled<'a, T> {
 }
 
 impl<'a, T> Compiled<'a, T> {
-    pub(super) fn new(constant: Option<&'a T>, compile: &'a dyn Fn(&str) -> Result<T>) -> Self {
+    pub fn new(constant: Option<&'a T>, compile: &'a dyn Fn(&str) -> Result<T>) -> Self {
         Self { constant, compile, seen: HashMap::default() }
     }
 

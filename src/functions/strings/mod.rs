@@ -1,15 +1,48 @@
+//! Functions on text. Positions and lengths count characters, from 1.
+
+mod case;
+mod join;
+mod mask;
+mod replace;
+mod search;
+mod slice;
+mod words;
+
 use super::framework::prelude::*;
 
-pub(super) static FUNCTIONS: &[&[Function]] = &[SEARCH];
+pub(super) static FUNCTIONS: &[&[Function]] = &[
+    slice::FUNCTIONS,
+    join::FUNCTIONS,
+    search::FUNCTIONS,
+    case::FUNCTIONS,
+    replace::FUNCTIONS,
+    words::FUNCTIONS,
+    mask::FUNCTIONS,
+];
 
-static SEARCH: &[Function] = &[Function {
-    names: &["instr"],
-    signature: Generic(&[printable("text"), printable("needle").optional()]),
-    doc: "One-based position of needle in text; 0 when absent.",
-    examples: &[("instr('hive', 'v')", "3")],
-    body: Kernel(HiveType::Int, |args| {
-        args.map(str::trim)?;
-        args.write(|out: &mut String, text: &str, Optional(_): Optional<i32>| out.push_str(text))?;
-        args.map(|text: &str, needle: &str| text.find(needle).map(|at| at as i32))
-    }),
-}];
+/// A string or binary, passed on as it is.
+const TEXT_OR_BINARY: Param =
+    Param::new("text", "a string or binary", |found| found.is_string() || *found == HiveType::Binary);
+
+#[inline]
+fn char_count(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
+}
+
+/// Splits after `count` characters, or at the end.
+#[inline]
+fn split_chars(text: &str, count: usize) -> (&str, &str) {
+    let head = &text.as_bytes()[..count.min(text.len())];
+    let at = if head.is_ascii() { head.len() } else { text.char_indices().nth(count).map_or(text.len(), |(at, _)| at) };
+    text.split_at(at)
+}
+
+/// Converts every argument to a string as Hive's `StringConverter` does: unlike a cast, it gives `true` in lower case.
+fn convert_to_java_strings(call: &mut Call) -> Result<()> {
+    for arg in call.args.iter_mut().filter(|arg| arg.data_type == HiveType::Boolean) {
+        *arg = Call::new("cast", vec![arg.clone()], call.environment)
+            .distinguished_by("lower case")
+            .kernel(HiveType::String, |args| args.map(|value: bool| if value { "true" } else { "false" }))?;
+    }
+    call.convert_all(&HiveType::String)
+}

@@ -1,0 +1,12 @@
+//! Reads parts of JSON, URLs and XML.
+
+mod json;
+mod json_path;
+mod url;
+mod xpath;
+
+use super::Function;
+pub(super) use json_path::members_as_text;
+pub(super) use url::Url;
+
+pub(super) static FUNCTIONS: &[&[Function]] = &[json_path::FUNCTIONS, url::FUNCTIONS, xpath::FUNCTIONS];

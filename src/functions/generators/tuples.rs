@@ -1,0 +1,75 @@
+//! One row of several parts of a document, which is parsed once for them all.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arrow::array::{AsArray, StringViewBuilder};
+use arrow::buffer::OffsetBuffer;
+
+use super::column;
+use crate::functions::documents::{Url, members_as_text};
+use crate::functions::framework::GeneratedColumn;
+use crate::functions::framework::prelude::*;
+use crate::types::{Column, list_array, struct_array};
+
+pub static FUNCTIONS: &[Function] = &[
+    Function {
+        names: &["json_tuple"],
+        signature: Generic(&[text("json"), text("key").repeated()]),
+        doc: "One row with the outermost object's member for each key, as text. All are NULL if the JSON is not valid.",
+        examples: &[(r#"json_tuple('{"a":1,"b":[2]}', 'a', 'b', 'c')"#, "1\t[2]\tNULL")],
+        body: Generator(|call| tuple(call, members_as_text)),
+    },
+    Function {
+        names: &["parse_url_tuple"],
+        signature: Generic(&[text("url"), text("part").repeated()]),
+        doc: "One row with those parts of a URL, named as for parse_url. QUERY:key is one parameter's value.",
+        examples: &[("parse_url_tuple('http://example.com/p?a=1', 'HOST', 'QUERY:a')", "example.com\t1")],
+        body: Generator(|call| tuple(call, url_parts)),
+    },
+];
+
+/// Fills in a value for each name, or gives `None` for a document that is not valid.
+type Read = for<'a> fn(&'a str, &[Option<&str>], &mut [Option<Cow<'a, str>>]) -> Option<()>;
+
+fn url_parts<'a>(url: &'a str, names: &[Option<&str>], values: &mut [Option<Cow<'a, str>>]) -> Option<()> {
+    let url = Url::parse(url)?;
+    for (name, value) in names.iter().zip(values) {
+        let part = |name: &str| name.strip_prefix("QUERY:").map_or_else(|| url.part(name), |key| url.parameter(key));
+        *value = name.and_then(part).map(Cow::Borrowed);
+    }
+    Some(())
+}
+
+fn tuple(call: Call, read: Read) -> Result<Vec<GeneratedColumn>> {
+    let environment = call.environment;
+    let fields: Vec<_> =
+        (0..call.args.len() - 1).map(|index| Column::new(format!("c{index}"), HiveType::String)).collect();
+    let shared = fields.clone();
+    let parts =
+        call.kernel(HiveType::Struct(fields.clone()), move |args| struct_array(&shared, read_all(args, read)?, None))?;
+    let columns = fields.into_iter().enumerate().map(|(index, field)| {
+        let part = Call::new("part", vec![parts.clone()], environment).distinguished_by(index);
+        let array = part.kernel(HiveType::array(HiveType::String), move |args| {
+            let values = Arc::clone(args.array(0)?.as_struct().column(index));
+            list_array(OffsetBuffer::from_repeated_length(1, args.rows()), values, None)
+        })?;
+        column(field.name, array)
+    });
+    columns.collect()
+}
+
+fn read_all(args: &Args, read: Read) -> Result<Vec<ArrayRef>> {
+    let (documents, name_readers) = (args.reader::<&str>(0)?, args.readers::<&str>(1)?);
+    let mut builders: Vec<_> = name_readers.iter().map(|_| StringViewBuilder::with_capacity(args.rows())).collect();
+    let (mut names, mut values) = (Vec::new(), vec![None; builders.len()]);
+    for row in 0..args.rows() {
+        names.clear();
+        names.extend(name_readers.iter().map(|name| name(row)));
+        let is_valid = documents(row).and_then(|document| read(document, &names, &mut values)).is_some();
+        for (builder, value) in builders.iter_mut().zip(&mut values) {
+            builder.append_option(value.take().filter(|_| is_valid));
+        }
+    }
+    Ok(builders.iter_mut().map(|builder| Arc::new(builder.finish()) as _).collect())
+}

@@ -1,0 +1,179 @@
+//! Regular expressions with the syntax and behaviour of `java.util.regex`.
+//!
+//! A pattern runs on the cheapest engine that can express it: a substring search, finite automata, or backtracking.
+
+mod translate;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use memchr::memmem::Finder;
+
+use crate::error::{Error, Result};
+use translate::{LINE_ENDS, Translation};
+
+/// How many steps one search may take before it fails, where Java would run for hours.
+const BACKTRACK_LIMIT: usize = 100_000_000;
+const COMPILED_SIZE_LIMIT: usize = 256 << 20;
+
+#[derive(Debug)]
+pub struct JavaRegex {
+    engine: Engine,
+    /// Java's `$` also matches before a final line end. That takes backtracking, which only such text pays for.
+    for_final_line_end: Option<(String, OnceLock<Result<Engine>>)>,
+    groups: usize,
+    names: Vec<(String, usize)>,
+}
+
+#[derive(Debug)]
+enum Engine {
+    Byte(u8),
+    Literal(Box<Finder<'static>>),
+    Automaton(regex::Regex),
+    Backtracking(Box<fancy_regex::Regex>),
+}
+
+/// Where the groups of a match are. It is reused from search to search, with one pattern only.
+#[derive(Debug, Default)]
+pub struct Groups {
+    ranges: Vec<Option<Range<usize>>>,
+    scratch: Option<regex::CaptureLocations>,
+}
+
+impl Groups {
+    /// The text of a group that took part in the match. Group 0 is the whole match.
+    pub fn text<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
+        text.get(self.ranges.get(group)?.clone()?)
+    }
+}
+
+impl JavaRegex {
+    pub fn new(pattern: &str) -> Result<Self> {
+        Self::compile(pattern, "", "")
+    }
+
+    /// Matches only a whole text, as `Matcher.matches` does. Flags go in the pattern, as in `(?is)…`.
+    pub fn whole(pattern: &str) -> Result<Self> {
+        Self::compile(pattern, r"\A(?:", r")\z")
+    }
+
+    fn compile(pattern: &str, before: &str, after: &str) -> Result<Self> {
+        let invalid = |reason| Error::execution(format!("Invalid regular expression '{pattern}': {reason}"));
+        let Translation { syntax, exact_syntax, literal, backtracks, groups, names } =
+            translate::translate(pattern).map_err(invalid)?;
+        let engine = match literal.filter(|literal| !literal.is_empty() && before.is_empty()) {
+            Some(literal) if literal.len() == 1 => Engine::Byte(literal.as_bytes()[0]),
+            Some(literal) => Engine::Literal(Box::new(Finder::new(&literal).into_owned())),
+            None => Engine::new(&format!("{before}{syntax}{after}"), backtracks).map_err(invalid)?,
+        };
+        let exact = (exact_syntax != syntax).then(|| (format!("{before}{exact_syntax}{after}"), OnceLock::new()));
+        Ok(Self { engine, for_final_line_end: exact, groups, names })
+    }
+
+    /// Not counting group 0.
+    pub fn group_count(&self) -> usize {
+        self.groups
+    }
+
+    pub fn group_named(&self, name: &str) -> Option<usize> {
+        self.names.iter().find(|(known, _)| known == name).map(|(_, group)| *group)
+    }
+
+    pub fn is_found(&self, text: &str) -> Result<bool> {
+        match self.engine(text)? {
+            Engine::Automaton(regex) => Ok(regex.is_match(text)),
+            _ => Ok(self.find(text, 0)?.is_some()),
+        }
+    }
+
+    /// The first match that starts at or after the byte `from`.
+    #[inline]
+    pub fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
+        let Some(rest) = text.as_bytes().get(from..) else { return Ok(None) };
+        let found = |offset: Option<usize>, length| offset.map(|offset| from + offset..from + offset + length);
+        Ok(match self.engine(text)? {
+            Engine::Byte(byte) if rest.len() < 32 => found(rest.iter().position(|other| other == byte), 1),
+            Engine::Byte(byte) => found(memchr::memchr(*byte, rest), 1),
+            Engine::Literal(finder) => found(finder.find(rest), finder.needle().len()),
+            Engine::Automaton(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Engine::Backtracking(regex) => regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range()),
+        })
+    }
+
+    /// Like [`Self::find`], and also fills in `groups`.
+    pub fn capture(&self, text: &str, from: usize, groups: &mut Groups) -> Result<Option<Range<usize>>> {
+        groups.ranges.clear();
+        match self.engine(text)? {
+            _ if self.groups == 0 || from > text.len() => groups.ranges.push(self.find(text, from)?),
+            Engine::Backtracking(regex) => {
+                if let Some(found) = regex.captures_from_pos(text, from).map_err(gave_up)? {
+                    groups.ranges.extend(found.iter().map(|group| Some(group?.range())));
+                }
+            }
+            Engine::Automaton(regex) => {
+                let found = groups.scratch.get_or_insert_with(|| regex.capture_locations());
+                if regex.captures_read_at(found, text, from).is_some() {
+                    groups.ranges.extend((0..found.len()).map(|group| found.get(group).map(|(start, end)| start..end)));
+                }
+            }
+            Engine::Byte(_) | Engine::Literal(_) => {}
+        }
+        Ok(groups.ranges.first().cloned().flatten())
+    }
+
+    /// Where to search next after `found`. Java allows an empty match right after one that is not empty.
+    #[inline]
+    pub fn resume(text: &str, found: &Range<usize>) -> usize {
+        if found.is_empty() {
+            found.end + text[found.end..].chars().next().map_or(1, char::len_utf8)
+        } else {
+            found.end
+        }
+    }
+
+    /// The parts of `text` around the matches, with any empty ones at the end, as `split(text, -1)` gives them.
+    pub fn split<'t>(&self, text: &'t str) -> impl Iterator<Item = Result<&'t str>> {
+        let (mut start, mut from) = (Some(0), 0);
+        std::iter::from_fn(move || {
+            loop {
+                let part = start.take()?;
+                let found = match self.find(text, from) {
+                    Ok(Some(found)) => found,
+                    last => return Some(last.map(|_| &text[part..])),
+                };
+                (start, from) = (Some(found.end), Self::resume(text, &found));
+                // An empty match at the very start makes no part.
+                if found.end > 0 {
+                    return Some(Ok(&text[part..found.start]));
+                }
+            }
+        })
+    }
+
+    #[inline]
+    fn engine(&self, text: &str) -> Result<&Engine> {
+        match &self.for_final_line_end {
+            Some((syntax, engine)) if text.ends_with(LINE_ENDS) => engine
+                .get_or_init(|| Engine::new(syntax, true).map_err(Error::execution))
+                .as_ref()
+                .map_err(Error::clone),
+            _ => Ok(&self.engine),
+        }
+    }
+}
+
+impl Engine {
+    fn new(syntax: &str, backtracks: bool) -> Result<Self, String> {
+        if backtracks {
+            let regex = fancy_regex::RegexBuilder::new(syntax).backtrack_limit(BACKTRACK_LIMIT).build();
+            return regex.map(|regex| Self::Backtracking(Box::new(regex))).map_err(|error| error.to_string());
+        }
+        // Only the message's last line is free of the translated pattern.
+        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+        regex::RegexBuilder::new(syntax).size_limit(COMPILED_SIZE_LIMIT).build().map(Self::Automaton).map_err(reason)
+    }
+}
+
+fn gave_up(error: fancy_regex::Error) -> Error {
+    Error::execution(format!("A regular expression could not be matched: {error}"))
+}
