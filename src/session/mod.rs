@@ -2,7 +2,6 @@
 
 mod command;
 mod resources;
-pub mod secrets;
 mod set;
 mod variables;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::secrets::{has_uri_password, is_secret};
 use super::{Session, first_word};
 use crate::error::{Error, Result, nearest};
+use crate::settings::secrets::{has_uri_password, is_secret};
 use crate::settings::{Settings, keys};
 
 impl Session {

@@ -1,6 +1,7 @@
 //! Configuration. Any key may be set; those that we act on are declared once, in [`keys`].
 
 pub mod keys;
+pub mod secrets;
 mod value;
 
 use std::collections::BTreeMap;

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::console::Console;
 use super::terminal::{self, Colour};
 use crate::error::{Error, ErrorKind, Span};
-use crate::session::secrets;
+use crate::settings::secrets;
 
 /// Generated statements have lines of megabytes, so only this many characters are shown on each side of the cause.
 const CONTEXT: usize = 80;

@@ -16,7 +16,8 @@ use super::report::{Origin, Report};
 use super::terminal::{self, Colour};
 use crate::commands::dfs;
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::{Command, Session, secrets};
+use crate::session::{Command, Session};
+use crate::settings::secrets;
 use crate::settings::{Settings, keys};
 use crate::syntax::split::{Piece, Splitter, split};
 

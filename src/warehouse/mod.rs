@@ -22,7 +22,7 @@ pub use files::{
     FileStatus, FileSystem, Location, Namespace, data_files, glob, is_glob, is_hidden, list, start_write_back, status,
 };
 pub use locks::{Claims, LockHolder, Locks};
-pub use metastore::{HistoryEntry, Metastore, Outcome, PartitionFilter};
+pub use metastore::{ChangedObject, HistoryEntry, Metastore, Outcome, PartitionFilter};
 pub use model::*;
 pub use partition_name::DEFAULT_PARTITION;
 
@@ -30,7 +30,7 @@ use self::locks::{Mode, Resources};
 use self::shared::Shared;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::settings::{Settings, keys};
+use crate::settings::{Settings, keys, secrets};
 
 /// The history and lock messages keep this many characters of a statement.
 const STATEMENT_LABEL_LENGTH: usize = 300;
@@ -155,11 +155,15 @@ impl Warehouse {
     }
 }
 
-/// A statement on one line, and not too long.
+/// A statement on one line, not too long, and with no credential.
 fn label(statement: &str) -> String {
     let mut characters = statement.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let mut label: String = characters.by_ref().take(STATEMENT_LABEL_LENGTH).collect();
     label.extend(characters.next().map(|_| '…'));
+    if secrets::reveals_secret(&label) {
+        let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "_.`-".contains(c));
+        return label.split(' ').take_while(is_plain).chain(["…"]).collect::<Vec<_>>().join(" ");
+    }
     label
 }
 

@@ -2,10 +2,10 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::error::Error;
+use crate::warehouse::start_write_back;
 
 /// Write-back starts on whole steps of this size, so that it never races a later write to the same page.
 const WRITE_BACK_STEP: u64 = 512 << 10;
@@ -59,16 +59,3 @@ impl Write for StagedFile {
         Ok(())
     }
 }
-
-/// Lets the disk work while rows are still being made. It is only a hint: the commit syncs, and reports any error.
-#[cfg(target_os = "linux")]
-fn start_write_back(file: &File, range: Range<u64>) {
-    use std::os::fd::AsRawFd;
-
-    let (offset, length) = (range.start as _, (range.end - range.start) as _);
-    // SAFETY: the call touches no memory of ours, and `file` keeps the descriptor open.
-    unsafe { libc::sync_file_range(file.as_raw_fd(), offset, length, libc::SYNC_FILE_RANGE_WRITE) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn start_write_back(_file: &File, _range: Range<u64>) {}

@@ -23,8 +23,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::runner::{Shell, Stop};
 use super::terminal::{self, Colour};
-use crate::session::{first_word, secrets};
+use crate::session::first_word;
 use crate::settings::keys;
+use crate::settings::secrets;
 use crate::syntax::split::{Splitter, split};
 
 const HISTORY_ENTRIES: usize = 10_000;

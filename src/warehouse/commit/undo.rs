@@ -10,14 +10,13 @@ use super::step::{Reason, Stamp, Step};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::warehouse::metastore::Retention;
-use crate::warehouse::{HistoryEntry, Namespace, Outcome, is_hidden, list};
+use crate::warehouse::{ChangedObject, HistoryEntry, Namespace, Outcome, is_hidden, list};
 
 /// What an `UNDO` did.
 #[derive(Debug)]
 pub struct Undone {
     pub entry: HistoryEntry,
-    /// Each catalog object's kind and name, and whether it was restored rather than removed.
-    pub objects: Vec<(String, String, bool)>,
+    pub objects: Vec<ChangedObject>,
     /// Files and folders that were put back.
     pub restored_paths: usize,
     /// Files that the statement had written.

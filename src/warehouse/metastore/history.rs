@@ -52,6 +52,15 @@ impl Outcome {
     }
 }
 
+/// A database, table, partition or function that a statement changed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChangedObject {
+    pub kind: String,
+    pub name: String,
+    /// Whether it was there before the statement.
+    pub existed: bool,
+}
+
 /// How much trash to keep.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
@@ -151,8 +160,8 @@ impl Store {
         Ok(remaining.into_iter().map(|(_, folder)| folder).collect())
     }
 
-    /// Names what undoing a statement does in the catalog: each object's kind and name, and whether it existed before.
-    pub fn objects_changed_by(&self, commit: i64) -> Result<Vec<(String, String, bool)>> {
+    /// Those that existed before come first, then by kind and name.
+    pub fn objects_changed_by(&self, commit: i64) -> Result<Vec<ChangedObject>> {
         let names = |prefix: &str, column: &str, existed: bool| {
             format!(
                 "SELECT 1 AS rank, 'database' AS kind, NAME AS name, {existed} AS existed FROM {prefix}DBS WHERE {column} = ?1 \
@@ -165,7 +174,7 @@ impl Store {
         let sql = format!(
             "SELECT kind, name, max(existed) FROM ({before} UNION ALL {after}) GROUP BY rank, name ORDER BY 3 DESC, rank, name"
         );
-        self.all(&sql, [commit], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        self.all(&sql, [commit], |row| Ok(ChangedObject { kind: row.get(0)?, name: row.get(1)?, existed: row.get(2)? }))
     }
 }
 

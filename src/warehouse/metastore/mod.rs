@@ -10,7 +10,7 @@ mod writing;
 
 pub(super) use catalog::{Catalog, Stores};
 pub(super) use history::Retention;
-pub use history::{HistoryEntry, Outcome};
+pub use history::{ChangedObject, HistoryEntry, Outcome};
 pub(super) use store::Store;
 
 use super::{Database, Function, Partition, Table, TableKind};

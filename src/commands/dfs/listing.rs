@@ -1,0 +1,189 @@
+//! `-ls`, `-du`, `-count`, `-stat` and `-test`.
+
+use std::cmp::Reverse;
+use std::io::Write;
+use std::time::SystemTime;
+
+use chrono::{DateTime, Local, Utc};
+
+use super::shell::{Item, Shell, Side};
+use super::syntax::Arguments;
+use super::{FAILED, permissions};
+use crate::error::Result;
+use crate::warehouse::{is_glob, user_name};
+
+const GROUP: &str = "supergroup";
+
+fn operands_or_home(arguments: &Arguments) -> Vec<String> {
+    if arguments.operands.is_empty() { vec![".".to_owned()] } else { arguments.operands.to_vec() }
+}
+
+fn modified(item: &Item) -> SystemTime {
+    item.status.as_ref().map_or(SystemTime::UNIX_EPOCH, |status| status.modified)
+}
+
+pub fn list(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let owner = user_name();
+    shell.read_each(&operands_or_home(arguments), |shell, item| {
+        if !item.is_folder() || arguments.has("d") {
+            return print_entries(shell, &[item], arguments, &owner);
+        }
+        let children = item.children()?;
+        if !children.is_empty() && !arguments.has("R") && !arguments.has("C") {
+            writeln!(shell.stdout, "Found {} items", children.len())?;
+        }
+        print_entries(shell, &children, arguments, &owner)
+    })
+}
+
+pub fn list_recursively(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    list(shell, &arguments.with("R"))
+}
+
+fn print_entries(shell: &mut Shell, items: &[Item], arguments: &Arguments, owner: &str) -> Result<()> {
+    let mut items: Vec<_> = items.iter().collect();
+    if arguments.has("t") {
+        items.sort_by_key(|item| Reverse(modified(item)));
+    } else if arguments.has("S") {
+        items.sort_by_key(|item| Reverse(item.size()));
+    }
+    if arguments.has("r") {
+        items.reverse();
+    }
+    let width = items.iter().map(|item| size(item.size(), arguments).len()).fold(10, usize::max);
+    for item in items {
+        if !arguments.has("C") {
+            let (mode, replicas) = (permissions::listed(item), if item.is_folder() { "-" } else { "1" });
+            let (size, time) =
+                (size(item.size(), arguments), DateTime::<Local>::from(modified(item)).format("%Y-%m-%d %H:%M"));
+            write!(shell.stdout, "{mode} {replicas:>3} {owner} {GROUP} {size:>width$} {time} ")?;
+        }
+        writeln!(shell.stdout, "{}", item.shown)?;
+        if item.is_subtree() && arguments.has("R") && !arguments.has("d") {
+            shell.attempt(|shell| print_entries(shell, &item.children()?, arguments, owner))?;
+        }
+    }
+    Ok(())
+}
+
+/// With `-h`, as Hadoop's `TraditionalBinaryPrefix` writes it: `45`, `1 K`, `3.8 K`.
+fn size(bytes: u64, arguments: &Arguments) -> String {
+    if bytes < 1024 || !arguments.has("h") {
+        return bytes.to_string();
+    }
+    let unit = |power: u32| (1_u64 << (10 * power), char::from(b" KMGTPE"[power as usize]));
+    let power = bytes.ilog2() / 10;
+    let (divisor, letter) = unit(power);
+    match (bytes as f64 / divisor as f64 * 10.0).round() / 10.0 {
+        _ if bytes.is_multiple_of(divisor) => format!("{} {letter}", bytes / divisor),
+        1024.0.. => format!("1.0 {}", unit(power + 1).1),
+        rounded => format!("{rounded:.1} {letter}"),
+    }
+}
+
+#[derive(Default)]
+struct Totals {
+    folders: u64,
+    files: u64,
+    bytes: u64,
+}
+
+impl Totals {
+    fn of(shell: &Shell, item: &Item) -> Result<Self> {
+        shell.context.monitor.check_cancelled()?;
+        if !item.is_folder() {
+            return Ok(Self { folders: 0, files: 1, bytes: item.size() });
+        }
+        let mut totals = Self { folders: 1, ..Self::default() };
+        for child in item.children()?.iter().filter(|child| child.is_subtree() || !child.is_folder()) {
+            let Self { folders, files, bytes } = Self::of(shell, child)?;
+            totals =
+                Self { folders: totals.folders + folders, files: totals.files + files, bytes: totals.bytes + bytes };
+        }
+        Ok(totals)
+    }
+}
+
+pub fn disk_usage(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let mut rows = Vec::new();
+    if arguments.has("v") {
+        rows.push(["SIZE", "DISK_SPACE_CONSUMED_WITH_ALL_REPLICAS", "FULL_PATH_NAME"].map(String::from));
+    }
+    shell.read_each(&operands_or_home(arguments), |shell, item| {
+        for entry in if item.is_folder() && !arguments.has("s") { item.children()? } else { vec![item] } {
+            let size = size(Totals::of(shell, &entry)?.bytes, arguments);
+            rows.push([size.clone(), size, entry.shown]);
+        }
+        Ok(())
+    })?;
+    let [first, second] = [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    rows.iter().try_for_each(|[size, replicated, path]| {
+        Ok(writeln!(shell.stdout, "{size:first$}  {replicated:second$}  {path}")?)
+    })
+}
+
+pub fn count(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let print = |shell: &mut Shell,
+                 [names, names_left, space, space_left]: [&str; 4],
+                 [folders, files, bytes, path]: [&str; 4]| {
+        if arguments.has("q") {
+            write!(shell.stdout, "{names:>12} {names_left:>15} {space:>15} {space_left:>15} ")?;
+        }
+        Ok(writeln!(shell.stdout, "{folders:>12} {files:>12} {bytes:>18} {path}")?)
+    };
+    if arguments.has("v") {
+        let quotas = ["QUOTA", "REM_QUOTA", "SPACE_QUOTA", "REM_SPACE_QUOTA"];
+        print(shell, quotas, ["DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME"])?;
+    }
+    shell.read_each(&operands_or_home(arguments), |shell, item| {
+        let Totals { folders, files, bytes } = Totals::of(shell, &item)?;
+        let [folders, files, bytes] = [folders, files, bytes].map(|number| size(number, arguments));
+        print(shell, ["none", "inf", "none", "inf"], [&folders, &files, &bytes, &item.shown])
+    })
+}
+
+pub fn stat(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let (format, operands) = match arguments.operands {
+        [format, operands @ ..] if format.contains('%') => (format.as_str(), operands),
+        operands => ("%y", operands),
+    };
+    shell.read_each(operands, |shell, item| {
+        let time = DateTime::<Utc>::from(modified(&item));
+        let mut line = String::new();
+        let mut characters = format.chars();
+        while let Some(character) = characters.next() {
+            line += &match if character == '%' { characters.next() } else { None } {
+                Some('A') => permissions::listed(&item)[1..].to_owned(),
+                Some('b') => item.size().to_string(),
+                Some('F') => if item.is_folder() { "directory" } else { "regular file" }.to_owned(),
+                Some('g') => GROUP.to_owned(),
+                Some('n') => item.location.name().to_owned(),
+                Some('r') => u8::from(!item.is_folder()).to_string(),
+                Some('u') => user_name(),
+                Some('y') => time.format("%Y-%m-%d %H:%M:%S").to_string(),
+                Some('Y') => time.timestamp_millis().to_string(),
+                other => other.unwrap_or(character).to_string(),
+            };
+        }
+        Ok(writeln!(shell.stdout, "{line}")?)
+    })
+}
+
+pub fn test(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let _locks = shell.lock(arguments.operands)?;
+    let operand = &arguments.operands[0];
+    let items = if is_glob(operand) {
+        shell.expand_all(arguments.operands, Side::Warehouse)?
+    } else {
+        shell.matches(operand, Side::Warehouse)?
+    };
+    let fails = |item: &Item| {
+        let tests =
+            [("d", item.is_folder()), ("f", !item.is_folder()), ("s", item.size() > 0), ("z", item.size() == 0)];
+        tests.into_iter().any(|(flag, holds)| arguments.has(flag) && !holds)
+    };
+    if items.is_empty() || items.iter().any(fails) {
+        shell.status = FAILED;
+    }
+    Ok(())
+}
