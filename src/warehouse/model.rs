@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Location, partition_name};
 use crate::error::{Error, Result};
-use crate::types::Column;
+use crate::types::{Column, Zone, hash};
 
 pub const DEFAULT_DATABASE: &str = "default";
 /// The read-only database that shows the metastore's own tables.
@@ -106,6 +106,14 @@ impl Table {
     /// Whether a property is `true`, in any letter case.
     pub fn has_flag(&self, property: &str) -> bool {
         self.properties.get(property).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    /// The hash that places rows in buckets. `zone` is the session's.
+    pub fn bucketing_version(&self, zone: Zone) -> hash::Version {
+        match self.properties.get("bucketing_version").map(String::as_str) {
+            Some("2") => hash::Version::Murmur,
+            _ => hash::Version::Java(zone),
+        }
     }
 
     /// The location, for a statement that needs one.

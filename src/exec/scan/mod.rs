@@ -1,13 +1,15 @@
 //! Reads a table: lists its partitions' files, shares them among streams, and gives rows the table's columns.
 
+mod buckets;
 mod node;
 mod shares;
+mod sieve;
 mod source;
 mod stream;
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringViewArray};
+use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
@@ -19,6 +21,8 @@ use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType};
 use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse};
+use buckets::Bucketing;
+pub use sieve::Sieve;
 
 pub const FILE_NAME_COLUMN: &str = "input__file__name";
 pub const OFFSET_COLUMN: &str = "block__offset__inside__file";
@@ -46,6 +50,7 @@ pub struct ScanRequest {
     pub limit: Option<usize>,
     /// The most streams to make. Each gives a run of rows, in partition, file and line order.
     pub streams: usize,
+    pub sieves: Vec<Sieve>,
 }
 
 /// The files of a table, as they were when it was made.
@@ -57,8 +62,9 @@ pub struct TableScan {
     partition_values: Vec<ArrayRef>,
     layouts: Vec<Layout>,
     files: Vec<DataFile>,
+    bucketing: Option<Bucketing>,
     /// The rows of a table of `sys`, which has no files.
-    system_rows: Option<arrow::array::RecordBatch>,
+    system_rows: Option<RecordBatch>,
     monitor: Monitor,
 }
 
@@ -86,6 +92,7 @@ impl TableScan {
             partition_values: table.partition_keys.iter().enumerate().map(values).collect::<Result<_>>()?,
             layouts: Vec::new(),
             files: Vec::new(),
+            bucketing: Bucketing::of(table, partitions, settings),
             system_rows: table.is_system().then(|| warehouse.system_rows(table)).transpose()?,
             monitor: monitor.clone(),
         };
@@ -147,6 +154,21 @@ impl TableScan {
             Some(rows) => (rows as f64 * self.bytes() as f64 / file.split.file_size as f64) as u64,
             None => self.bytes().div_ceil(BYTES_PER_VALUE * self.stored_columns.max(1) as u64),
         }
+    }
+
+    /// For a join whose key is `key`, which is over the table's partition keys, all of them and in order.
+    pub fn sieve(&self, key: &dyn PhysicalExpr) -> Result<Sieve> {
+        let keys = &self.columns[self.stored_columns..][..self.partition_values.len()];
+        Sieve::new(key, &RecordBatch::try_new(types::arrow_schema(keys), self.partition_values.clone())?)
+    }
+
+    /// The files that can hold requested rows.
+    fn files_for(&self, request: &ScanRequest) -> Vec<DataFile> {
+        let pruning = self.bucketing.as_ref().and_then(|bucketing| Some((bucketing, bucketing.wanted(request)?)));
+        let Some((bucketing, wanted)) = pruning else { return self.files.clone() };
+        let is_wanted =
+            |file: &&DataFile| bucketing.of_file(&file.split.path).is_none_or(|bucket| wanted.contains(&bucket));
+        self.files.iter().filter(is_wanted).cloned().collect()
     }
 
     pub fn plan(&self, request: &ScanRequest) -> Result<Arc<dyn ExecutionPlan>> {

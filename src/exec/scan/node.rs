@@ -1,7 +1,7 @@
 //! The scan as a leaf of DataFusion's plan.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::datatypes::Schema;
 use datafusion::common::tree_node::TreeNodeRecursion;
@@ -22,9 +22,10 @@ use crate::monitor::Monitor;
 pub struct ScanNode {
     /// One for each layout.
     sources: Arc<[Source]>,
-    /// One for each stream.
-    shares: Vec<Vec<DataFile>>,
-    limit: Option<usize>,
+    files: Vec<DataFile>,
+    request: ScanRequest,
+    /// One for each stream. They are made when the first stream starts, since by then joins have filled the sieves.
+    shares: OnceLock<Vec<Vec<DataFile>>>,
     monitor: Monitor,
     properties: Arc<PlanProperties>,
 }
@@ -32,24 +33,33 @@ pub struct ScanNode {
 impl ScanNode {
     pub fn new(scan: &TableScan, request: &ScanRequest) -> Result<Self> {
         let sources = scan.layouts.iter().map(|layout| Source::new(scan, layout, request));
-        let sources: Arc<[Source]> = sources.collect::<Result<_>>()?;
-        let shares =
-            shares::share(&scan.files, request.streams, |file| sources[file.layout].reader.splits(&file.split.path));
+        let files = scan.files_for(request);
         let fields = request.projection[..request.kept_columns].iter().map(|&position| scan.columns[position].arrow());
         let properties = PlanProperties::new(
             EquivalenceProperties::new(Arc::new(Schema::new(Vec::from_iter(fields)))),
-            Partitioning::UnknownPartitioning(shares.len()),
+            Partitioning::UnknownPartitioning(shares::useful_streams(&files, request.streams)),
             EmissionType::Incremental,
             Boundedness::Bounded,
         );
-        scan.monitor.expect_bytes(scan.bytes());
         Ok(Self {
-            sources,
-            shares,
-            limit: request.limit,
+            sources: sources.collect::<Result<_>>()?,
+            files,
+            request: request.clone(),
+            shares: OnceLock::new(),
             monitor: scan.monitor.clone(),
             properties: Arc::new(properties),
         })
+    }
+
+    fn streams(&self) -> usize {
+        self.properties.partitioning.partition_count()
+    }
+
+    fn share_files(&self) -> Vec<Vec<DataFile>> {
+        let passes = |file: &&DataFile| self.request.sieves.iter().all(|sieve| sieve.passes(file.partition));
+        let files = Vec::from_iter(self.files.iter().filter(passes));
+        self.monitor.expect_bytes(files.iter().map(|file| file.split.file_size).sum());
+        shares::share(&files, self.streams(), |file| self.sources[file.layout].reader.splits(&file.split.path))
     }
 }
 
@@ -78,8 +88,8 @@ impl ExecutionPlan for ScanNode {
     }
 
     fn execute(&self, stream: usize, _: Arc<TaskContext>) -> FusionResult<SendableRecordBatchStream> {
-        let files =
-            FileStream::new(Arc::clone(&self.sources), self.shares[stream].clone(), self.limit, self.monitor.clone());
+        let share = self.shares.get_or_init(|| self.share_files()).get(stream).cloned().unwrap_or_default();
+        let files = FileStream::new(Arc::clone(&self.sources), share, self.request.limit, self.monitor.clone());
         let batches = futures::stream::iter(files.map(|batch| batch.map_err(DataFusionError::from)));
         Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches))))
     }
@@ -93,6 +103,6 @@ impl fmt::Debug for ScanNode {
 
 impl DisplayAs for ScanNode {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "TableScan: {} streams", self.shares.len())
+        write!(f, "TableScan: {} streams", self.streams())
     }
 }

@@ -1,39 +1,44 @@
 //! Divides files among streams, so that each has about the same work and the order of rows is kept.
 
+use std::cell::LazyCell;
+
 use super::DataFile;
 use crate::formats::Split;
 
 /// Opening a file costs about as much as reading this many bytes of it.
 const COST_OF_A_FILE: u64 = 16 << 10;
 const SMALLEST_RANGE: u64 = 64 << 10;
+/// Progress is reported after each range.
+const LARGEST_RANGE: u64 = 64 << 20;
 
-/// There is at least one share, and at most `streams`.
-pub fn share(files: &[DataFile], streams: usize, splits: impl Fn(&DataFile) -> bool) -> Vec<Vec<DataFile>> {
-    let total: u64 = files.iter().map(|file| file.split.file_size + COST_OF_A_FILE).sum();
-    let quota = total.div_ceil(streams.max(1) as u64).max(SMALLEST_RANGE);
-    let mut shares = Vec::new();
-    let mut share = Vec::new();
-    let mut load = 0;
-    for file in files {
+fn cost(file: &DataFile) -> u64 {
+    file.split.file_size + COST_OF_A_FILE
+}
+
+/// At least one, and at most `limit`.
+pub fn useful_streams(files: &[DataFile], limit: usize) -> usize {
+    ((files.iter().map(cost).sum::<u64>() / SMALLEST_RANGE) as usize).min(limit).max(1)
+}
+
+/// One share for each stream. Some are empty if the files cannot be split.
+pub fn share(files: &[&DataFile], streams: usize, splits: impl Fn(&DataFile) -> bool) -> Vec<Vec<DataFile>> {
+    let quota = files.iter().copied().map(cost).sum::<u64>().div_ceil(streams as u64);
+    let mut shares = vec![Vec::new(); streams];
+    let mut done = 0;
+    for &file in files {
         let size = file.split.file_size;
-        let mut may_split = None;
+        let splits = LazyCell::new(|| splits(file));
         let mut start = 0;
-        load += COST_OF_A_FILE;
         while start < size {
-            let cut = start + quota.saturating_sub(load).max(SMALLEST_RANGE);
-            let is_cut = cut + SMALLEST_RANGE <= size && *may_split.get_or_insert_with(|| splits(file));
-            let end = if is_cut && shares.len() + 1 < streams { cut } else { size };
-            share.push(DataFile { split: Split { range: start..end, ..file.split.clone() }, ..*file });
-            load += end - start;
+            let cut = start + (quota - done % quota).clamp(SMALLEST_RANGE, LARGEST_RANGE);
+            let end = if cut + SMALLEST_RANGE <= size && *splits { cut } else { size };
+            let range = DataFile { split: Split { range: start..end, ..file.split.clone() }, ..*file };
+            // Going by its middle, a range that overshoots a boundary lands on the side that has more of it.
+            shares[((done + (end - start) / 2) / quota) as usize].push(range);
+            done += end - start;
             start = end;
-            if load >= quota && shares.len() + 1 < streams {
-                shares.push(std::mem::take(&mut share));
-                load = 0;
-            }
         }
-    }
-    if shares.is_empty() || !share.is_empty() {
-        shares.push(share);
+        done += COST_OF_A_FILE;
     }
     shares
 }

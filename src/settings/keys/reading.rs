@@ -3,6 +3,8 @@
 use crate::settings::ByteSize;
 
 keys! {
+    /// Whether a filter on a table's one bucketing column skips the other buckets' files. Rows must be in their right buckets.
+    BUCKET_PRUNING: bool = "hive.tez.bucket.pruning", "false";
     /// Whether `LOAD` refuses a file that plainly has another format or separator than its table.
     FILE_FORMAT_CHECK: bool = "hive.fileformat.check", "true";
     /// Whether `t`, `f`, `1` and `0` in a text file are booleans, beside `true` and `false`.

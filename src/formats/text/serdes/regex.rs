@@ -10,11 +10,12 @@ use crate::error::{Error, Result};
 use crate::formats::registry::Serde;
 use crate::formats::text::{Decoding, Extent, TextOptions};
 use crate::formats::{Layout, ReadRequest, batch};
+use crate::java_regex::{Groups, JavaRegex};
 use crate::types::HiveType;
 
 pub struct Pattern {
     options: TextOptions,
-    regex: fancy_regex::Regex,
+    regex: JavaRegex,
     /// With each one's position in the table.
     columns: Vec<(usize, HiveType)>,
     schema: SchemaRef,
@@ -32,16 +33,16 @@ pub fn check(layout: &Layout) -> Result<()> {
     if only_strings && layout.property("input.regex").is_none() { Ok(()) } else { compile(layout).map(drop) }
 }
 
-fn compile(layout: &Layout) -> Result<fancy_regex::Regex> {
+fn compile(layout: &Layout) -> Result<JavaRegex> {
     let pattern = layout.property("input.regex").ok_or_else(|| missing_property("input.regex"))?;
     let flags = if layout.flag("input.regex.case.insensitive") { "si" } else { "s" };
-    fancy_regex::Regex::new(&format!("\\A(?{flags}:{pattern})\\z")).map_err(Error::ddl)
+    JavaRegex::whole(&format!("(?{flags}){pattern}"))
 }
 
 impl Pattern {
     pub fn new(request: &ReadRequest, options: &TextOptions) -> Result<Self> {
         let regex = compile(&request.layout)?;
-        let (groups, width) = (regex.captures_len() - 1, request.layout.columns.len());
+        let (groups, width) = (regex.group_count(), request.layout.columns.len());
         if groups != width && request.layout.serde()? == Serde::Regex {
             return Err(Error::execution("Number of matching groups doesn't match the number of columns")
                 .hint(format!("input.regex has {groups} groups, and the table has {width} columns.")));
@@ -54,17 +55,16 @@ impl Pattern {
 
 impl Deserializer for Pattern {
     fn rows(&self, data: &[u8], rows: &[Extent], faults: &mut Faults) -> Result<RecordBatch> {
-        let mut values = Vec::new();
+        let (mut values, mut groups) = (Vec::new(), Groups::default());
         let mut columns = vec![vec![Extent::NULL; rows.len()]; self.columns.len()];
         for (index, row) in rows.iter().enumerate().filter(|_| !self.columns.is_empty()) {
             let line = String::from_utf8_lossy(&data[row.range()]);
-            let matched = self.regex.captures(line.as_ref()).inspect_err(|_| faults.fatal = Some(row.start));
-            let Some(groups) = matched.map_err(Error::execution)? else {
+            if self.regex.capture(&line, 0, &mut groups).inspect_err(|_| faults.fatal = Some(row.start))?.is_none() {
                 faults.untidy.push((row.start, self.columns[0].0));
                 continue;
-            };
+            }
             for (fields, (position, data_type)) in columns.iter_mut().zip(&self.columns) {
-                match groups.get(position + 1).map(|group| group.as_str()) {
+                match groups.text(&line, position + 1) {
                     // Java's `Integer.valueOf` takes no fraction.
                     Some(text) if data_type.is_integer() && text.contains('.') => {
                         faults.untidy.push((row.start, *position))
