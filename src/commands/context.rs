@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::settings::Settings;
+use crate::settings::{Settings, keys};
 use crate::syntax::ast;
 use crate::warehouse::{
     Claims, DEFAULT_DATABASE, Database, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction, Warehouse,
@@ -21,6 +21,8 @@ pub struct Context {
     pub monitor: Monitor,
     /// From `CREATE TEMPORARY MACRO`, by name.
     pub macros: BTreeMap<String, ast::CreateMacro>,
+    /// From `CREATE TEMPORARY FUNCTION`: each name's class.
+    pub(super) java_functions: BTreeMap<String, String>,
     /// From `ADD FILE`, for `TRANSFORM`.
     pub added_files: Vec<PathBuf>,
     /// Statements are type-checked and change a scratch catalog, but no data is read or written.
@@ -38,6 +40,7 @@ impl Context {
             database: DEFAULT_DATABASE.to_owned(),
             monitor,
             macros: BTreeMap::new(),
+            java_functions: BTreeMap::new(),
             added_files: Vec::new(),
             check_only,
             statement: Arc::default(),
@@ -111,6 +114,20 @@ impl Context {
         let error = Error::numbered(10072, format!("Database does not exist: {wanted}"));
         let error = error.suggest(wanted, metastore.database_names()?);
         Err(name.into_iter().fold(error, |error, name| error.at(name.span)))
+    }
+
+    /// Whether it is no error to drop what is not there.
+    pub(super) fn may_be_missing(&self, if_exists: bool) -> bool {
+        if_exists || self.settings.get(&keys::DROP_IGNORES_MISSING)
+    }
+
+    /// A path after `SET LOCATION`, which Hive does not let be relative.
+    pub(super) fn absolute_location(&self, path: &ast::Text) -> Result<Location> {
+        if Location::parse(&path.value).is_err() {
+            let message = format!("{} is not absolute. Please specify a complete absolute uri.", path.value);
+            return Err(Error::ddl(message).at(path.span));
+        }
+        self.location(path, false)
     }
 
     /// What a path in the statement means.

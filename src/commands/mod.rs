@@ -1,24 +1,71 @@
 //! Runs parsed statements, with one file for each family of them.
+//!
+//! A statement that changes anything resolves its names inside [`Context::write`], which locks them, and then plans
+//! every change in the transaction that it is given. Nothing happens before the commit.
 
+mod alter;
 mod context;
+mod databases;
+mod describe;
 pub mod dfs;
+mod functions;
 pub mod history;
 pub mod insert;
+mod load;
 pub mod modify;
+mod msck;
+mod part;
 mod partition_spec;
+mod pending;
+mod quoting;
 mod rows;
+mod show;
+mod statistics;
 mod storage;
+mod tables;
 
 pub use context::Context;
+use pending::rewrite;
 pub use rows::Rows;
 
 use crate::error::{Error, Result};
-use crate::syntax::ast::Statement;
+use crate::syntax::ast::{Describe, Statement};
 
 /// Runs the statement that was parsed from `text`. If it fails, it has changed nothing.
 pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<Rows> {
     context.statement = text.into();
     match statement {
+        Statement::Show(show) => show::run(context, show),
+        Statement::Describe(Describe::Database { name, extended }) => describe::database(context, name, *extended),
+        Statement::Describe(Describe::Function { name, extended }) => functions::describe(context, name, *extended),
+        Statement::Describe(Describe::Table { target, column, detail }) => {
+            describe::table(context, target, column, *detail)
+        }
+        Statement::AlterTable(alter) => alter::run(context, alter),
+        Statement::Msck(msck) => msck::run(context, msck),
+        _ => change(context, statement).map(|()| Rows::none()),
+    }
+}
+
+/// Runs a statement that gives no rows.
+fn change(context: &mut Context, statement: &Statement) -> Result<()> {
+    match statement {
+        Statement::Load(load) => load::run(context, load),
+        Statement::CreateDatabase(create) => databases::create(context, create),
+        Statement::AlterDatabase { name, action } => databases::alter(context, name, action),
+        Statement::DropDatabase { name, if_exists, cascade } => databases::drop(context, name, *if_exists, *cascade),
+        Statement::Use(name) => databases::switch_to(context, name),
+        Statement::CreateTable(create) => tables::create(context, create),
+        Statement::CreateView(create) => tables::views::create(context, create),
+        Statement::DropTable { kind, name, if_exists, purge } => tables::drop(context, *kind, name, *if_exists, *purge),
+        Statement::Truncate { target, columns, force } => tables::truncate(context, target, columns, *force),
+        Statement::CreateFunction(create) => functions::create(context, create),
+        Statement::DropFunction { name, temporary, if_exists } => {
+            functions::drop(context, name, *temporary, *if_exists)
+        }
+        Statement::ReloadFunctions => Ok(()),
+        Statement::CreateMacro(create) => functions::create_macro(context, create),
+        Statement::DropMacro { name, if_exists } => functions::drop_macro(context, name, *if_exists),
         Statement::Unsupported { what, span } => Err(Error::unsupported(what).at(*span)),
         _ => Err(Error::unsupported("This statement")),
     }

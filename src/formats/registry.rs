@@ -70,8 +70,14 @@ impl StoredAs {
     }
 }
 
+/// The table property that holds the class after `STORED BY`.
+pub const STORAGE_HANDLER: &str = "storage_handler";
+
 /// The format that reads and writes a layout's files.
 pub fn find(layout: &Layout) -> Result<&'static dyn Format> {
+    if let Some(handler) = layout.property(STORAGE_HANDLER) {
+        return Err(Error::unsupported(format!("The storage handler {handler}")));
+    }
     match StoredAs::with_input_format(&layout.input_format) {
         Some(TEXTFILE) => Ok(&text::Text),
         Some(AVRO) => Ok(&avro::Avro),

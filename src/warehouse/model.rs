@@ -177,6 +177,8 @@ pub struct View {
     pub expanded_text: String,
     /// The database in which the query's unqualified names are found.
     pub current_database: String,
+    /// Whether the columns were named in a list, and not by the query.
+    pub names_columns: bool,
     pub rewrite_enabled: bool,
     /// The tables that a materialized view reads, as `database.name`.
     pub sources: Vec<String>,

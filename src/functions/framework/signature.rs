@@ -139,7 +139,7 @@ impl Signature {
         count >= required && count.checked_sub(1).is_none_or(|last| self.param(last).is_some())
     }
 
-    pub(super) fn usage(&self, name: &str) -> String {
+    pub fn usage(&self, name: &str) -> String {
         let is_symbol = !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '$');
         match self.params() {
             [operand] if is_symbol => return format!("{name}{}", operand.name),

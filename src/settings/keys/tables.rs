@@ -8,4 +8,19 @@ keys! {
     /// The SerDe of a table that is `STORED AS RCFILE`.
     DEFAULT_RCFILE_SERDE: String =
         "hive.default.rcfile.serde", "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe";
+    /// The format of a materialized view that is created with no `STORED AS`.
+    MATERIALIZED_VIEW_FILE_FORMAT: String = "hive.materializedview.fileformat", "orc",
+        of ["textfile", "sequencefile", "rcfile", "orc", "parquet"];
+    /// More table properties for `CREATE TABLE LIKE` to copy, separated by commas.
+    LIKE_PROPERTIES: String = "hive.ddl.createtablelike.properties.whitelist", "";
+    /// Dropping a table, view, partition or function that does not exist is no error, even without `IF EXISTS`.
+    DROP_IGNORES_MISSING: bool = "hive.exec.drop.ignorenonexistent", "true";
+    /// Refuse to give a column a type that its values do not convert to.
+    DISALLOW_INCOMPATIBLE_TYPE_CHANGES: bool = "hive.metastore.disallow.incompatible.col.type.changes", "true";
+    /// Refuse to reorder or drop the columns of an ORC table, or to change its format.
+    SCHEMA_EVOLUTION: bool = "hive.exec.schema.evolution", "true";
+    /// What `MSCK` does about a file or folder that cannot be a partition. `skip` and `ignore` both pass over it.
+    MSCK_PATH_VALIDATION: String = "hive.msck.path.validation", "throw", of ["throw", "skip", "ignore"];
+    /// `DESCRIBE` lists the partition columns again in a section of their own.
+    DISPLAY_PARTITION_COLUMNS_SEPARATELY: bool = "hive.display.partition.cols.separately", "true";
 }

@@ -1,0 +1,150 @@
+//! `ADD PARTITION` and `DROP PARTITION`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, Scalar, StringViewArray};
+use arrow::compute::kernels::cmp;
+use arrow::compute::{and_kleene, is_not_null, is_null, or_kleene};
+use itertools::Itertools;
+
+use crate::commands::partition_spec::key_index;
+use crate::commands::{Context, tables};
+use crate::error::{Error, Result};
+use crate::syntax::ast::{self, BinaryOperator};
+use crate::types::{self, HiveType};
+use crate::warehouse::{DEFAULT_PARTITION, Location, Partition, PartitionFilter, Table, Transaction, partition_name};
+
+pub(super) fn add(
+    context: &Context,
+    name: &ast::TableName,
+    specs: &[(ast::PartitionSpec, Option<ast::Text>)],
+    if_not_exists: bool,
+) -> Result<()> {
+    let (table, mut transaction) = context.write_table(name)?;
+    let wanted: Vec<Partition> =
+        specs.iter().map(|(spec, path)| new_partition(context, &table, spec, path.as_ref())).try_collect()?;
+    let names = wanted.iter().map(|partition| partition.name.clone()).collect_vec();
+    let existing = context.metastore()?.partitions_by_names(&table, &names)?;
+    let mut taken: HashSet<String> = existing.into_iter().map(|partition| partition.name).collect();
+    let mut added = Vec::new();
+    for (partition, (spec, _)) in wanted.into_iter().zip(specs) {
+        if taken.insert(partition.name.clone()) {
+            partition.location.iter().try_for_each(|folder| context.create_folder(&mut transaction, folder))?;
+            added.push(partition);
+        } else if !if_not_exists {
+            let error =
+                Error::ddl(format!("AlreadyExistsException(message:Partition already exists: {})", partition.name));
+            return Err(error.at(spec.span).hint("Write ADD IF NOT EXISTS PARTITION to allow that."));
+        }
+    }
+    if added.is_empty() {
+        return Ok(());
+    }
+    transaction.put_partitions(&table, added);
+    transaction.commit()
+}
+
+fn new_partition(
+    context: &Context,
+    table: &Table,
+    spec: &ast::PartitionSpec,
+    path: Option<&ast::Text>,
+) -> Result<Partition> {
+    let mut partition = table.new_partition(context.partition_values(table, spec)?);
+    if let Some(path) = path {
+        let root =
+            table.folder().map_err(|_| Error::semantic("LOCATION clause illegal for view partition").at(path.span))?;
+        let is_relative = !path.value.is_empty() && Location::parse(&path.value).is_err();
+        partition.location = Some(if is_relative { root.join(&path.value) } else { context.location(path, false)? });
+    }
+    Ok(partition)
+}
+
+pub(super) fn drop(
+    context: &Context,
+    name: &ast::TableName,
+    filters: &[ast::PartitionFilter],
+    if_exists: bool,
+    purge: bool,
+) -> Result<()> {
+    let (table, mut transaction) = context.write_table(name)?;
+    let names = context.metastore()?.partition_names(&table, &PartitionFilter::ALL)?;
+    let may_be_missing = context.may_be_missing(if_exists);
+    let mut chosen = BooleanArray::from(vec![false; names.len()]);
+    for filter in filters {
+        let matches = matching(context, &table, &names, filter)?;
+        if !may_be_missing && matches.true_count() == 0 {
+            let message = format!("Partition not found {}", &context.statement[filter.span.start..filter.span.end]);
+            return Err(Error::numbered(10006, message).at(filter.span));
+        }
+        chosen = or_kleene(&chosen, &matches)?;
+    }
+    let names =
+        names.into_iter().zip(&chosen).filter(|(_, chosen)| *chosen == Some(true)).map(|(name, _)| name).collect_vec();
+    if names.is_empty() {
+        return Ok(());
+    }
+    if purge || table.has_flag("auto.purge") {
+        transaction.purge();
+    }
+    if tables::owns_files(&table) {
+        remove_folders(&mut transaction, &table, &context.metastore()?.partitions_by_names(&table, &names)?)?;
+    }
+    transaction.drop_partitions(&table, names.clone());
+    transaction.commit()?;
+    names.iter().for_each(|name| context.monitor.info(format!("Dropped the partition {name}")));
+    Ok(())
+}
+
+fn remove_folders(transaction: &mut Transaction, table: &Table, partitions: &[Partition]) -> Result<()> {
+    for folder in partitions.iter().filter_map(|partition| partition.location.as_ref()) {
+        transaction.remove_folder(folder)?;
+        transaction.remove_empty_parents(folder, table.folder()?)?;
+    }
+    Ok(())
+}
+
+/// Which of the named partitions meet every condition of the filter.
+fn matching(context: &Context, table: &Table, names: &[String], filter: &ast::PartitionFilter) -> Result<BooleanArray> {
+    let mut matches = BooleanArray::from(vec![true; names.len()]);
+    for (column, operator, literal) in &filter.conditions {
+        let index = key_index(table, column)?;
+        let key = &table.partition_keys[index];
+        let typed = |texts: StringViewArray| {
+            types::cast(&(Arc::new(texts) as ArrayRef), &HiveType::String, &key.data_type, context.settings.zone())
+        };
+        let texts =
+            names.iter().map(|name| partition_name::values(name).nth(index).filter(|value| value != DEFAULT_PARTITION));
+        let texts: StringViewArray = texts.collect();
+        let wanted = context.partition_value(key, literal)?;
+        let met = if wanted == DEFAULT_PARTITION {
+            compare_with_default(&texts, *operator)
+        } else {
+            compare(&typed(texts)?, *operator, &Scalar::new(typed(StringViewArray::from_iter_values([wanted]))?))
+        };
+        matches = and_kleene(&matches, &met.map_err(|error| error.at(literal.span))?)?;
+    }
+    Ok(matches)
+}
+
+fn compare(values: &ArrayRef, operator: BinaryOperator, wanted: &Scalar<ArrayRef>) -> Result<BooleanArray> {
+    let kernel = match operator {
+        BinaryOperator::Equal | BinaryOperator::NullSafeEqual => cmp::eq,
+        BinaryOperator::NotEqual => cmp::neq,
+        BinaryOperator::Less => cmp::lt,
+        BinaryOperator::LessOrEqual => cmp::lt_eq,
+        BinaryOperator::Greater => cmp::gt,
+        BinaryOperator::GreaterOrEqual => cmp::gt_eq,
+        other => return Err(Error::unsupported(format!("'{}' in DROP PARTITION", other.name()))),
+    };
+    Ok(kernel(values, wanted)?)
+}
+
+fn compare_with_default(values: &StringViewArray, operator: BinaryOperator) -> Result<BooleanArray> {
+    match operator {
+        BinaryOperator::Equal => Ok(is_null(values)?),
+        BinaryOperator::NotEqual => Ok(is_not_null(values)?),
+        _ => Err(Error::semantic("Only '=' or '!=' is allowed for the default partition")),
+    }
+}

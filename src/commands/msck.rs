@@ -1,0 +1,142 @@
+//! `MSCK`: compares the metastore's partitions with the folders, and can make them agree.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::{Context, Rows};
+use crate::error::{Error, Result};
+use crate::settings::keys;
+use crate::syntax::ast;
+use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, TableKind, partition_name};
+
+/// How a table's partitions differ from its folders.
+#[derive(Default)]
+pub(super) struct Differences {
+    /// Folders that no partition has, as the partitions that they would be.
+    pub unknown: Vec<Partition>,
+    /// The names of partitions whose folder is gone.
+    pub missing: Vec<String>,
+    /// What lies among the folders, but cannot be a partition.
+    pub strays: Vec<Location>,
+}
+
+pub(super) fn recover(context: &Context, name: &ast::TableName) -> Result<Rows> {
+    run(context, &ast::Msck { repair: true, table: Some(name.clone()), partition: None, add: true, drop: false })
+}
+
+pub(super) fn run(context: &Context, statement: &ast::Msck) -> Result<Rows> {
+    let (tables, mut transaction) = context.write(|claims| match &statement.table {
+        Some(name) => Ok(vec![context.claim_table(name, claims)?]),
+        None => context
+            .tables_in(&context.database)
+            .inspect(|tables| tables.iter().for_each(|table| claims.write_table(table))),
+    })?;
+    let namespace = context.namespace()?;
+    let (mut missing_tables, mut unknown, mut missing, mut repairs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for table in tables.iter().filter(|table| table.kind != TableKind::View && !context.check_only) {
+        if warehouse::status(&namespace.path(table.folder()?)?)?.is_none() {
+            missing_tables.push(table.name.clone());
+        }
+        let filter = context.partition_filter(table, statement.partition.as_ref())?;
+        let differences = compare(context, table, &filter)?;
+        check_strays(context, &differences.strays)?;
+        let label = |name: &String| format!("{}:{name}", table.name);
+        let unknown_here = differences.unknown.iter().map(|partition| label(&partition.name)).collect_vec();
+        let missing_here = differences.missing.iter().map(label).collect_vec();
+        if statement.repair && statement.add && !unknown_here.is_empty() {
+            repairs.extend(unknown_here.iter().map(|label| format!("Repair: Added partition to metastore {label}")));
+            transaction.put_partitions(table, differences.unknown);
+        }
+        if statement.repair && statement.drop && !missing_here.is_empty() {
+            let dropped = missing_here.iter();
+            repairs.extend(
+                dropped.map(|label| format!("Repair: Dropped partition from metastore {}.{label}", table.database)),
+            );
+            transaction.drop_partitions(table, differences.missing);
+        }
+        unknown.extend(unknown_here);
+        missing.extend(missing_here);
+    }
+    if !repairs.is_empty() {
+        transaction.commit()?;
+    }
+    let findings = [
+        ("Tables missing on filesystem:", missing_tables),
+        ("Partitions not in metastore:", unknown),
+        ("Partitions missing from filesystem:", missing),
+    ];
+    let findings = findings.into_iter().filter(|(_, names)| !names.is_empty());
+    Ok(Rows::lines(
+        "result",
+        findings.map(|(heading, names)| format!("{heading}\t{}", names.join("\t"))).chain(repairs),
+    ))
+}
+
+fn check_strays(context: &Context, strays: &[Location]) -> Result<()> {
+    let key = &keys::MSCK_PATH_VALIDATION;
+    match strays.first() {
+        Some(stray) if context.settings.get(key) == "throw" => {
+            Err(Error::ddl(format!("Unexpected {stray}: MSCK expects only folders named KEY=VALUE here"))
+                .hint(format!("To pass over it: set {}=skip;", key.name())))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn compare(context: &Context, table: &Table, filter: &PartitionFilter) -> Result<Differences> {
+    let mut differences = Differences::default();
+    if !table.is_partitioned() {
+        return Ok(differences);
+    }
+    let namespace = context.namespace()?;
+    let known = context.metastore()?.partitions(table, &PartitionFilter::ALL)?;
+    let is_wanted = |values: &[String]| {
+        filter.0.iter().zip(values).all(|(wanted, value)| wanted.iter().all(|wanted| wanted == value))
+    };
+    for partition in known.iter().filter(|partition| is_wanted(&partition.values)) {
+        if warehouse::status(&namespace.path(partition.folder()?)?)?.is_none() {
+            differences.missing.push(partition.name.clone());
+        }
+    }
+    let folders = known.iter().filter_map(|partition| partition.location.as_ref()).collect();
+    let mut walk = Walk { context, namespace: &namespace, table, known: folders, differences };
+    walk.visit(table.folder()?, Vec::new())?;
+    let mut names: HashSet<String> = known.iter().map(|partition| partition.name.clone()).collect();
+    let mut differences = walk.differences;
+    differences.unknown.retain(|partition| is_wanted(&partition.values) && names.insert(partition.name.clone()));
+    Ok(differences)
+}
+
+struct Walk<'a> {
+    context: &'a Context,
+    namespace: &'a Namespace,
+    table: &'a Table,
+    known: HashSet<&'a Location>,
+    differences: Differences,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, folder: &Location, values: Vec<String>) -> Result<()> {
+        self.context.monitor.check_cancelled()?;
+        let Some(key) = self.table.partition_keys.get(values.len()) else {
+            self.differences
+                .unknown
+                .push(Partition { location: Some(folder.clone()), ..self.table.new_partition(values) });
+            return Ok(());
+        };
+        for entry in warehouse::list(&self.namespace.path(folder)?)? {
+            let name = entry.name();
+            let child = folder.join(&name);
+            let level = partition_name::split_level(&name)
+                .filter(|(written, value)| entry.is_folder && !value.is_empty() && written.to_lowercase() == key.name);
+            match level {
+                _ if self.known.contains(&child) => {}
+                Some((_, value)) => self.visit(&child, [values.as_slice(), &[value.into_owned()]].concat())?,
+                None if warehouse::is_hidden(&*name) || self.known.iter().any(|known| child.contains(known)) => {}
+                None => self.differences.strays.push(child),
+            }
+        }
+        Ok(())
+    }
+}

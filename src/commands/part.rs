@@ -1,0 +1,86 @@
+//! One folder of a table's files: a partition, or the whole of a table that has none.
+
+use super::Context;
+use crate::commands::pending::Query;
+use crate::error::Result;
+use crate::formats::Layout;
+use crate::syntax::ast;
+use crate::warehouse::{
+    self, FileStatus, Location, Namespace, Partition, Properties, Statistics, Storage, Table, Transaction,
+};
+
+pub(super) struct Part<'a> {
+    pub table: &'a Table,
+    pub partition: Option<Partition>,
+}
+
+impl Part<'_> {
+    pub fn folder(&self) -> Result<&Location> {
+        self.partition.as_ref().map_or_else(|| self.table.folder(), Partition::folder)
+    }
+
+    pub fn storage(&self) -> &Storage {
+        self.partition.as_ref().map_or(&self.table.storage, |partition| &partition.storage)
+    }
+
+    pub fn properties(&self) -> &Properties {
+        self.partition.as_ref().map_or(&self.table.properties, |partition| &partition.properties)
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        self.partition.as_ref().map_or(&self.table.statistics, |partition| &partition.statistics)
+    }
+
+    pub fn layout(&self, context: &Context) -> Result<Layout> {
+        Ok(Layout::of(self.table, self.partition.as_ref(), &context.settings, &context.namespace()?))
+    }
+
+    /// Confines a query of the table to this part.
+    pub fn narrow(&self, query: &Query) -> Query {
+        self.partition.iter().fold(query.clone(), Query::of_partition)
+    }
+
+    /// Stores the part, which may be a new partition, with its properties and column statistics edited.
+    pub fn save(self, transaction: &mut Transaction, edit: impl FnOnce(&mut Properties, &mut Statistics)) {
+        match self.partition {
+            Some(mut partition) => {
+                edit(&mut partition.properties, &mut partition.statistics);
+                transaction.put_partitions(self.table, vec![partition]);
+            }
+            None => {
+                let mut table = self.table.clone();
+                edit(&mut table.properties, &mut table.statistics);
+                transaction.alter_table(self.table, table);
+            }
+        }
+    }
+
+    /// The partition's keys and values.
+    pub fn spec(&self) -> Vec<(String, String)> {
+        let keys = self.table.partition_keys.iter().map(|key| key.name.clone());
+        keys.zip(self.partition.iter().flat_map(|partition| partition.values.clone())).collect()
+    }
+
+    pub fn files(&self, namespace: &Namespace) -> Result<Vec<FileStatus>> {
+        warehouse::data_files(&namespace.path(self.folder()?)?)
+    }
+}
+
+impl Context {
+    /// The partitions under a spec that may be partial or absent, or the whole table if it is not partitioned.
+    pub(super) fn parts<'a>(&self, table: &'a Table, spec: Option<&ast::PartitionSpec>) -> Result<Vec<Part<'a>>> {
+        if spec.is_none() && !table.is_partitioned() {
+            return Ok(vec![Part { table, partition: None }]);
+        }
+        Ok(self
+            .partitions(table, spec)?
+            .into_iter()
+            .map(|partition| Part { table, partition: Some(partition) })
+            .collect())
+    }
+
+    /// The one partition that a spec names, or with none the table.
+    pub(super) fn part<'a>(&self, table: &'a Table, spec: Option<&ast::PartitionSpec>) -> Result<Part<'a>> {
+        Ok(Part { table, partition: spec.map(|spec| self.partition(table, spec)).transpose()? })
+    }
+}

@@ -1,0 +1,50 @@
+//! Queries, and the planner as the other statements use it.
+
+use super::quoting::backquoted;
+use super::{Context, Rows};
+use crate::error::Result;
+use crate::functions::Environment;
+use crate::plan::{Planner, Query};
+use crate::settings::keys;
+use crate::syntax::{self, ast};
+use crate::warehouse::{self, Claims, Table};
+
+pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
+    let (query, locks) = context.read(|claims| context.plan(query, claims))?;
+    let mut columns = query.columns();
+    if context.settings.get(&keys::UNIQUE_COLUMN_NAMES) {
+        columns.iter_mut().zip(query.headers()).for_each(|(column, header)| column.name = header);
+    }
+    if context.check_only {
+        return Ok(Rows::new(columns, std::iter::empty()));
+    }
+    Ok(Rows::new(columns, query.start(&context.planner(), &context.engine)?).holding(locks))
+}
+
+impl Context {
+    pub fn planner(&self) -> Planner<'_> {
+        Planner {
+            warehouse: &self.warehouse,
+            environment: Environment::new(self.settings.clone(), self.database.clone(), warehouse::user_name()),
+            macros: &self.macros,
+            added_files: &self.added_files,
+            monitor: &self.monitor,
+        }
+    }
+
+    /// Resolves a query, and claims what it reads.
+    pub(super) fn plan(&self, query: &ast::Query, claims: &mut Claims) -> Result<Query> {
+        self.planner().query(query).inspect(|query| query.claim(claims))
+    }
+
+    /// A query of our own over a table that the statement has locked. The guards on users' queries do not apply to it.
+    pub(super) fn select_from(&self, table: &Table, select_list: &str) -> Result<Query> {
+        let mut planner = self.planner();
+        let settings = &mut planner.environment.settings;
+        settings.set(keys::MAPRED_MODE.name(), "nonstrict")?;
+        settings.unset(keys::PARTITION_LIMIT.name());
+        settings.unset(keys::QUOTED_IDENTIFIERS.name());
+        let text = format!("SELECT {select_list} FROM {}.{}", backquoted(&table.database), backquoted(&table.name));
+        planner.query(&syntax::parse_query(&text)?)
+    }
+}

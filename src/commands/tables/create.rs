@@ -1,0 +1,188 @@
+//! `CREATE TABLE`, with columns, `LIKE` another or `AS` a query.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{BUCKETING_VERSION, COMMENT, EXTERNAL, TRANSACTIONAL, already_exists, column, constraints};
+use crate::commands::pending::Query;
+use crate::commands::{Context, rewrite, storage};
+use crate::error::{Error, Result};
+use crate::formats::registry::STORAGE_HANDLER;
+use crate::settings::keys;
+use crate::syntax::ast::{self, FileFormat};
+use crate::types::{Column, HiveType};
+use crate::warehouse::{self, Claims, Table, TableKind, Transaction};
+
+pub fn create(context: &Context, statement: &ast::CreateTable) -> Result<()> {
+    check_clauses(statement)?;
+    let (defined, transaction) =
+        context.write(|claims| match context.claim_name(&statement.name, statement.temporary, claims)? {
+            Some(_) if statement.if_not_exists => Ok(None),
+            Some(existing) if statement.query.is_some() => {
+                let message = format!("Table already exists: {}", existing.full_name());
+                Err(Error::semantic(message).at(statement.name.span()))
+            }
+            Some(existing) => Err(already_exists(&existing, &statement.name)),
+            None => define(context, statement, claims).map(Some),
+        })?;
+    let Some((mut table, query)) = defined else { return Ok(()) };
+    context.complete(&mut table)?;
+    statement.constraints.iter().try_for_each(|constraint| constraints::add(context, &mut table, constraint))?;
+    commit_new(context, transaction, table, query)
+}
+
+/// Creates a table and its folder, and fills it with a query's rows.
+pub(super) fn commit_new(
+    context: &Context,
+    mut transaction: Transaction,
+    table: Table,
+    query: Option<Query>,
+) -> Result<()> {
+    context.create_folder(&mut transaction, table.folder()?)?;
+    transaction.create_table(table.clone());
+    if let Some(query) = query {
+        check_no_files(context, &table)?;
+        rewrite::fill(context, &mut transaction, &table, query, false)?;
+    }
+    transaction.commit()
+}
+
+fn check_no_files(context: &Context, table: &Table) -> Result<()> {
+    let folder = table.folder()?;
+    if context.check_only || warehouse::data_files(&context.namespace()?.path(folder)?)?.is_empty() {
+        return Ok(());
+    }
+    Err(Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.")
+        .hint(format!("Choose another LOCATION, or empty it: dfs -rm -r {folder};")))
+}
+
+fn check_clauses(statement: &ast::CreateTable) -> Result<()> {
+    let (number, message) = match &statement.query {
+        Some(_) if !statement.columns.is_empty() => {
+            (10065, "CREATE TABLE AS SELECT command cannot specify the list of columns for the target table")
+        }
+        Some(_) if !statement.partition_columns.is_empty() => {
+            let error =
+                Error::numbered(10068, "CREATE-TABLE-AS-SELECT does not support partitioning in the target table");
+            return Err(error.hint("Name columns of the query, without types: PARTITIONED BY (a, b)."));
+        }
+        None if !statement.partition_names.is_empty() => {
+            return Err(Error::semantic("Partition columns need types").at(statement.partition_names[0].span));
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::numbered(number, message))
+}
+
+fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) -> Result<(Table, Option<Query>)> {
+    let (mut table, database) = context.new_table(&statement.name)?;
+    let mut query = statement.query.as_ref().map(|query| context.plan(query, claims)).transpose()?;
+    let mut columns = statement.columns.iter().map(column).collect_vec();
+    table.partition_keys = statement.partition_columns.iter().map(column).collect();
+    if let Some(selected) = query.take() {
+        let selected = with_keys_last(selected, &statement.partition_names)?;
+        columns = stored_columns(&selected)?;
+        table.partition_keys = columns.split_off(columns.len() - statement.partition_names.len());
+        query = Some(selected);
+    }
+    match &statement.like {
+        Some(model) => copy_definition(context, &mut table, &context.table(model)?, statement)?,
+        None => set_storage(context, &mut table, columns, statement)?,
+    }
+    set_properties(&mut table, statement);
+    table.temporary = statement.temporary;
+    table.location = Some(match &statement.location {
+        Some(path) => context.location(path, false)?,
+        None if statement.temporary => context.warehouse.temporary_location()?,
+        None => context.namespace()?.table_location(&database, &table.name)?,
+    });
+    claims.write_table(&table);
+    Ok((table, query))
+}
+
+/// Moves the columns that are to be partition keys to the end, where an insert expects them.
+pub(super) fn with_keys_last(query: Query, keys: &[ast::Ident]) -> Result<Query> {
+    if keys.is_empty() {
+        return Ok(query);
+    }
+    let mut values = query.columns().into_iter().map(|column| column.name).zip(query.values()).collect_vec();
+    for key in keys {
+        let position = values.iter().position(|(name, _)| *name == key.name).ok_or_else(|| {
+            Error::semantic(format!(
+                "Table declaration contains partition columns that are not present in query result schema: {key}"
+            ))
+            .at(key.span)
+        })?;
+        values[position..].rotate_left(1);
+    }
+    Ok(query.select(values))
+}
+
+/// A query's columns, as those of a table.
+pub(super) fn stored_columns(query: &Query) -> Result<Vec<Column>> {
+    let columns = query
+        .columns()
+        .into_iter()
+        .map(|column| Column::new(column.name.to_lowercase(), column.data_type))
+        .collect_vec();
+    match columns.iter().find(|column| column.data_type == HiveType::Void) {
+        Some(Column { name, .. }) => {
+            let problem = "CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type";
+            Err(Error::numbered(10305, format!("{problem}, near field: {name}")))
+        }
+        None => Ok(columns),
+    }
+}
+
+fn default_format(context: &Context, external: bool) -> String {
+    let managed = context.settings.get(&keys::DEFAULT_MANAGED_FILE_FORMAT);
+    if external || managed == "none" { context.settings.get(&keys::DEFAULT_FILE_FORMAT) } else { managed }
+}
+
+fn set_storage(context: &Context, table: &mut Table, columns: Vec<Column>, statement: &ast::CreateTable) -> Result<()> {
+    let mut clauses = statement.storage.clone();
+    let handler = clauses.file_format.take_if(|format| matches!(format, FileFormat::Handler { .. }));
+    let mut storage = context.storage(&clauses, &default_format(context, statement.external), columns)?;
+    if let Some(FileFormat::Handler { class, properties }) = handler {
+        table.properties.insert(STORAGE_HANDLER.to_owned(), class.value);
+        storage.serde_properties.extend(properties);
+    }
+    storage.buckets =
+        statement.buckets.as_ref().map(|buckets| storage::buckets(buckets, &storage.columns)).transpose()?;
+    storage.skew = statement.skew.as_ref().map(|skew| context.skew(skew, &storage.columns)).transpose()?;
+    table.storage = Arc::new(storage);
+    Ok(())
+}
+
+/// `LIKE` copies columns and storage, and of the properties only those without which the files cannot be read.
+fn copy_definition(context: &Context, table: &mut Table, model: &Table, statement: &ast::CreateTable) -> Result<()> {
+    table.partition_keys.clone_from(&model.partition_keys);
+    if matches!(model.kind, TableKind::View | TableKind::MaterializedView) || model.is_system() {
+        return set_storage(context, table, model.storage.columns.clone(), statement);
+    }
+    let mut storage = (*model.storage).clone();
+    statement.storage.file_format.iter().try_for_each(|format| context.set_file_format(&mut storage, format))?;
+    statement.storage.row_format.iter().try_for_each(|format| storage::set_row_format(&mut storage, format))?;
+    table.storage = Arc::new(storage);
+
+    let listed = context.settings.get(&keys::LIKE_PROPERTIES);
+    let is_copied = |key: &str| {
+        [STORAGE_HANDLER, BUCKETING_VERSION, "orc.compress", "parquet.compression", "input.regex"].contains(&key)
+            || ["avro.schema.", "serialization."].iter().any(|prefix| key.starts_with(prefix))
+            || key.ends_with(".delim")
+            || listed.split(',').any(|listed| listed.trim() == key)
+    };
+    table.properties.extend(model.properties.clone().into_iter().filter(|(key, _)| is_copied(key)));
+    Ok(())
+}
+
+fn set_properties(table: &mut Table, statement: &ast::CreateTable) {
+    table.properties.extend(statement.properties.iter().cloned());
+    let implied = [
+        (COMMENT, statement.comment.as_deref()),
+        (EXTERNAL, statement.external.then_some("TRUE")),
+        (TRANSACTIONAL, statement.transactional.then_some("true")),
+    ];
+    table.properties.extend(implied.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.to_owned()))));
+}

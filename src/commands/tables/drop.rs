@@ -1,0 +1,161 @@
+//! `DROP TABLE`, `DROP VIEW` and `TRUNCATE`.
+
+use super::constraints;
+use crate::commands::{Context, rewrite, statistics};
+use crate::error::{Error, Result};
+use crate::syntax::ast;
+use crate::warehouse::{self, Database, Location, PartitionFilter, Table, TableKind, Transaction};
+
+/// Whether dropping or truncating the table removes its files.
+pub fn owns_files(table: &Table) -> bool {
+    table.kind != TableKind::External || table.has_flag("external.table.purge")
+}
+
+pub fn drop(
+    context: &Context,
+    kind: ast::TableKind,
+    name: &ast::TableName,
+    if_exists: bool,
+    purge: bool,
+) -> Result<()> {
+    let may_be_missing = context.may_be_missing(if_exists);
+    let (found, mut transaction) = context.write(|claims| {
+        if may_be_missing && context.find_table(name)?.is_none() {
+            return Ok(None);
+        }
+        let table = context.claim_table(name, claims)?;
+        let children = constraints::children(context, &table)?;
+        children.iter().for_each(|child| claims.write_table(child));
+        Ok(Some((table, children)))
+    })?;
+    let Some((table, children)) = found else { return Ok(()) };
+    match check_kind(&table, kind) {
+        Err(_) if if_exists => return Ok(()),
+        checked => checked.map_err(|error| error.at(name.span()))?,
+    }
+    if purge || table.has_flag("auto.purge") {
+        transaction.purge();
+    }
+    for child in children {
+        transaction.alter_table(&child, constraints::without_references(&child, &table));
+    }
+    drop_all(context, &mut transaction, &[table])?;
+    transaction.commit()
+}
+
+fn check_kind(table: &Table, written: ast::TableKind) -> Result<()> {
+    let (found, kind) = match table.kind {
+        TableKind::View => ("view", ast::TableKind::View),
+        TableKind::MaterializedView => ("materialized view", ast::TableKind::MaterializedView),
+        TableKind::Managed | TableKind::External => ("base table", ast::TableKind::Table),
+    };
+    let words = |kind| match kind {
+        ast::TableKind::Table => "DROP TABLE",
+        ast::TableKind::View => "DROP VIEW",
+        ast::TableKind::MaterializedView => "DROP MATERIALIZED VIEW",
+    };
+    if kind == written {
+        return Ok(());
+    }
+    Err(Error::ddl(format!("Cannot drop a {found} with {}", words(written))).hint(format!("Use {}.", words(kind))))
+}
+
+/// Drops tables, with the files that they own.
+pub fn drop_all(context: &Context, transaction: &mut Transaction, tables: &[Table]) -> Result<()> {
+    check_unused(context, tables)?;
+    for table in tables {
+        transaction.drop_table(table);
+        if owns_files(table) {
+            for folder in folders(context, table)? {
+                remove_if_reachable(transaction, &folder)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The table's folder, and those of its partitions that lie elsewhere.
+fn folders(context: &Context, table: &Table) -> Result<Vec<Location>> {
+    let Some(root) = &table.location else { return Ok(Vec::new()) };
+    let partitions = context.metastore()?.partitions(table, &PartitionFilter::ALL)?;
+    let outside =
+        partitions.into_iter().filter_map(|partition| partition.location).filter(|folder| !root.contains(folder));
+    Ok(outside.chain([root.clone()]).collect())
+}
+
+fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> Result<()> {
+    if transaction.namespace().path(folder).is_ok() { transaction.remove_folder(folder) } else { Ok(()) }
+}
+
+/// Removes a dropped database's folder, but for the files of its external tables, which Hive would delete with it.
+pub fn remove_database_folder(
+    context: &Context,
+    transaction: &mut Transaction,
+    database: &Database,
+    tables: &[Table],
+) -> Result<()> {
+    let mut kept = Vec::new();
+    for table in tables.iter().filter(|table| !owns_files(table)) {
+        kept.extend(folders(context, table)?);
+    }
+    remove_around(transaction, &database.location, &kept)
+}
+
+fn remove_around(transaction: &mut Transaction, folder: &Location, kept: &[Location]) -> Result<()> {
+    if kept.iter().any(|kept| kept.contains(folder)) {
+        return Ok(());
+    }
+    let Some(path) =
+        transaction.namespace().path(folder).ok().filter(|_| kept.iter().any(|kept| folder.contains(kept)))
+    else {
+        return remove_if_reachable(transaction, folder);
+    };
+    let entries = warehouse::list(&path)?.into_iter().filter(|entry| entry.is_folder);
+    entries.map(|entry| folder.join(&entry.name())).try_for_each(|child| remove_around(transaction, &child, kept))
+}
+
+/// Refuses to drop a table from which a materialized view that stays is built.
+fn check_unused(context: &Context, dropped: &[Table]) -> Result<()> {
+    let dropped: Vec<String> = dropped.iter().filter(|table| !table.temporary).map(Table::full_name).collect();
+    let metastore = context.metastore()?;
+    for database in metastore.database_names()? {
+        let names = metastore.table_names(&database)?;
+        for (name, _) in names.iter().filter(|(_, kind)| *kind == TableKind::MaterializedView) {
+            let Some(view) = metastore.table(&database, name)? else { continue };
+            let mut sources = view.view.iter().flat_map(|view| &view.sources);
+            let source = sources.find(|source| dropped.contains(source));
+            if let Some(source) = source.filter(|_| !dropped.contains(&view.full_name())) {
+                let view = view.full_name();
+                return Err(Error::ddl(format!("Cannot drop {source}: the materialized view {view} is built from it"))
+                    .hint(format!("First: DROP MATERIALIZED VIEW {view};")));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn truncate(context: &Context, target: &ast::TableOrPartition, columns: &[ast::Ident], force: bool) -> Result<()> {
+    let (table, mut transaction) = context.write_table(&target.table)?;
+    let is_table = matches!(table.kind, TableKind::Managed | TableKind::External);
+    if !is_table || !(force || owns_files(&table)) {
+        let error = Error::numbered(10146, format!("Cannot truncate non-managed table {}.", target.table));
+        let error = error.at(target.table.span());
+        return Err(if is_table { error.hint("Add FORCE to delete an external table's files.") } else { error });
+    }
+    if let Some(spec) = target.partition.as_ref().filter(|_| !table.is_partitioned()) {
+        let message = format!("Partition spec for non partitioned table {}.", target.table);
+        return Err(Error::numbered(10148, message).at(spec.span));
+    }
+    if table.has_flag("auto.purge") {
+        transaction.purge();
+    }
+    for part in context.parts(&table, target.partition.as_ref())? {
+        if columns.is_empty() {
+            transaction.clear_folder(part.folder()?)?;
+            statistics::forget(&mut transaction, part);
+        } else {
+            rewrite::clear_columns(context, &mut transaction, &part, columns)?;
+        }
+    }
+    transaction.commit()
+}

@@ -1,0 +1,192 @@
+//! Views, and materialized views, whose rows are stored until they are rebuilt.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::create::{commit_new, stored_columns, with_keys_last};
+use super::{COMMENT, already_exists, touch};
+use crate::commands::pending::Query;
+use crate::commands::{Context, rewrite};
+use crate::error::{Error, Result};
+use crate::formats::registry::TEXTFILE;
+use crate::settings::keys;
+use crate::syntax::{self, ast};
+use crate::types::Column;
+use crate::warehouse::{Claims, PartitionFilter, Storage, Table, TableKind, View};
+
+pub fn create(context: &Context, statement: &ast::CreateView) -> Result<()> {
+    let name = &statement.name;
+    let (defined, mut transaction) = context.write(|claims| {
+        let existing = context.claim_name(name, false, claims)?;
+        match &existing {
+            Some(_) if statement.if_not_exists => return Ok(None),
+            Some(existing) if !statement.or_replace => return Err(already_exists(existing, name)),
+            Some(existing) => check_replaceable(context, existing, statement).map_err(|error| error.at(name.span()))?,
+            None => {}
+        }
+        let (view, query) = define(context, statement, claims)?;
+        Ok(Some((existing, view, query)))
+    })?;
+    let Some((existing, mut view, query)) = defined else { return Ok(()) };
+    context.complete(&mut view)?;
+    match existing {
+        _ if view.kind == TableKind::MaterializedView => return commit_new(context, transaction, view, Some(query)),
+        Some(old) => {
+            let properties = old.properties.clone().into_iter().chain(view.properties).collect();
+            transaction.alter_table(&old, Table { properties, create_time: old.create_time, ..view });
+        }
+        None => transaction.create_table(view),
+    }
+    transaction.commit()
+}
+
+/// `ALTER VIEW name AS query`.
+pub fn replace_query(context: &Context, name: &ast::TableName, query: &ast::Query) -> Result<()> {
+    let statement = ast::CreateView {
+        name: name.clone(),
+        or_replace: true,
+        if_not_exists: false,
+        columns: Vec::new(),
+        comment: None,
+        partitioned_on: Vec::new(),
+        properties: Vec::new(),
+        materialized: None,
+        query: query.clone(),
+    };
+    create(context, &statement)
+}
+
+fn check_replaceable(context: &Context, existing: &Table, statement: &ast::CreateView) -> Result<()> {
+    let name = existing.full_name();
+    match existing.kind {
+        TableKind::View if statement.materialized.is_some() => {
+            Err(Error::numbered(10400, format!("Attempt to replace view {name} with materialized view")))
+        }
+        TableKind::View => {
+            let keeps_keys = existing
+                .partition_keys
+                .iter()
+                .map(|key| &key.name)
+                .eq(statement.partitioned_on.iter().map(|key| &key.name));
+            if keeps_keys || context.metastore()?.partition_names(existing, &PartitionFilter::ALL)?.is_empty() {
+                return Ok(());
+            }
+            Err(Error::numbered(10217, format!("Cannot replace a view if the view has partitions: {name}")))
+        }
+        TableKind::MaterializedView => {
+            Err(Error::numbered(10401, format!("Attempt to replace materialized view {name} with view")))
+        }
+        TableKind::Managed | TableKind::External => {
+            Err(Error::numbered(10218, format!("Existing table is not a view: {name}")))
+        }
+    }
+}
+
+fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -> Result<(Table, Query)> {
+    let (mut table, database) = context.new_table(&statement.name)?;
+    let (mut query, expanded_text) = context.planner().view(&statement.query, &context.statement)?;
+    check_sources(&table, &query)?;
+    let span = statement.query.span;
+    let original_text = context.statement[span.start..span.end].to_owned();
+    let mut view = View { original_text, expanded_text, current_database: context.database.clone(), ..View::default() };
+    if let Some(materialized) = &statement.materialized {
+        query = with_keys_last(query, &statement.partitioned_on)?;
+        query.claim(claims);
+        view.rewrite_enabled = materialized.rewrite;
+        view.sources =
+            query.tables().filter(|source| source.kind != TableKind::View).map(Table::full_name).unique().collect();
+        let format = context.settings.get(&keys::MATERIALIZED_VIEW_FILE_FORMAT);
+        table.storage = Arc::new(context.storage(&materialized.storage, &format, stored_columns(&query)?)?);
+        table.kind = TableKind::MaterializedView;
+        table.location = Some(match &materialized.location {
+            Some(path) => context.location(path, false)?,
+            None => context.namespace()?.table_location(&database, &table.name)?,
+        });
+    } else {
+        table.kind = TableKind::View;
+        table.storage = Arc::new(Storage {
+            columns: named_columns(&query, &statement.columns)?,
+            input_format: TEXTFILE.input_format.to_owned(),
+            output_format: TEXTFILE.output_format.to_owned(),
+            ..Storage::default()
+        });
+    }
+    split_keys(&mut table, &statement.partitioned_on)?;
+    table.view = Some(View { names_columns: !statement.columns.is_empty(), ..view });
+    table.properties.extend(statement.properties.iter().cloned());
+    table.properties.extend(statement.comment.clone().map(|comment| (COMMENT.to_owned(), comment)));
+    claims.write_table(&table);
+    Ok((table, query))
+}
+
+fn check_sources(view: &Table, query: &Query) -> Result<()> {
+    for source in query.tables() {
+        if source.temporary {
+            return Err(Error::semantic(format!("View definition references temporary table {}", source.full_name())));
+        }
+        if source.full_name() == view.full_name() {
+            return Err(Error::semantic(format!("Recursive view {} detected", view.full_name())));
+        }
+    }
+    Ok(())
+}
+
+fn named_columns(query: &Query, names: &[(ast::Ident, Option<String>)]) -> Result<Vec<Column>> {
+    let mut columns = query
+        .columns()
+        .into_iter()
+        .map(|column| Column::new(column.name.to_lowercase(), column.data_type))
+        .collect_vec();
+    if let Some((first, _)) = names.first().filter(|_| names.len() != columns.len()) {
+        let message = "The number of columns produced by the SELECT clause does not match the number of column names \
+                       specified by CREATE VIEW";
+        return Err(Error::numbered(10089, message).at(first.span));
+    }
+    for (column, (name, comment)) in columns.iter_mut().zip(names) {
+        column.name.clone_from(&name.name);
+        column.comment.clone_from(comment);
+    }
+    Ok(columns)
+}
+
+/// Makes the last columns partition keys.
+fn split_keys(table: &mut Table, keys: &[ast::Ident]) -> Result<()> {
+    let columns = &mut Arc::make_mut(&mut table.storage).columns;
+    if keys.len() >= columns.len() {
+        return Err(Error::numbered(10092, "At least one non-partitioning column must be present in view"));
+    }
+    table.partition_keys = columns.split_off(columns.len() - keys.len());
+    match table.partition_keys.iter().zip(keys).find(|(column, key)| column.name != key.name) {
+        Some((_, key)) => {
+            Err(Error::numbered(10093, "Rightmost columns in view output do not match PARTITIONED ON clause")
+                .at(key.span))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Replaces a materialized view's rows with those that its query gives now.
+pub fn rebuild(context: &Context, name: &ast::TableName) -> Result<()> {
+    let ((old, query), mut transaction) = context.write(|claims| {
+        let table = context.claim_table(name, claims)?;
+        let view = table
+            .view
+            .as_ref()
+            .ok_or_else(|| Error::numbered(10412, "Rebuild command only valid for materialized views"))?;
+        let mut planner = context.planner();
+        planner.environment.database.clone_from(&view.current_database);
+        let query = syntax::parse_query(&view.expanded_text).and_then(|query| planner.query(&query));
+        let keys = table.partition_keys.iter().map(|key| ast::Ident::new(&key.name, name.span())).collect_vec();
+        let query = with_keys_last(query.map_err(|error| error.relocated(name.span()))?, &keys)?;
+        query.claim(claims);
+        Ok((table, query))
+    })?;
+    transaction.drop_partitions(&old, context.metastore()?.partition_names(&old, &PartitionFilter::ALL)?);
+    transaction.clear_folder(old.folder()?)?;
+    rewrite::fill(context, &mut transaction, &old, query, true)?;
+    let mut new = old.clone();
+    touch(&mut new.properties);
+    transaction.alter_table(&old, new);
+    transaction.commit()
+}
