@@ -1,3 +1,10 @@
+//! Runs plans. Everything asynchronous stays in here: callers get blocking iterators.
+
+mod engine;
+mod limits;
 pub mod operators;
 pub mod scan;
 pub mod write;
+
+pub use engine::{Batches, Engine, Job};
+pub use limits::Limits;

@@ -85,7 +85,9 @@ impl TableScan {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let values = |(index, key)| key_values(partitions, index, key, settings);
+        let values = |(index, key)| {
+            key_values(partitions.iter().map(|partition| partition.values.get::<usize>(index)), key, settings)
+        };
         let mut scan = Self {
             columns: scan_columns(table),
             stored_columns: table.storage.columns.len(),
@@ -185,11 +187,15 @@ impl TableScan {
     }
 }
 
-fn key_values(partitions: &[Partition], index: usize, key: &Column, settings: &Settings) -> Result<ArrayRef> {
+/// The values of a partition key, from their texts.
+pub fn key_values<S: AsRef<str>>(
+    texts: impl IntoIterator<Item = Option<S>>,
+    key: &Column,
+    settings: &Settings,
+) -> Result<ArrayRef> {
     // Hive shows the default partition's name in a string column, and NULL in any other.
-    let is_value = |value: &&String| key.data_type.is_string() || *value != DEFAULT_PARTITION;
-    let texts =
-        StringViewArray::from_iter(partitions.iter().map(|partition| partition.values.get(index).filter(is_value)));
+    let is_value = |text: &S| key.data_type.is_string() || text.as_ref() != DEFAULT_PARTITION;
+    let texts = StringViewArray::from_iter(texts.into_iter().map(|text| text.filter(is_value)));
     types::cast(&(Arc::new(texts) as ArrayRef), &HiveType::String, &key.data_type, settings.zone())
 }
 

@@ -15,7 +15,7 @@ pub struct Over {
     pub ignore_nulls: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SortKey {
     pub value: Typed,
     pub ascending: bool,

@@ -1,0 +1,3 @@
+//! Pipes rows through a program, for `TRANSFORM`.
+
+pub struct Script;

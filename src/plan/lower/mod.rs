@@ -1,0 +1,204 @@
+//! Builds the flow that computes a tree. Each node is told which columns are wanted, and gives exactly those.
+
+mod aggregate;
+mod join;
+mod layout;
+mod scan;
+mod window;
+
+use std::sync::Arc;
+
+use arrow::datatypes::Schema;
+use datafusion::logical_expr::Expr;
+use foldhash::HashMap;
+use itertools::Itertools;
+
+pub(super) use self::aggregate::value_of_no_rows;
+pub(super) use self::layout::Layout;
+use self::layout::project;
+use super::exprs::{all_of, columns_in};
+use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
+use crate::error::{Error, Result};
+use crate::exec::operators::{Flow, Meter, Reading};
+use crate::exec::{Job, Limits};
+use crate::functions::SortKey;
+use crate::types::arrow_schema;
+
+/// How an operator's rows will be consumed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    /// All streams at once.
+    Any,
+    /// One stream after another, so short streams keep more threads busy.
+    Kept,
+    /// As `Kept`, but only this many rows.
+    First(usize),
+}
+
+impl Order {
+    /// For the input of an operator that drops or adds rows.
+    fn unlimited(self) -> Self {
+        if self == Self::Any { self } else { Self::Kept }
+    }
+}
+
+/// What each operator of a query gave when it ran, by the address of its node's operator.
+#[derive(Default)]
+pub struct Readings(HashMap<usize, Meter>);
+
+impl Readings {
+    pub fn of(&self, node: &Node) -> Option<Reading> {
+        self.0.get(&std::ptr::from_ref(node).addr()).map(Meter::reading)
+    }
+}
+
+pub(super) fn lower(
+    query: &Query,
+    planner: &Planner<'_>,
+    order: Order,
+    readings: Option<&mut Readings>,
+) -> Result<Job> {
+    let limits = Limits::new(planner.settings());
+    let holders =
+        query.root().descendants().filter(|node| matches!(node.operator, Operator::Join { .. } | Operator::Window(_)));
+    // Building a hash table copies its rows once, and sorts and groupings need room beside it.
+    let memory = limits.memory / 4 / holders.count().max(1);
+    let mut lowering = Lowering { planner, columns: query.labels(), limits, memory, parallel: false, readings };
+    let values = query.outputs().iter().map(|output| &output.value.expr);
+    let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
+    let schema = arrow_schema(&query.columns());
+    let formulas = Layout::of(&flow)?.compile_all(values)?;
+    let Lowering { limits, parallel, .. } = lowering;
+    Ok(Job { flow: flow.project(schema, formulas), parallel, limits, monitor: planner.monitor.clone() })
+}
+
+struct Lowering<'a> {
+    planner: &'a Planner<'a>,
+    columns: &'a Columns,
+    limits: Limits,
+    /// What one join or window may hold before it turns to sorting.
+    memory: usize,
+    /// Whether some scan so far is large enough for several threads.
+    parallel: bool,
+    readings: Option<&'a mut Readings>,
+}
+
+impl Lowering<'_> {
+    /// `wanted` may also hold columns of other nodes.
+    fn node(&mut self, node: &Node, wanted: &ColumnSet, order: Order) -> Result<Flow> {
+        let flow = project(self.operator(node, wanted, order)?, wanted, [])?;
+        Ok(match &mut self.readings {
+            Some(readings) => flow.metered(readings.0.entry(std::ptr::from_ref(node).addr()).or_default().clone()),
+            None => flow,
+        })
+    }
+
+    fn operator(&mut self, node: &Node, wanted: &ColumnSet, order: Order) -> Result<Flow> {
+        let input = || &node.inputs[0];
+        match &node.operator {
+            Operator::Scan(scan) => self.scan(scan, wanted, order),
+            Operator::Values { rows, .. } => Ok(Flow::from_batches(rows.schema(), vec![rows.clone()])),
+            Operator::Compute(definitions) => {
+                let definitions = only_wanted(definitions, wanted);
+                let flow =
+                    self.node(input(), &with_inputs(wanted, definitions.iter().map(|(_, value)| value)), order)?;
+                project(flow, wanted, definitions.iter().map(|(id, value)| (id.field_name(), value)))
+            }
+            Operator::Filter(predicates) => {
+                let flow = self.node(input(), &with_inputs(wanted, predicates), order.unlimited())?;
+                let layout = Layout::of(&flow)?;
+                Ok(flow.filter(layout.compile(&all_of(predicates.iter().cloned()))?, layout.positions(wanted))?)
+            }
+            Operator::Join { kind, conditions } => self.join(node, *kind, conditions, wanted),
+            Operator::Aggregate(aggregate) => self.aggregate(input(), aggregate, wanted),
+            Operator::Window(window) => self.window(input(), window, wanted, order),
+            Operator::Generate { arrays, outer, .. } => self.generate(input(), arrays, *outer, wanted, order),
+            Operator::Transform { .. } => Err(Error::unsupported("TRANSFORM")),
+            Operator::Union { columns, sources } => self.union(&node.inputs, columns, sources, wanted, order),
+            Operator::Sort { keys, .. } if keys.is_empty() => self.node(input(), wanted, order),
+            Operator::Sort { keys, .. } => self.sort(input(), keys, wanted, order),
+            &Operator::Limit { offset, count } => {
+                let (offset, count) = (offset.min(isize::MAX as usize / 2), count.min(isize::MAX as usize / 2));
+                let flow = self.node(input(), wanted, Order::First(offset + count))?;
+                let threads = self.threads(&flow);
+                Ok(if count == 0 {
+                    Flow::from_batches(flow.schema(), Vec::new())
+                } else {
+                    flow.gather(threads).limit(offset, count)
+                })
+            }
+        }
+    }
+
+    /// How many threads should work on `flow`.
+    fn threads(&self, flow: &Flow) -> usize {
+        if self.parallel && flow.streams() > 1 { self.limits.threads } else { 1 }
+    }
+
+    fn sort(&mut self, input: &Node, keys: &[SortKey], wanted: &ColumnSet, order: Order) -> Result<Flow> {
+        /// Keeping only the best rows cannot spill, and is slower than sorting when they are many.
+        const MOST_FIRST_ROWS: usize = 100_000;
+        let flow = self.node(input, &with_inputs(wanted, keys.iter().map(|key| &key.value.expr)), Order::Any)?;
+        let keys = Layout::of(&flow)?.sort_keys(keys)?;
+        let fetch = if let Order::First(rows @ 1..=MOST_FIRST_ROWS) = order { Some(rows) } else { None };
+        Ok(flow.sort(keys, fetch))
+    }
+
+    fn generate(
+        &mut self,
+        input: &Node,
+        arrays: &[Definition],
+        outer: bool,
+        wanted: &ColumnSet,
+        order: Order,
+    ) -> Result<Flow> {
+        let mut used = only_wanted(arrays, wanted);
+        if used.is_empty() {
+            used.extend(arrays.first());
+        }
+        let values = used.iter().map(|(_, array)| array);
+        let flow = self.node(input, &with_inputs(wanted, values.clone()), order.unlimited())?;
+        let layout = Layout::of(&flow)?;
+        let kept = layout.positions(wanted);
+        let generated = self.columns.schema(&used.iter().map(|(id, _)| *id).collect_vec());
+        let schema = Schema::try_merge([layout.schema().project(&kept)?, (*generated).clone()])?;
+        let flow = flow.generate(Arc::new(schema), kept, layout.compile_all(values)?, outer);
+        Ok(flow.interruptible(self.planner.monitor.clone()))
+    }
+
+    fn union(
+        &mut self,
+        inputs: &[Node],
+        columns: &[ColumnId],
+        sources: &[Vec<ColumnId>],
+        wanted: &ColumnSet,
+        order: Order,
+    ) -> Result<Flow> {
+        let used = columns.iter().positions(|id| wanted.contains(id)).collect_vec();
+        let schema = self.columns.schema(&used.iter().map(|&index| columns[index]).collect_vec());
+        let mut flows = Vec::new();
+        for (input, source) in inputs.iter().zip(sources) {
+            let values = used.iter().map(|&index| source[index].expr()).collect_vec();
+            let flow = self.node(input, &columns_in(&values), order)?;
+            let formulas = Layout::of(&flow)?.compile_all(&values)?;
+            flows.push(flow.project(Arc::clone(&schema), formulas));
+        }
+        let flow = Flow::union(schema, flows);
+        Ok(match order {
+            _ if !self.parallel => flow.at_most(1),
+            Order::Any => flow.at_most(self.limits.threads * 2),
+            _ => flow,
+        })
+    }
+}
+
+fn only_wanted<'d>(definitions: &'d [Definition], wanted: &ColumnSet) -> Vec<&'d Definition> {
+    definitions.iter().filter(|(id, _)| wanted.contains(id)).collect()
+}
+
+/// `wanted`, and the columns that `exprs` read.
+fn with_inputs<'e>(wanted: &ColumnSet, exprs: impl IntoIterator<Item = &'e Expr>) -> ColumnSet {
+    let mut columns = columns_in(exprs);
+    columns.extend(wanted);
+    columns
+}

@@ -1,0 +1,12 @@
+//! Rewrites that change how fast a query runs, and never its rows.
+
+mod estimate;
+mod filters;
+mod join_filters;
+mod join_order;
+mod partitions;
+
+pub use estimate::estimated_rows;
+pub(super) use filters::push_filters;
+pub(super) use join_order::order_joins;
+pub(super) use partitions::{matching_partitions, prune};

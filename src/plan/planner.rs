@@ -1,0 +1,123 @@
+//! What the commands ask of this module.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::optimize::matching_partitions;
+use super::resolve::{Resolver, Scope, Selection};
+use super::{Columns, Query};
+use crate::error::{Error, Result};
+use crate::functions::{Environment, Typed};
+use crate::monitor::Monitor;
+use crate::settings::{Key, Settings, keys};
+use crate::syntax::ast;
+use crate::types::HiveType;
+use crate::warehouse::{Partition, Table, Warehouse};
+
+/// The session, as one statement sees it.
+pub struct Planner<'a> {
+    pub warehouse: &'a Warehouse,
+    pub environment: Environment,
+    pub macros: &'a BTreeMap<String, ast::CreateMacro>,
+    /// From `ADD FILE`.
+    pub added_files: &'a [PathBuf],
+    pub monitor: &'a Monitor,
+}
+
+impl Planner<'_> {
+    pub fn query(&self, query: &ast::Query) -> Result<Query> {
+        self.plan(|resolver| resolver.query(query))
+    }
+
+    /// As [`Self::query`], but each cell of `VALUES` converts straight to the type of the column that it fills.
+    pub fn query_for(&self, query: &ast::Query, targets: &[HiveType]) -> Result<Query> {
+        match &query.body {
+            ast::QueryBody::Values(rows) => self.plan(|resolver| resolver.values(rows, targets)),
+            _ => self.query(query),
+        }
+    }
+
+    /// All the rows of a table, which need not be in the catalog.
+    pub fn scan(&self, table: Table) -> Result<Query> {
+        self.plan(|resolver| Ok(resolver.whole_table(table)))
+    }
+
+    /// A view's query, and its text with every star expanded and every name qualified.
+    pub fn view(&self, query: &ast::Query, text: &str) -> Result<(Query, String)> {
+        let mut columns = Columns::default();
+        let (selection, expanded) = Resolver::new(self, &mut columns).expand(query, text)?;
+        Ok((Query::new(selection, columns, self)?, expanded))
+    }
+
+    /// The value of an expression that reads no column.
+    pub fn constant(&self, expr: &ast::Expr) -> Result<Typed> {
+        self.bind_over(expr, &[])?.folded()
+    }
+
+    /// Binds an expression in which the names of `values` stand for them.
+    pub fn bind_over(&self, expr: &ast::Expr, values: &[(String, Typed)]) -> Result<Typed> {
+        Resolver::new(self, &mut Columns::default()).bind(expr, &Scope::of_values(values.iter().cloned()))
+    }
+
+    /// Checks a macro's body, and gives its type.
+    pub fn macro_type(&self, definition: &ast::CreateMacro) -> Result<HiveType> {
+        let mut columns = Columns::default();
+        let parameter = |parameter: &ast::ColumnDefinition| {
+            let id = columns.add(&parameter.name.name, parameter.data_type.clone());
+            (parameter.name.name.clone(), columns.value(id))
+        };
+        let parameters: Vec<_> = definition.parameters.iter().map(parameter).collect();
+        Ok(self.bind_over(&definition.body, &parameters)?.data_type)
+    }
+
+    /// The partitions for which a condition on the partition columns is true.
+    pub fn partitions_matching(&self, table: &Table, condition: &ast::Expr) -> Result<Vec<Partition>> {
+        let mut columns = Columns::default();
+        let keys: Vec<_> =
+            table.partition_keys.iter().map(|key| columns.add(&key.name, key.data_type.clone())).collect();
+        let scope = Scope::of_values(keys.iter().map(|&key| (columns[key].name.clone(), columns.value(key))));
+        let predicate = Resolver::new(self, &mut columns).predicate(condition, &scope)?;
+        matching_partitions(self, table, &keys, &[predicate], &columns)
+    }
+
+    /// A table or view, or else Error 10001 with the nearest name.
+    pub fn table(&self, name: &ast::TableName) -> Result<Table> {
+        self.table_in(&self.environment.database, name)
+    }
+
+    pub(super) fn table_in(&self, current_database: &str, name: &ast::TableName) -> Result<Table> {
+        let (metastore, database) = (self.warehouse.metastore()?, name.database_or(current_database));
+        if let Some(table) = metastore.table(database, &name.name.name)? {
+            return Ok(table);
+        }
+        let error = Error::numbered(10001, format!("Table not found '{}'", name.name.written)).at(name.span());
+        Err(error.suggest(&name.name.name, metastore.table_names(database)?.iter().map(|(name, _)| name)))
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.environment.settings
+    }
+
+    /// Whether one of Hive's `hive.strict.checks` is on.
+    pub(super) fn is_strict(&self, check: &Key<bool>) -> bool {
+        match self.settings().get(&keys::MAPRED_MODE).as_str() {
+            "" => self.settings().get(check),
+            mode => mode.eq_ignore_ascii_case("strict"),
+        }
+    }
+
+    /// Refuses `what` if its check is on.
+    pub(super) fn allow(&self, check: &Key<bool>, what: &str) -> Result<()> {
+        if !self.is_strict(check) {
+            return Ok(());
+        }
+        let hint = format!("To allow it: set {}=false; set {}=nonstrict;", check.name(), keys::MAPRED_MODE.name());
+        Err(Error::semantic(format!("{what} are disabled for safety reasons")).hint(hint))
+    }
+
+    fn plan(&self, resolve: impl FnOnce(&mut Resolver<'_>) -> Result<Selection>) -> Result<Query> {
+        let mut columns = Columns::default();
+        let selection = resolve(&mut Resolver::new(self, &mut columns))?;
+        Query::new(selection, columns, self)
+    }
+}

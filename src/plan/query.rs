@@ -1,0 +1,146 @@
+//! A resolved query, from its pruning to its rows.
+
+use std::sync::Arc;
+
+use super::lower::{Order, Readings, lower};
+use super::optimize::{order_joins, prune, push_filters};
+use super::resolve::Selection;
+use super::{Columns, Files, Node, Operator, Planner};
+use crate::error::Result;
+use crate::exec::scan::TableScan;
+use crate::exec::{Batches, Engine};
+use crate::functions::{SortKey, Typed};
+use crate::settings::keys;
+use crate::types::Column;
+use crate::warehouse::{Claims, Table};
+
+/// A column of a query's result.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub name: String,
+    /// The alias of the table, if the select list gave one or used a star.
+    pub table: Option<Arc<str>>,
+    /// Over the columns of the query's root.
+    pub value: Typed,
+}
+
+impl Output {
+    pub(super) fn new(name: impl Into<String>, value: Typed) -> Self {
+        Self { name: name.into(), table: None, value }
+    }
+}
+
+#[derive(Clone)]
+pub struct Query {
+    root: Node,
+    labels: Columns,
+    outputs: Vec<Output>,
+    opened: bool,
+}
+
+impl Query {
+    pub(super) fn new(selection: Selection, labels: Columns, planner: &Planner<'_>) -> Result<Self> {
+        let mut root = push_filters(selection.node, Vec::new(), &labels);
+        root.try_each_scan(&mut |scan| prune(scan, planner, &labels))?;
+        if root.descendants().any(is_cartesian) {
+            planner.allow(&keys::STRICT_CARTESIAN_PRODUCT, "Cartesian products")?;
+        }
+        Ok(Self { root, labels, outputs: selection.outputs, opened: false })
+    }
+
+    pub fn root(&self) -> &Node {
+        &self.root
+    }
+
+    pub fn labels(&self) -> &Columns {
+        &self.labels
+    }
+
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        self.outputs.iter().map(|output| Column::new(&output.name, output.value.data_type.clone())).collect()
+    }
+
+    /// The names as `hive.resultset.use.unique.column.names` has them, such as `t.id`.
+    pub fn headers(&self) -> Vec<String> {
+        let header = |output: &Output| match &output.table {
+            Some(table) => format!("{table}.{}", output.name),
+            None => output.name.clone(),
+        };
+        self.outputs.iter().map(header).collect()
+    }
+
+    pub fn values(&self) -> Vec<Typed> {
+        self.outputs.iter().map(|output| output.value.clone()).collect()
+    }
+
+    /// Replaces the result's columns with expressions over [`Self::values`].
+    pub fn select(self, columns: Vec<(String, Typed)>) -> Self {
+        Self { outputs: columns.into_iter().map(|(name, value)| Output::new(name, value)).collect(), ..self }
+    }
+
+    /// Orders the rows by the result's columns at these positions, each ascending or not.
+    pub fn sorted_by(mut self, positions: &[(usize, bool)]) -> Self {
+        let key = |&(position, ascending): &(usize, bool)| SortKey {
+            value: self.outputs[position].value.clone(),
+            ascending,
+            nulls_first: ascending,
+        };
+        let sort = Operator::Sort { keys: positions.iter().map(key).collect(), distribute: Vec::new() };
+        self.root.update(|root| root.then(sort));
+        self
+    }
+
+    /// The tables that the query reads, through views too.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.root.scans().map(|scan| &*scan.table)
+    }
+
+    pub fn claim(&self, claims: &mut Claims) {
+        self.root.scans().for_each(|scan| claims.read_table(&scan.table, &scan.partitions));
+    }
+
+    /// Lists the files, and orders the joins by their sizes. The query's claims must be locked.
+    pub fn open(&mut self, planner: &Planner<'_>) -> Result<()> {
+        if std::mem::replace(&mut self.opened, true) {
+            return Ok(());
+        }
+        self.root.try_each_scan(&mut |scan| -> Result<()> {
+            let files =
+                TableScan::new(planner.warehouse, &scan.table, &scan.partitions, planner.settings(), planner.monitor)?;
+            scan.files = Some(Arc::new(Files::new(files)));
+            Ok(())
+        })?;
+        order_joins(&mut self.root);
+        Ok(())
+    }
+
+    /// The rows in order. The columns of the batches are told apart by position, not by name.
+    pub fn start(mut self, planner: &Planner<'_>, engine: &Engine) -> Result<Batches> {
+        self.open(planner)?;
+        engine.run(lower(&self, planner, Order::Kept, None)?)
+    }
+
+    /// The rows in several parts, as [`Engine::run_parallel`] gives them. Sorted rows come in one part.
+    pub fn start_parallel(mut self, planner: &Planner<'_>, engine: &Engine) -> Result<Vec<Batches>> {
+        self.open(planner)?;
+        engine.run_parallel(lower(&self, planner, Order::Any, None)?)
+    }
+
+    /// Runs the query and drops its rows, to learn what each operator produces.
+    pub fn analyze(&mut self, planner: &Planner<'_>, engine: &Engine) -> Result<Readings> {
+        self.open(planner)?;
+        let mut readings = Readings::default();
+        engine.run(lower(self, planner, Order::Kept, Some(&mut readings))?)?.try_for_each(|batch| batch.map(drop))?;
+        Ok(readings)
+    }
+}
+
+/// Joining a single row, as a scalar subquery does, multiplies nothing.
+fn is_cartesian(node: &Node) -> bool {
+    let Operator::Join { kind, conditions } = &node.operator else { return false };
+    kind.gives_right_columns() && conditions.is_empty() && !node.inputs.iter().any(Node::has_one_row_at_most)
+}

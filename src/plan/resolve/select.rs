@@ -1,0 +1,134 @@
+//! One `SELECT`, with its clauses in the order that they apply.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::expr::Level;
+use super::order::ordering_exprs;
+use super::scope::Aliases;
+use super::{Resolver, Scope, Selection, Source};
+use crate::error::{Error, Result};
+use crate::functions::Kind;
+use crate::plan::Output;
+use crate::settings::keys;
+use crate::syntax::ast::{self, ExprKind};
+
+impl Resolver<'_> {
+    pub(super) fn select(&mut self, select: &ast::Select, query: &ast::Query) -> Result<Selection> {
+        let mut source = select.from.as_ref().map(|from| self.relation(from)).transpose()?.unwrap_or_default();
+        if let Some(condition) = &select.filter {
+            self.filter(&mut source, condition)?;
+        }
+        let listed = select.items.iter().map(|item| &item.expr).chain(ordering_exprs(query)).collect_vec();
+        self.group(&mut source, select, &listed)?;
+        if let Some(condition) = &select.having {
+            self.having(&mut source, condition, &select.items)?;
+        }
+        self.lift_subqueries(&mut source, listed.iter().copied())?;
+        self.lift_windows(&mut source, &listed, &select.windows)?;
+
+        if let Some((call, item)) = self.generator_item(&select.items)? {
+            let outputs = self.generate(&mut source, call, &item.aliases, false)?;
+            let mut selection = Selection { node: source.node, outputs };
+            if select.distinct {
+                selection = self.distinct(selection);
+            }
+            return self.order_outputs(selection, query);
+        }
+        let outputs = self.select_list(&select.items, &source.scope)?;
+        match &select.transform {
+            Some(transform) => {
+                let transformed = self.transform(Selection { node: source.node, outputs }, transform)?;
+                self.order_outputs(transformed, query)
+            }
+            None => self.finish(source, outputs, select.distinct, query),
+        }
+    }
+
+    fn having(&mut self, source: &mut Source, condition: &ast::Expr, items: &[ast::SelectItem]) -> Result<()> {
+        // An item that cannot be bound yet, such as a window function, cannot be named here.
+        let aliased = |item: &ast::SelectItem| {
+            Some(Output::new(&item.aliases.first()?.name, self.bind(&item.expr, &source.scope).ok()?))
+        };
+        let outputs = items.iter().filter_map(aliased).collect();
+        source.scope.aliases = Some(Aliases { outputs, hide_columns: false });
+        self.filter(source, condition)?;
+        source.scope.aliases = None;
+        Ok(())
+    }
+
+    fn generator_item<'e>(&self, items: &'e [ast::SelectItem]) -> Result<Option<(&'e ast::Call, &'e ast::SelectItem)>> {
+        let found = items.iter().find_map(|item| Some((self.call_of_kind(&item.expr, Kind::Generator)?, item)));
+        match found {
+            Some((call, item)) if items.len() > 1 => {
+                let message = "UDTF's are not supported outside the SELECT clause, nor nested in expressions";
+                let hint = format!("To select other columns too, use LATERAL VIEW {}(…).", call.name);
+                Err(Error::numbered(10081, message).at(item.expr.span).hint(hint))
+            }
+            found => Ok(found),
+        }
+    }
+
+    fn select_list(&mut self, items: &[ast::SelectItem], scope: &Scope) -> Result<Vec<Output>> {
+        let mut outputs = Vec::new();
+        for ast::SelectItem { expr, aliases } in items {
+            if let Some(columns) = self.several_columns(expr, scope)? {
+                outputs.extend(columns);
+                continue;
+            }
+            let value = self.bind(expr, scope)?;
+            outputs.push(match (aliases.as_slice(), &expr.kind) {
+                ([_, extra, ..], _) => {
+                    return Err(Error::numbered(10088, "AS clause has an invalid number of aliases").at(extra.span));
+                }
+                ([name], _) | ([], ExprKind::Name(name)) => Output::new(&name.name, value),
+                ([], ExprKind::Field { base, field }) => {
+                    let table = qualifier(base).filter(|table| scope.has_table(table)).map(Arc::from);
+                    Output { name: field.name.clone(), table, value }
+                }
+                ([], _) => Output::new(format!("_c{}", outputs.len()), value),
+            });
+        }
+        Ok(outputs)
+    }
+
+    /// The columns that a star or a regular expression stands for.
+    fn several_columns(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<Vec<Output>>> {
+        let (table, pattern) = match &expr.kind {
+            ExprKind::Star(table) => return self.star(table.as_deref(), expr, scope, Level::Groups).map(Some),
+            ExprKind::Name(name) => (None, name),
+            ExprKind::Field { base, field } if qualifier(base).is_some() => (qualifier(base), field),
+            _ => return Ok(None),
+        };
+        let is_plain = pattern.name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_plain || self.planner.settings().get(&keys::QUOTED_IDENTIFIERS) != "none" {
+            return Ok(None);
+        }
+        let invalid =
+            || Error::numbered(10002, format!("Invalid column reference '`{}`'", pattern.written)).at(expr.span);
+        let regex = fancy_regex::Regex::new(&format!("(?i)^(?:{})$", pattern.written))
+            .map_err(|error| invalid().hint(error))?;
+        let columns = scope.star(table).filter(|column| regex.is_match(&column.name).unwrap_or(false)).collect_vec();
+        if columns.is_empty() {
+            return Err(invalid().hint("No column's name matches this regular expression."));
+        }
+        self.columns_seen(&columns, expr, scope, Level::Groups).map(Some)
+    }
+
+    pub(super) fn distinct(&mut self, Selection { node, mut outputs }: Selection) -> Selection {
+        let mut keys = Vec::new();
+        for output in &mut outputs {
+            let id = self.define(&output.name, output.value.clone(), &mut keys);
+            output.value = self.columns.value(id);
+        }
+        Selection { node: node.distinct(keys), outputs }
+    }
+}
+
+fn qualifier(base: &ast::Expr) -> Option<&str> {
+    match &base.kind {
+        ExprKind::Name(table) => Some(&table.name),
+        _ => None,
+    }
+}

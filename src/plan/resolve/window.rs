@@ -1,0 +1,115 @@
+//! `OVER` and `WINDOW`.
+
+use datafusion::logical_expr::Expr;
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::expr::{Level, find};
+use super::{Resolver, Scope, Source};
+use crate::error::{Error, Result};
+use crate::functions::{self, Bound, Environment, Frame, Over, SortKey};
+use crate::plan::{ColumnId, Columns, Operator, Window};
+use crate::syntax::ast::{self, ExprKind, FrameBound, FrameUnits};
+
+type Named = [(ast::Ident, ast::Window)];
+
+fn windowed(expr: &ast::Expr) -> Option<(&ast::Call, &ast::Window)> {
+    let ExprKind::Call(call) = &expr.kind else { return None };
+    Some((call, call.over.as_ref()?))
+}
+
+impl Resolver<'_> {
+    /// Computes the window calls within `exprs`. Those with the same keys share an operator.
+    pub(super) fn lift_windows(&mut self, source: &mut Source, exprs: &[&ast::Expr], named: &Named) -> Result<()> {
+        let (mut windows, mut known) = (Vec::<Window>::new(), HashMap::default());
+        for expr in find(exprs.iter().copied(), &|expr| windowed(expr).is_some()) {
+            let Some((call, window)) = windowed(expr) else { continue };
+            self.lift_windows(source, &expr.children(), named)?;
+            let over = Over { distinct: call.distinct, ..self.over(window, named, &source.scope)? };
+            let arguments = self.arguments(call, &source.scope, Level::Groups)?;
+            let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
+            let id = *known.entry(bound.map_err(|error| error.at(expr.span))?).or_insert_with_key(|bound| {
+                let same = windows.iter().position(|window| has_keys(window, &over)).unwrap_or_else(|| {
+                    windows.push(Window {
+                        partition: over.partition_by,
+                        order: over.order_by,
+                        calls: Vec::new(),
+                        leaders: None,
+                    });
+                    windows.len() - 1
+                });
+                let label = format!("{}_window_{}", call.name, windows[same].calls.len());
+                self.define(&label, bound.clone(), &mut windows[same].calls)
+            });
+            source.scope.lift(expr, self.columns.value(id));
+        }
+        windows.into_iter().for_each(|window| source.node.update(|node| node.then(Operator::Window(window))));
+        Ok(())
+    }
+
+    fn over(&mut self, window: &ast::Window, named: &Named, scope: &Scope) -> Result<Over> {
+        let chain = inherited(window, named)?;
+        let partition = chain.iter().map(|window| &window.partition_by[..]).find(|keys| !keys.is_empty());
+        let partition = partition.unwrap_or_default().iter().map(|key| self.bind(key, scope).map(|key| key.expr));
+        let partition_by = partition.try_collect()?;
+        let order = chain.iter().map(|window| &window.order_by[..]).find(|keys| !keys.is_empty());
+        let key = |item: &ast::OrderItem| {
+            Ok(SortKey {
+                value: self.bind(&item.expr, scope)?,
+                ascending: !item.descending,
+                nulls_first: item.nulls_first,
+            })
+        };
+        let order_by = order.unwrap_or_default().iter().map(key).collect::<Result<_>>()?;
+        let frame = chain.iter().find_map(|window| window.frame).map(|frame| Frame {
+            rows: frame.units == FrameUnits::Rows,
+            start: bound(frame.start),
+            end: bound(frame.end),
+        });
+        Ok(Over { partition_by, order_by, frame, ..Over::default() })
+    }
+}
+
+/// A window, and then each named window that it builds on.
+fn inherited<'w>(mut window: &'w ast::Window, named: &'w Named) -> Result<Vec<&'w ast::Window>> {
+    let mut chain = vec![window];
+    while let Some(base) = &window.base {
+        if chain.len() > named.len() + 1 {
+            return Err(Error::semantic(format!("Cycle in Window references {base}")).at(base.span));
+        }
+        let missing = || {
+            let error = Error::semantic(format!("Window Spec refers to an unknown source {base}")).at(base.span);
+            error.suggest(&base.name, named.iter().map(|(name, _)| &name.name))
+        };
+        window = &named.iter().find(|(name, _)| name.name == base.name).ok_or_else(missing)?.1;
+        chain.push(window);
+    }
+    Ok(chain)
+}
+
+fn bound(bound: FrameBound) -> Bound {
+    match bound {
+        FrameBound::UnboundedPreceding => Bound::UnboundedPreceding,
+        FrameBound::Preceding(distance) => Bound::Preceding(distance),
+        FrameBound::CurrentRow => Bound::CurrentRow,
+        FrameBound::Following(distance) => Bound::Following(distance),
+        FrameBound::UnboundedFollowing => Bound::UnboundedFollowing,
+    }
+}
+
+fn has_keys(window: &Window, over: &Over) -> bool {
+    window.partition == over.partition_by && window.order == over.order_by
+}
+
+/// An operator that numbers the rows of each partition, and the column that holds the numbers.
+pub(super) fn row_number(
+    columns: &mut Columns,
+    environment: &Environment,
+    partition: Vec<Expr>,
+    order: Vec<SortKey>,
+) -> Result<(Operator, ColumnId)> {
+    let over = Over { partition_by: partition.clone(), order_by: order.clone(), ..Over::default() };
+    let call = functions::lookup("row_number")?.bind_window(Vec::new(), over, environment)?;
+    let number = columns.add("row_number", call.data_type);
+    Ok((Operator::Window(Window { partition, order, calls: vec![(number, call.expr)], leaders: None }), number))
+}
