@@ -4,6 +4,7 @@
 //! and gives a DataFusion expression of an exact Hive type. [`framework`] holds what the declarations are written with.
 
 mod aggregates;
+mod codes;
 pub mod collections;
 pub mod conditional;
 pub mod dates;
@@ -11,16 +12,19 @@ mod documents;
 mod environment;
 pub mod framework;
 mod generators;
-mod java_random;
+mod java;
 pub mod math;
 pub mod operators;
 mod patterns;
+mod reference;
 mod registry;
+mod session;
 mod strings;
 mod typed;
 mod windows;
 
 pub use environment::Environment;
 pub use framework::{Bound, Frame, Function, GeneratedColumn, Kind, Over, SortKey, WindowCall};
+pub use reference::reference_page;
 pub use registry::{all, bind, find, lookup, names};
 pub use typed::Typed;

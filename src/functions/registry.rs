@@ -1,8 +1,8 @@
 //! Finds functions by name. The tables are static, so start-up builds nothing.
 
 use super::{
-    Environment, Function, Typed, aggregates, collections, conditional, dates, documents, generators, math, operators,
-    patterns, strings, windows,
+    Environment, Function, Typed, aggregates, codes, collections, conditional, dates, documents, generators, java,
+    math, operators, patterns, session, strings, windows,
 };
 use crate::error::{Error, Result};
 
@@ -16,6 +16,9 @@ pub(super) static GROUPS: &[(&str, &[&[Function]])] = &[
     ("Strings", strings::FUNCTIONS),
     ("Patterns", patterns::FUNCTIONS),
     ("JSON, URLs and XML", documents::FUNCTIONS),
+    ("Encodings, digests and ciphers", codes::FUNCTIONS),
+    ("Formatting and Java methods", java::FUNCTIONS),
+    ("The session", &[session::FUNCTIONS]),
     ("Aggregates", aggregates::FUNCTIONS),
     ("Window functions", windows::FUNCTIONS),
     ("Table-generating functions", generators::FUNCTIONS),

@@ -2,6 +2,7 @@
 
 pub mod calendar;
 mod cast;
+mod charset;
 mod conversion;
 mod date_pattern;
 pub mod decimal;
@@ -16,6 +17,7 @@ pub mod writable;
 mod zone;
 
 pub use cast::{can_cast, cast, fit_chars};
+pub use charset::Charset;
 pub use conversion::{common_type, comparison_type, converts_implicitly, union_type};
 pub use date_pattern::{DatePattern, WEEKDAYS};
 pub use formatter::Formatter;

@@ -1,0 +1,3 @@
+//! Functions: their declarations, and properties checked against plain models.
+
+mod declarations;

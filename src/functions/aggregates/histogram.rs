@@ -1,6 +1,6 @@
 //! The streaming histogram of Ben-Haim and Tom-Tov, as in Hive's `NumericHistogram`.
 
-use crate::functions::java_random::JavaRandom;
+use crate::functions::java::JavaRandom;
 
 /// Hive's seed for choosing among equally close bins.
 const SEED: i64 = 31183;

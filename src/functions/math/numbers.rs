@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rand::Rng;
 
 use crate::functions::framework::prelude::*;
-use crate::functions::java_random::JavaRandom;
+use crate::functions::java::JavaRandom;
 use crate::functions::operators::{number, positive_remainder};
 use crate::types::{comparison_type, decimal};
 

@@ -1,0 +1,104 @@
+//! Between bytes and text.
+
+use std::fmt::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
+
+use super::{MESSAGE, UPPER_DIGITS, on_bytes, write_hex};
+use crate::functions::framework::prelude::*;
+use crate::types::Charset;
+
+pub static FUNCTIONS: &[Function] = &[
+    Function {
+        names: &["hex"],
+        signature: Method(MESSAGE),
+        doc: "An integer, or the bytes of a string or binary, in hexadecimal.",
+        examples: &[("hex(255), hex('Az')", "FF\t417A")],
+        body: Scalar(hex),
+    },
+    Function {
+        names: &["unhex"],
+        signature: Method(&[string("digits")]),
+        doc: "The bytes that hexadecimal digits stand for; NULL if anything else is among them.",
+        examples: &[("cast(unhex('4869') as string)", "Hi")],
+        body: Kernel(HiveType::Binary, |args| {
+            args.map(|digits: &str| {
+                if digits.len() % 2 == 1 { hex::decode(format!("0{digits}")) } else { hex::decode(digits) }.ok()
+            })
+        }),
+    },
+    Function {
+        names: &["base64"],
+        signature: Method(&[binary("bytes")]),
+        doc: "The bytes in Base64, on one line.",
+        examples: &[("base64(binary('hive'))", "aGl2ZQ==")],
+        body: Kernel(HiveType::String, |args| {
+            args.write(|out: &mut String, bytes: &[u8]| STANDARD.encode_string(bytes, out))
+        }),
+    },
+    Function {
+        names: &["unbase64"],
+        signature: Method(&[string("text")]),
+        doc: "The bytes that Base64 text stands for. The URL-safe alphabet is read too, and other characters are skipped.",
+        examples: &[("cast(unbase64('aGl2ZQ==') as string)", "hive")],
+        body: Kernel(HiveType::Binary, |args| {
+            args.map(|text: &str| STANDARD.decode(text).ok().or_else(|| lenient_base64(text)))
+        }),
+    },
+    Function {
+        names: &["encode"],
+        signature: Generic(&[text("text"), text("charset")]),
+        doc: "The text's bytes in a character set, such as UTF-8, UTF-16BE, ISO-8859-1 or GBK.",
+        examples: &[("hex(encode('中', 'UTF-16BE'))", "4E2D")],
+        body: Scalar(|call| {
+            call.compiling_kernel(1, Charset::named, HiveType::Binary, |args, charsets| {
+                args.map(|text: &str, name: &str| {
+                    charsets
+                        .get(name)?
+                        .encode(text)
+                        .ok_or_else(|| Error::execution(format!("{name} cannot hold '{text}'")))
+                })
+            })
+        }),
+    },
+    Function {
+        names: &["decode"],
+        signature: Generic(&[binary("bytes"), text("charset")]),
+        doc: "The text that bytes stand for in a character set.",
+        examples: &[("decode(unhex('D6D0'), 'GBK')", "中")],
+        body: Scalar(|call| {
+            call.compiling_kernel(1, Charset::named, HiveType::String, |args, charsets| {
+                args.write(|out: &mut String, bytes: &[u8], name: &str| {
+                    charsets.get(name).map(|charset| out.push_str(&charset.decode(bytes)))
+                })
+            })
+        }),
+    },
+];
+
+fn hex(mut call: Call) -> Result<Typed> {
+    if call.data_type(0).is_integer() {
+        call.convert(0, &HiveType::BigInt)?;
+        return call.kernel(HiveType::String, |args| {
+            args.write(|out: &mut String, number: i64| write!(out, "{number:X}").ok())
+        });
+    }
+    on_bytes(call)?.kernel(HiveType::String, |args| {
+        args.write(|out: &mut String, bytes: &[u8]| write_hex(out, bytes, UPPER_DIGITS))
+    })
+}
+
+/// As Commons Codec reads it: up to the first `=`, and with any bits left over dropped.
+fn lenient_base64(text: &str) -> Option<Vec<u8>> {
+    const UNPADDED: GeneralPurpose =
+        GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
+    let standard = |byte| match byte {
+        b'-' | b'+' => Some(b'+'),
+        b'_' | b'/' => Some(b'/'),
+        _ => Some(byte).filter(u8::is_ascii_alphanumeric),
+    };
+    let mut digits: Vec<_> = text.bytes().take_while(|byte| *byte != b'=').filter_map(standard).collect();
+    digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
+    UNPADDED.decode(digits).ok()
+}
