@@ -23,6 +23,7 @@ mod show;
 mod statistics;
 mod storage;
 mod tables;
+mod transfer;
 
 pub use context::Context;
 use pending::rewrite;
@@ -51,6 +52,8 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
 fn change(context: &mut Context, statement: &Statement) -> Result<()> {
     match statement {
         Statement::Load(load) => load::run(context, load),
+        Statement::Export { source, path } => transfer::export(context, source, path),
+        Statement::Import(import) => transfer::import(context, import),
         Statement::CreateDatabase(create) => databases::create(context, create),
         Statement::AlterDatabase { name, action } => databases::alter(context, name, action),
         Statement::DropDatabase { name, if_exists, cascade } => databases::drop(context, name, *if_exists, *cascade),

@@ -3,6 +3,7 @@
 mod activity;
 mod create;
 mod status;
+mod tree;
 
 use itertools::Itertools;
 use regex::RegexSetBuilder;
@@ -59,7 +60,7 @@ pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
         }
         Show::Transactions => activity::transactions(context),
         Show::Compactions => Ok(activity::compactions()),
-        Show::History | Show::Warehouse { .. } => Err(Error::unsupported("This statement")),
+        Show::History | Show::Warehouse { database, table } => tree::show(context, database.as_ref(), table.as_ref()),
     }
 }
 

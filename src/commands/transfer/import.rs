@@ -1,0 +1,132 @@
+//! `IMPORT`: makes a table from an export, or adds an export's partitions to one.
+
+use itertools::Itertools;
+
+use super::{METADATA_FILE, Metadata, copy_folder, data_folder};
+use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, touch};
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::syntax::ast;
+use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Transaction};
+
+pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
+    let root = context.location(&statement.path, false)?;
+    let Metadata { table: exported, mut partitions } = read_metadata(context, &root).map_err(|error| error.at(statement.path.span))?;
+    let unqualified = ast::TableName { database: None, name: ast::Ident::new(&exported.name, statement.path.span) };
+    let name = statement.target.as_ref().map_or(&unqualified, |target| &target.table);
+    if let Some(spec) = statement.target.as_ref().and_then(|target| target.partition.as_ref()) {
+        let values = context.partition_values(&exported, spec)?;
+        partitions.retain(|partition| partition.values == values);
+        if partitions.is_empty() {
+            return Err(context.partition_not_found(spec).hint("The export does not hold it."));
+        }
+    }
+    let location = statement.location.as_ref().map(|path| context.location(path, false)).transpose()?;
+    let import = Import { context, root, location, external: statement.external };
+    let ((mut table, is_new), mut transaction) = context.write(|claims| import.target(name, &exported, claims))?;
+    if is_new {
+        context.complete(&mut table)?;
+        context.create_folder(&mut transaction, table.folder()?)?;
+        transaction.create_table(table.clone());
+    } else {
+        import.check_fits(&table, &exported).map_err(|error| error.at(name.span()))?;
+    }
+    if table.is_partitioned() {
+        import.add_partitions(&mut transaction, &table, partitions)?;
+    } else {
+        import.bring(&mut transaction, None, table.folder()?)?;
+    }
+    transaction.commit()
+}
+
+fn read_metadata(context: &Context, root: &Location) -> Result<Metadata> {
+    let file = root.join(METADATA_FILE);
+    let json = std::fs::read(context.namespace()?.path(&file)?).map_err(|error| {
+        Error::numbered(10027, format!("Invalid path {file}: {error}")).hint("IMPORT reads a folder that EXPORT wrote.")
+    })?;
+    Metadata::from_json(&json).map_err(|error| Error::numbered(10116, format!("The metadata file could not be parsed: {file}: {error}")))
+}
+
+struct Import<'a> {
+    context: &'a Context,
+    root: Location,
+    location: Option<Location>,
+    external: bool,
+}
+
+impl Import<'_> {
+    /// An external table that is given no `LOCATION` reads the export where it lies.
+    fn is_in_place(&self) -> bool {
+        self.external && self.location.is_none()
+    }
+
+    /// The table to fill, and whether it must be created.
+    fn target(&self, name: &ast::TableName, exported: &Table, claims: &mut Claims) -> Result<(Table, bool)> {
+        claims.read_location(&self.root);
+        self.location.iter().for_each(|location| claims.write_location(location));
+        if self.context.find_table(name)?.is_some() {
+            return Ok((self.context.claim_target(name, claims)?, false));
+        }
+        let (mut table, database) = self.context.new_table(name)?;
+        table.storage.clone_from(&exported.storage);
+        table.partition_keys.clone_from(&exported.partition_keys);
+        table.properties.clone_from(&exported.properties);
+        table.properties.remove(EXTERNAL);
+        table.properties.extend(self.external.then(|| (EXTERNAL.to_owned(), "TRUE".to_owned())));
+        touch(&mut table.properties);
+        table.location = Some(match &self.location {
+            Some(location) => location.clone(),
+            None if self.is_in_place() && !table.is_partitioned() => data_folder(&self.root, None),
+            None => self.context.namespace()?.table_location(&database, &table.name)?,
+        });
+        claims.write_table(&table);
+        Ok((table, true))
+    }
+
+    fn check_fits(&self, table: &Table, exported: &Table) -> Result<()> {
+        let columns = |table: &Table| table.all_columns().map(|column| (column.name.clone(), column.data_type.clone())).collect_vec();
+        let hash = |table: &Table| table.storage.buckets.is_some() && table.properties.get(BUCKETING_VERSION).is_some_and(|version| version == "2");
+        let (ours, theirs) = (&table.storage, &exported.storage);
+        let is_elsewhere = !table.is_partitioned() && self.location.as_ref().is_some_and(|location| table.location.as_ref() != Some(location));
+        let misfits = [
+            (columns(table) != columns(exported), "Column Schema does not match"),
+            (table.partition_keys.len() != exported.partition_keys.len(), "Partition Schema does not match"),
+            (ours.input_format != theirs.input_format, "Table inputformat/outputformats do not match"),
+            (ours.serde != theirs.serde, "Table Serde class does not match"),
+            (!table.is_partitioned() && ours.serde_properties != theirs.serde_properties, "Table Serde format does not match"),
+            (ours.buckets != theirs.buckets || hash(table) != hash(exported), "Table bucketing spec does not match"),
+            (self.external && table.kind != TableKind::External, "External table cannot overwrite existing table"),
+            (is_elsewhere, "Location does not match"),
+        ];
+        match misfits.into_iter().find(|(is_misfit, _)| *is_misfit) {
+            Some((_, reason)) => Err(Error::numbered(10120, format!("The existing table is not compatible with the Export/Import spec. {reason}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn add_partitions(&self, transaction: &mut Transaction, table: &Table, mut partitions: Vec<Partition>) -> Result<()> {
+        let names = partitions.iter().map(|partition| partition.name.clone()).collect_vec();
+        if let Some(existing) = self.context.metastore()?.partitions_by_names(table, &names)?.first() {
+            return Err(Error::numbered(10118, format!("Partition already exists {}", existing.name)));
+        }
+        let parent = if self.is_in_place() { &self.root } else { self.location.as_ref().unwrap_or(table.folder()?) };
+        for partition in &mut partitions {
+            partition.location = Some(parent.join(&partition.name));
+            self.bring(transaction, Some(partition), partition.folder()?)?;
+        }
+        transaction.put_partitions(table, partitions);
+        Ok(())
+    }
+
+    /// Copies exported files to a folder that has none.
+    fn bring(&self, transaction: &mut Transaction, partition: Option<&Partition>, folder: &Location) -> Result<()> {
+        let source = data_folder(&self.root, partition);
+        if source == *folder || self.context.check_only {
+            return Ok(());
+        }
+        if !warehouse::data_files(&transaction.namespace().path(folder)?)?.is_empty() {
+            return Err(Error::numbered(10119, format!("Table exists and contains data files: {folder}")));
+        }
+        copy_folder(transaction, &source, folder)
+    }
+}

@@ -1,0 +1,63 @@
+//! `EXPORT` and `IMPORT`: a table as one folder, in the layout that Hive itself reads and writes.
+
+mod import;
+mod metadata;
+mod thrift;
+
+pub(super) use import::import;
+use metadata::Metadata;
+
+use super::Context;
+use crate::error::{Error, Result};
+use crate::syntax::ast;
+use crate::warehouse::{self, Location, Partition, TableKind, Transaction};
+
+const METADATA_FILE: &str = "_metadata";
+
+pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &ast::Text) -> Result<()> {
+    let root = context.location(path, false)?;
+    let (exported, mut transaction) = context.write(|claims| {
+        let table = context.table(&source.table)?;
+        if table.kind == TableKind::View || table.is_system() {
+            return Err(Error::semantic(format!("{} has no files to export", source.table)).at(source.table.span()));
+        }
+        let partitions = context.partitions(&table, source.partition.as_ref())?;
+        claims.read_table(&table, &partitions);
+        claims.write_location(&root);
+        Ok(Metadata { table, partitions })
+    })?;
+    if context.check_only {
+        return Ok(());
+    }
+    let target = transaction.namespace().path(&root)?;
+    if !warehouse::data_files(&target)?.is_empty() || warehouse::status(&target.join(METADATA_FILE))?.is_some() {
+        return Err(Error::numbered(10027, format!("Invalid path Target is not an empty directory : {root}")).at(path.span));
+    }
+    if !exported.table.is_partitioned() {
+        copy_folder(&mut transaction, exported.table.folder()?, &data_folder(&root, None))?;
+    }
+    for partition in &exported.partitions {
+        copy_folder(&mut transaction, partition.folder()?, &data_folder(&root, Some(partition)))?;
+    }
+    let staged = transaction.staging(&root)?.join(METADATA_FILE);
+    std::fs::write(&staged, exported.to_json())?;
+    transaction.add_file(staged, &root, METADATA_FILE)?;
+    transaction.commit()
+}
+
+/// Where an export keeps the files of a partition, or of a table that has none.
+fn data_folder(root: &Location, partition: Option<&Partition>) -> Location {
+    root.join(partition.map_or("data", |partition| &partition.name))
+}
+
+/// Copies the data files, in their subfolders.
+fn copy_folder(transaction: &mut Transaction, from: &Location, to: &Location) -> Result<()> {
+    transaction.create_folder(to)?;
+    let root = transaction.namespace().path(from)?;
+    for file in warehouse::data_files(&root)? {
+        let below = file.path.parent().and_then(|parent| parent.strip_prefix(&root).ok());
+        let folder = below.map_or_else(|| to.clone(), |below| to.join(&below.to_string_lossy()));
+        transaction.copy_file(&file.path, &folder, &file.name())?;
+    }
+    Ok(())
+}
