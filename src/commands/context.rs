@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::exec::Engine;
 use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
 use crate::syntax::ast;
@@ -19,6 +20,7 @@ pub struct Context {
     /// The current database.
     pub database: String,
     pub monitor: Monitor,
+    pub engine: Engine,
     /// From `CREATE TEMPORARY MACRO`, by name.
     pub macros: BTreeMap<String, ast::CreateMacro>,
     /// From `CREATE TEMPORARY FUNCTION`: each name's class.
@@ -39,6 +41,7 @@ impl Context {
             settings,
             database: DEFAULT_DATABASE.to_owned(),
             monitor,
+            engine: Engine::default(),
             macros: BTreeMap::new(),
             java_functions: BTreeMap::new(),
             added_files: Vec::new(),

@@ -4,6 +4,7 @@
 //! every change in the transaction that it is given. Nothing happens before the commit.
 
 mod alter;
+mod analyze;
 mod context;
 mod databases;
 mod describe;
@@ -17,6 +18,7 @@ mod msck;
 mod part;
 mod partition_spec;
 mod pending;
+mod query;
 mod quoting;
 mod rows;
 mod show;
@@ -36,6 +38,7 @@ use crate::syntax::ast::{Describe, Statement};
 pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<Rows> {
     context.statement = text.into();
     match statement {
+        Statement::Query(query) => query::run(context, query),
         Statement::Show(show) => show::run(context, show),
         Statement::Describe(Describe::Database { name, extended }) => describe::database(context, name, *extended),
         Statement::Describe(Describe::Function { name, extended }) => functions::describe(context, name, *extended),
@@ -43,6 +46,7 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
             describe::table(context, target, column, *detail)
         }
         Statement::AlterTable(alter) => alter::run(context, alter),
+        Statement::Undo => history::undo(context),
         Statement::Msck(msck) => msck::run(context, msck),
         _ => change(context, statement).map(|()| Rows::none()),
     }
@@ -62,6 +66,7 @@ fn change(context: &mut Context, statement: &Statement) -> Result<()> {
         Statement::CreateView(create) => tables::views::create(context, create),
         Statement::DropTable { kind, name, if_exists, purge } => tables::drop(context, *kind, name, *if_exists, *purge),
         Statement::Truncate { target, columns, force } => tables::truncate(context, target, columns, *force),
+        Statement::Analyze { target, kind } => analyze::run(context, target, kind),
         Statement::CreateFunction(create) => functions::create(context, create),
         Statement::DropFunction { name, temporary, if_exists } => {
             functions::drop(context, name, *temporary, *if_exists)

@@ -1,9 +1,9 @@
 //! One folder of a table's files: a partition, or the whole of a table that has none.
 
 use super::Context;
-use crate::commands::pending::Query;
 use crate::error::Result;
 use crate::formats::Layout;
+use crate::plan::Query;
 use crate::syntax::ast;
 use crate::warehouse::{
     self, FileStatus, Location, Namespace, Partition, Properties, Statistics, Storage, Table, Transaction,

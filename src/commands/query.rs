@@ -3,7 +3,7 @@
 use super::quoting::backquoted;
 use super::{Context, Rows};
 use crate::error::Result;
-use crate::functions::Environment;
+use crate::functions::{Environment, operators};
 use crate::plan::{Planner, Query};
 use crate::settings::keys;
 use crate::syntax::{self, ast};
@@ -11,10 +11,14 @@ use crate::warehouse::{self, Claims, Table};
 
 pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
     let (query, locks) = context.read(|claims| context.plan(query, claims))?;
-    let mut columns = query.columns();
-    if context.settings.get(&keys::UNIQUE_COLUMN_NAMES) {
-        columns.iter_mut().zip(query.headers()).for_each(|(column, header)| column.name = header);
-    }
+    let names = if context.settings.get(&keys::UNIQUE_COLUMN_NAMES) {
+        query.headers()
+    } else {
+        query.columns().into_iter().map(|column| column.name).collect()
+    };
+    let values = query.values().into_iter().map(operators::narrowed);
+    let query = query.select(names.into_iter().zip(values).collect());
+    let columns = query.columns();
     if context.check_only {
         return Ok(Rows::new(columns, std::iter::empty()));
     }

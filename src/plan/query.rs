@@ -1,5 +1,6 @@
 //! A resolved query, from its pruning to its rows.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::lower::{Order, Readings, lower};
@@ -12,7 +13,7 @@ use crate::exec::{Batches, Engine};
 use crate::functions::{SortKey, Typed};
 use crate::settings::keys;
 use crate::types::Column;
-use crate::warehouse::{Claims, Table};
+use crate::warehouse::{Claims, Partition, Table};
 
 /// A column of a query's result.
 #[derive(Clone, Debug)]
@@ -91,6 +92,15 @@ impl Query {
         };
         let sort = Operator::Sort { keys: positions.iter().map(key).collect(), distribute: Vec::new() };
         self.root.update(|root| root.then(sort));
+        self
+    }
+
+    /// Reads just this partition of the query's one table.
+    pub fn of_partition(mut self, partition: &Partition) -> Self {
+        let Ok(()) = self.root.try_each_scan(&mut |scan| -> Result<(), Infallible> {
+            scan.partitions = vec![partition.clone()];
+            Ok(())
+        });
         self
     }
 

@@ -11,7 +11,7 @@ use regex::RegexSetBuilder;
 pub(super) use create::constraint_clause;
 
 use super::partition_spec::not_partitioned;
-use super::{Context, Rows, describe, functions, statistics};
+use super::{Context, Rows, describe, functions, history, statistics};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast::{self, Show};
@@ -60,7 +60,8 @@ pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
         }
         Show::Transactions => activity::transactions(context),
         Show::Compactions => Ok(activity::compactions()),
-        Show::History | Show::Warehouse { database, table } => tree::show(context, database.as_ref(), table.as_ref()),
+        Show::History => history::show(context),
+        Show::Warehouse { database, table } => tree::show(context, database.as_ref(), table.as_ref()),
     }
 }
 

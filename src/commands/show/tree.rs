@@ -8,7 +8,9 @@ use crate::commands::part::Part;
 use crate::commands::{Context, Rows, msck};
 use crate::error::Result;
 use crate::syntax::ast;
-use crate::warehouse::{self, DEFAULT_DATABASE, Database, Location, Namespace, PartitionFilter, SYSTEM_DATABASE, Table, TableKind};
+use crate::warehouse::{
+    self, DEFAULT_DATABASE, Database, Location, Namespace, PartitionFilter, SYSTEM_DATABASE, Table, TableKind,
+};
 
 const BAR_WIDTH: u64 = 16;
 /// Unless one table is asked for, only its largest partitions are drawn.
@@ -34,7 +36,8 @@ impl Node {
     }
 
     fn parent(label: String, children: Vec<Node>) -> Self {
-        let size = children.iter().filter_map(|child| child.size).fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1));
+        let size =
+            children.iter().filter_map(|child| child.size).fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1));
         Self { label, size: Some(size), children, notes: Vec::new() }
     }
 }
@@ -43,11 +46,17 @@ pub(super) fn show(context: &Context, database: Option<&ast::Ident>, table: Opti
     let survey = Survey { context, namespace: context.namespace()? };
     let metastore = context.metastore()?;
     let roots = match (database, table) {
-        (Some(name), None) if metastore.database(&name.name)?.is_none() && metastore.table(&context.database, &name.name)?.is_some() => {
+        (Some(name), None)
+            if metastore.database(&name.name)?.is_none()
+                && metastore.table(&context.database, &name.name)?.is_some() =>
+        {
             vec![survey.table(&context.table(&ast::TableName { database: None, name: name.clone() })?, usize::MAX)?]
         }
         (_, Some(name)) => {
-            vec![survey.table(&context.table(&ast::TableName { database: database.cloned(), name: name.clone() })?, usize::MAX)?]
+            vec![survey.table(
+                &context.table(&ast::TableName { database: database.cloned(), name: name.clone() })?,
+                usize::MAX,
+            )?]
         }
         (Some(_), None) => vec![survey.database(&context.database(database)?)?],
         (None, None) => survey.databases()?.iter().map(|database| survey.database(database)).try_collect()?,
@@ -82,7 +91,9 @@ impl Survey<'_> {
     fn unknown_folders(&self, database: &Database) -> Result<Vec<Location>> {
         let root = self.namespace.table_location(database, DEFAULT_DATABASE)?.join("..");
         let Ok(path) = self.namespace.path(&root) else { return Ok(Vec::new()) };
-        let entries = warehouse::list(&path)?.into_iter().filter(|entry| entry.is_folder && !warehouse::is_hidden(&*entry.name()));
+        let entries = warehouse::list(&path)?
+            .into_iter()
+            .filter(|entry| entry.is_folder && !warehouse::is_hidden(&*entry.name()));
         let mut folders = entries.map(|entry| root.join(&entry.name())).collect_vec();
         for other in self.databases()? {
             let tables = if folders.is_empty() { Vec::new() } else { self.context.tables_in(&other.name)? };
@@ -103,7 +114,8 @@ impl Survey<'_> {
         if !table.is_partitioned() || self.namespace.path(folder).is_err() {
             return self.folder(label, folder);
         }
-        let partition = |part: &Part| self.folder(part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?);
+        let partition =
+            |part: &Part| self.folder(part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?);
         let mut node = Node::parent(label, self.context.parts(table, None)?.iter().map(partition).try_collect()?);
         mark_skew(&mut node.children);
         node.children = abridged(node.children, partitions_shown);
@@ -111,14 +123,19 @@ impl Survey<'_> {
             && let [first, rest @ ..] = differences.unknown.as_slice()
         {
             let others = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-            node.notes.push(format!("not in the metastore: {}{others} (MSCK REPAIR TABLE {})", first.name, table.full_name()));
+            node.notes.push(format!(
+                "not in the metastore: {}{others} (MSCK REPAIR TABLE {})",
+                first.name,
+                table.full_name()
+            ));
         }
         Ok(node)
     }
 
     fn folder(&self, label: String, folder: &Location) -> Result<Node> {
         self.context.monitor.check_cancelled()?;
-        let noted = |note: &str| Ok(Node { label: label.clone(), notes: vec![format!("{folder} {note}")], ..Node::default() });
+        let noted =
+            |note: &str| Ok(Node { label: label.clone(), notes: vec![format!("{folder} {note}")], ..Node::default() });
         let Ok(path) = self.namespace.path(folder) else { return noted("is out of reach") };
         if warehouse::status(&path)?.is_none() {
             return noted("is missing");
@@ -144,7 +161,10 @@ fn abridged(partitions: Vec<Node>, limit: usize) -> Vec<Node> {
     if partitions.len() <= limit.saturating_add(1) {
         return partitions;
     }
-    let mut ranked = partitions.into_iter().sorted_by_key(|node| (node.notes.is_empty(), std::cmp::Reverse(node.bytes()))).collect_vec();
+    let mut ranked = partitions
+        .into_iter()
+        .sorted_by_key(|node| (node.notes.is_empty(), std::cmp::Reverse(node.bytes())))
+        .collect_vec();
     let rest = ranked.split_off(limit);
     ranked.sort_by(|a, b| a.label.cmp(&b.label));
     ranked.push(Node { children: Vec::new(), ..Node::parent(format!("… {} more", rest.len()), rest) });
@@ -162,7 +182,9 @@ fn draw(roots: &[Node]) -> Vec<String> {
         });
         let (padding, bar) = (" ".repeat(width - label.width()), bar(node.bytes(), largest));
         let notes = node.notes.iter().map(|note| format!("! {note}")).join("  ");
-        format!("{label}{padding} {files:>12} {bytes:>11}  {bar:<0$}  {notes}", BAR_WIDTH as usize).trim_end().to_owned()
+        format!("{label}{padding} {files:>12} {bytes:>11}  {bar:<0$}  {notes}", BAR_WIDTH as usize)
+            .trim_end()
+            .to_owned()
     };
     lines.into_iter().map(line).collect()
 }

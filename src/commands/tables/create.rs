@@ -5,10 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{BUCKETING_VERSION, COMMENT, EXTERNAL, TRANSACTIONAL, already_exists, column, constraints};
-use crate::commands::pending::Query;
 use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
 use crate::formats::registry::STORAGE_HANDLER;
+use crate::plan::Query;
 use crate::settings::keys;
 use crate::syntax::ast::{self, FileFormat};
 use crate::types::{Column, HiveType};

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::create::{commit_new, stored_columns, with_keys_last};
 use super::{COMMENT, already_exists, touch};
-use crate::commands::pending::Query;
 use crate::commands::{Context, rewrite};
 use crate::error::{Error, Result};
 use crate::formats::registry::TEXTFILE;
+use crate::plan::Query;
 use crate::settings::keys;
 use crate::syntax::{self, ast};
 use crate::types::Column;

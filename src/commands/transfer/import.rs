@@ -3,15 +3,16 @@
 use itertools::Itertools;
 
 use super::{METADATA_FILE, Metadata, copy_folder, data_folder};
-use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, touch};
 use crate::commands::Context;
+use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, touch};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Transaction};
 
 pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let root = context.location(&statement.path, false)?;
-    let Metadata { table: exported, mut partitions } = read_metadata(context, &root).map_err(|error| error.at(statement.path.span))?;
+    let Metadata { table: exported, mut partitions } =
+        read_metadata(context, &root).map_err(|error| error.at(statement.path.span))?;
     let unqualified = ast::TableName { database: None, name: ast::Ident::new(&exported.name, statement.path.span) };
     let name = statement.target.as_ref().map_or(&unqualified, |target| &target.table);
     if let Some(spec) = statement.target.as_ref().and_then(|target| target.partition.as_ref()) {
@@ -44,7 +45,8 @@ fn read_metadata(context: &Context, root: &Location) -> Result<Metadata> {
     let json = std::fs::read(context.namespace()?.path(&file)?).map_err(|error| {
         Error::numbered(10027, format!("Invalid path {file}: {error}")).hint("IMPORT reads a folder that EXPORT wrote.")
     })?;
-    Metadata::from_json(&json).map_err(|error| Error::numbered(10116, format!("The metadata file could not be parsed: {file}: {error}")))
+    Metadata::from_json(&json)
+        .map_err(|error| Error::numbered(10116, format!("The metadata file could not be parsed: {file}: {error}")))
 }
 
 struct Import<'a> {
@@ -84,27 +86,44 @@ impl Import<'_> {
     }
 
     fn check_fits(&self, table: &Table, exported: &Table) -> Result<()> {
-        let columns = |table: &Table| table.all_columns().map(|column| (column.name.clone(), column.data_type.clone())).collect_vec();
-        let hash = |table: &Table| table.storage.buckets.is_some() && table.properties.get(BUCKETING_VERSION).is_some_and(|version| version == "2");
+        let columns = |table: &Table| {
+            table.all_columns().map(|column| (column.name.clone(), column.data_type.clone())).collect_vec()
+        };
+        let hash = |table: &Table| {
+            table.storage.buckets.is_some()
+                && table.properties.get(BUCKETING_VERSION).is_some_and(|version| version == "2")
+        };
         let (ours, theirs) = (&table.storage, &exported.storage);
-        let is_elsewhere = !table.is_partitioned() && self.location.as_ref().is_some_and(|location| table.location.as_ref() != Some(location));
+        let is_elsewhere = !table.is_partitioned()
+            && self.location.as_ref().is_some_and(|location| table.location.as_ref() != Some(location));
         let misfits = [
             (columns(table) != columns(exported), "Column Schema does not match"),
             (table.partition_keys.len() != exported.partition_keys.len(), "Partition Schema does not match"),
             (ours.input_format != theirs.input_format, "Table inputformat/outputformats do not match"),
             (ours.serde != theirs.serde, "Table Serde class does not match"),
-            (!table.is_partitioned() && ours.serde_properties != theirs.serde_properties, "Table Serde format does not match"),
+            (
+                !table.is_partitioned() && ours.serde_properties != theirs.serde_properties,
+                "Table Serde format does not match",
+            ),
             (ours.buckets != theirs.buckets || hash(table) != hash(exported), "Table bucketing spec does not match"),
             (self.external && table.kind != TableKind::External, "External table cannot overwrite existing table"),
             (is_elsewhere, "Location does not match"),
         ];
         match misfits.into_iter().find(|(is_misfit, _)| *is_misfit) {
-            Some((_, reason)) => Err(Error::numbered(10120, format!("The existing table is not compatible with the Export/Import spec. {reason}"))),
+            Some((_, reason)) => Err(Error::numbered(
+                10120,
+                format!("The existing table is not compatible with the Export/Import spec. {reason}"),
+            )),
             None => Ok(()),
         }
     }
 
-    fn add_partitions(&self, transaction: &mut Transaction, table: &Table, mut partitions: Vec<Partition>) -> Result<()> {
+    fn add_partitions(
+        &self,
+        transaction: &mut Transaction,
+        table: &Table,
+        mut partitions: Vec<Partition>,
+    ) -> Result<()> {
         let names = partitions.iter().map(|partition| partition.name.clone()).collect_vec();
         if let Some(existing) = self.context.metastore()?.partitions_by_names(table, &names)?.first() {
             return Err(Error::numbered(10118, format!("Partition already exists {}", existing.name)));

@@ -30,7 +30,11 @@ impl Metadata {
         let envelope = Envelope {
             version: VERSION.to_owned(),
             table: write_table(&self.table).to_string(),
-            partitions: self.partitions.iter().map(|partition| write_partition(&self.table, partition).to_string()).collect(),
+            partitions: self
+                .partitions
+                .iter()
+                .map(|partition| write_partition(&self.table, partition).to_string())
+                .collect(),
         };
         serde_json::to_string(&envelope).expect("strings always serialize")
     }
@@ -43,7 +47,8 @@ impl Metadata {
         }
         let parse = |text: &String| serde_json::from_str::<Value>(text).map_err(Error::semantic);
         let table = read_table(Reader(&parse(&envelope.table)?))?;
-        let partitions = envelope.partitions.iter().map(|text| read_partition(&table, Reader(&parse(text)?))).try_collect()?;
+        let partitions =
+            envelope.partitions.iter().map(|text| read_partition(&table, Reader(&parse(text)?))).try_collect()?;
         Ok(Self { table, partitions })
     }
 }
@@ -115,7 +120,8 @@ fn write_storage(storage: &Storage, location: Option<&Location>) -> Value {
 }
 
 fn read_storage(storage: Reader) -> Result<Storage> {
-    let order = |column: Reader| SortColumn { name: column.field(1).string(), ascending: column.field(2).integer() == 1 };
+    let order =
+        |column: Reader| SortColumn { name: column.field(1).string(), ascending: column.field(2).integer() == 1 };
     let buckets = Buckets {
         count: storage.field(6).integer().try_into().unwrap_or_default(),
         columns: storage.field(8).strings(),
