@@ -1,0 +1,74 @@
+//! `INSERT`, and the path by which every other statement stores the rows of a query.
+//!
+//! A [`Target`] says where rows go, an [`Insertion`] fits a query to it, and a [`Loader`] writes the rows to staging
+//! and tells the transaction where each file belongs.
+
+mod directory;
+mod insertion;
+mod loader;
+pub(super) mod statistics;
+mod target;
+
+use itertools::Itertools;
+
+use super::{Context, Rows};
+use crate::error::{Error, Result};
+use crate::syntax::ast::{self, Destination};
+use crate::warehouse::Claims;
+use directory::Export;
+pub(super) use insertion::Insertion;
+pub(super) use loader::Loader;
+pub(super) use target::{Mode, Target};
+
+enum Branch {
+    Table(Insertion),
+    Directory(Export),
+}
+
+/// Every branch reads the warehouse as it was before the statement, and all of them commit together.
+pub(super) fn insert(context: &Context, insert: &ast::Insert) -> Result<Rows> {
+    let (branches, mut transaction) = context.write(|claims| {
+        let branches = insert.branches.iter().filter_map(|branch| resolve(context, branch, claims).transpose());
+        branches.collect::<Result<Vec<_>>>()
+    })?;
+    if let Some(name) = branches.iter().filter_map(Branch::sole_output).duplicates().next() {
+        return Err(Error::numbered(10087, format!("The same output cannot be present multiple times: {name}")));
+    }
+    let mut loader = Loader::new(context, &mut transaction);
+    for branch in branches {
+        match branch {
+            Branch::Table(insertion) => insertion.run(&mut loader)?,
+            Branch::Directory(export) => export.run(&mut loader)?,
+        }
+    }
+    transaction.commit()?;
+    Ok(Rows::none())
+}
+
+/// `None` if `IF NOT EXISTS` leaves nothing to do.
+fn resolve(context: &Context, branch: &ast::InsertBranch, claims: &mut Claims) -> Result<Option<Branch>> {
+    match &branch.destination {
+        Destination::Table { target: name, overwrite, if_not_exists, columns } => {
+            let target = Target::resolve(context, name, if *overwrite { Mode::Overwrite } else { Mode::Append }, claims)?;
+            let is_skipped = *if_not_exists && target.exists(context)?;
+            let insertion = Insertion::of_statement(context, target, columns, &branch.query);
+            let insertion = insertion.map_err(|error| error.at(name.table.span()))?;
+            insertion.claim(claims);
+            Ok((!is_skipped).then_some(Branch::Table(insertion)))
+        }
+        Destination::Directory { path, local, storage } => {
+            let folder = context.location(path, *local)?;
+            Ok(Some(Branch::Directory(Export::new(context, folder, storage, &branch.query, claims)?)))
+        }
+    }
+}
+
+impl Branch {
+    /// The one table, partition or folder that the branch fills, unless its rows decide that.
+    fn sole_output(&self) -> Option<String> {
+        match self {
+            Self::Table(Insertion { target, .. }) => target.dynamic_keys().is_empty().then(|| target.to_string()),
+            Self::Directory(export) => Some(export.folder.to_string()),
+        }
+    }
+}

@@ -15,6 +15,8 @@ keys! {
     ENFORCE_CONSTRAINTS: bool = "hive.constraint.notnull.enforce", "true";
     /// Whether `INSERT INTO` may add to an external table.
     INSERT_INTO_EXTERNAL_TABLES: bool = "hive.insert.into.external.tables", "true";
+    /// Whether an insert records the number of rows in each table or partition that it fills.
+    GATHER_STATISTICS: bool = "hive.stats.autogather", "true";
     /// Whether text, SequenceFile, RCFile and Avro files are compressed.
     COMPRESS_OUTPUT: bool = "hive.exec.compress.output", "false";
     /// The codec for `hive.exec.compress.output`. By default it is `DefaultCodec`, which is deflate.

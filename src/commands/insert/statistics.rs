@@ -1,0 +1,58 @@
+//! Hive's basic statistics, which it keeps among the properties of a table or partition.
+
+use crate::exec::write::WrittenFile;
+use crate::warehouse::{FileStatus, Properties};
+
+const FILES: &str = "numFiles";
+const BYTES: &str = "totalSize";
+const ROWS: &str = "numRows";
+const RAW_BYTES: &str = "rawDataSize";
+const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub files: u64,
+    pub bytes: u64,
+    /// `None` if nobody has counted them.
+    pub rows: Option<u64>,
+    pub raw_bytes: u64,
+}
+
+impl Totals {
+    /// The raw size of text leaves out its line ends.
+    pub(super) fn of_written(files: &[WrittenFile], is_text: bool) -> Self {
+        let (rows, bytes) = files.iter().fold((0, 0), |(rows, bytes), file| (rows + file.rows, bytes + file.bytes));
+        let raw_bytes = if is_text { bytes.saturating_sub(rows) } else { bytes };
+        Self { files: files.len() as u64, bytes, rows: Some(rows), raw_bytes }
+    }
+
+    /// The recorded rows still count only if no other program has changed the files.
+    pub(super) fn of_kept(files: &[FileStatus], properties: &Properties) -> Self {
+        let number = |name| properties.get(name).and_then(|text| text.parse().ok());
+        let bytes = files.iter().map(|file| file.len).sum();
+        let is_current = properties.contains_key(ACCURATE) && number(BYTES) == Some(bytes);
+        let (rows, raw_bytes) = if bytes == 0 { (Some(0), None) } else { (number(ROWS).filter(|_| is_current), number(RAW_BYTES)) };
+        Self { files: files.len() as u64, bytes, rows, raw_bytes: raw_bytes.unwrap_or_default() }
+    }
+
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self {
+            files: self.files + other.files,
+            bytes: self.bytes + other.bytes,
+            rows: self.rows.zip(other.rows).map(|(rows, more)| rows.saturating_add(more)),
+            raw_bytes: self.raw_bytes.saturating_add(other.raw_bytes),
+        }
+    }
+}
+
+pub fn record(properties: &mut Properties, totals: Totals) {
+    properties.retain(|name, _| ![ROWS, RAW_BYTES, ACCURATE].contains(&name.as_str()));
+    let mut set = |name: &str, value: &dyn ToString| properties.insert(name.to_owned(), value.to_string());
+    set(FILES, &totals.files);
+    set(BYTES, &totals.bytes);
+    if let Some(rows) = totals.rows {
+        set(ROWS, &rows);
+        set(RAW_BYTES, &totals.raw_bytes);
+        set(ACCURATE, &r#"{"BASIC_STATS":"true"}"#);
+    }
+}
