@@ -1,5 +1,7 @@
 //! Runs the real binary in a throw-away folder with a warehouse of its own.
 
+pub mod random;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

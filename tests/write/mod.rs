@@ -1,0 +1,5 @@
+//! Writing: every format, and the files that an insert leaves.
+
+mod files;
+mod formats;
+mod inserts;
