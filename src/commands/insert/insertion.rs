@@ -72,8 +72,8 @@ impl Insertion {
             outputs.push((column.name.clone(), operators::cast(value, &column.data_type, &planner.environment)?));
         }
         let rules = add_rules(planner, &target.table, &mut outputs)?;
-        let order = sort_order(&target.table);
-        Ok(Self { query: query.select(outputs).sorted_by(&order), target, rules })
+        let (query, order) = (query.select(outputs), sort_order(&target.table));
+        Ok(Self { query: if order.is_empty() { query } else { query.sorted_by(&order) }, target, rules })
     }
 
     /// Claims what the query reads.

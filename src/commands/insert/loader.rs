@@ -9,16 +9,18 @@ use itertools::Itertools;
 use super::statistics::{self, Totals};
 use super::target::partition_limit;
 use super::{Mode, Target};
-use crate::commands::Context;
+use crate::commands::part::Part;
+use crate::commands::{Context, tables};
 use crate::error::{Error, Result};
 use crate::exec::Batches;
 use crate::exec::write::{self, Buckets, Destination, WrittenFile, WrittenPartition};
 use crate::formats::acid::Snapshot;
-use crate::formats::{self, Layout, ReadRequest, Split};
+use crate::formats::registry::TEXTFILE;
+use crate::formats::{Layout, ReadRequest, Split};
 use crate::plan::Query;
 use crate::settings::keys;
 use crate::types::HiveType;
-use crate::warehouse::{DEFAULT_PARTITION, FileStatus, Location, Partition, Properties, Storage, Table, Transaction};
+use crate::warehouse::{DEFAULT_PARTITION, FileStatus, Location, Partition, Transaction};
 
 pub struct Loader<'a> {
     pub(super) context: &'a Context,
@@ -41,31 +43,34 @@ impl<'a> Loader<'a> {
     /// Stores rows that have the target's columns and types, from streams that are all drained at once.
     pub fn load(&mut self, target: &Target, streams: Vec<impl Iterator<Item = Result<RecordBatch>> + Send>) -> Result<()> {
         let Target { table, mode, .. } = target;
-        let is_static = target.dynamic_keys().is_empty();
-        // New files must read like those that a partition has already.
-        let appended = match (mode, is_static && table.is_partitioned()) {
-            (Mode::Append, true) => self.context.metastore()?.partition(table, &target.values)?,
-            _ => None,
+        let model = self.model(target)?;
+        let layout = Layout { columns: table.storage.columns.clone(), ..model.layout(self.context)? };
+        let Some(destination) = self.destination(&layout, model.folder()?)? else {
+            return self.fill_all(target, Vec::from_iter(target.dynamic_keys().is_empty().then(WrittenPartition::default)));
         };
-        let layout = Layout::of(table, appended.as_ref(), &self.context.settings);
-        let layout = Layout { columns: table.storage.columns.clone(), ..layout };
-        let mut written = Vec::new();
-        if let Some(destination) = self.destination(&layout, appended.as_ref().map_or(table.folder(), Partition::folder)?)? {
-            let destination = Destination {
-                partition_keys: target.dynamic_keys().to_vec(),
-                buckets: self.buckets(table, appended.as_ref().map_or(&table.storage, |partition| &partition.storage)),
-                needs_file: *mode != Mode::Append,
-                ..destination
-            };
-            written = write::write(streams, &destination)?;
-        } else if is_static {
-            written.push(WrittenPartition::default());
+        let destination = Destination {
+            partition_keys: target.dynamic_keys().to_vec(),
+            buckets: buckets(&model, &layout),
+            needs_file: *mode != Mode::Append,
+            ..destination
+        };
+        let written = write::write(streams, &destination)?;
+        if written.is_empty() && layout.settings.get(&keys::ERROR_ON_EMPTY_PARTITION) {
+            let hint = format!("To allow it: set {}=false;", keys::ERROR_ON_EMPTY_PARTITION.name());
+            return Err(Error::execution("This query creates no partitions").hint(hint));
         }
         self.context.monitor.info(match mode {
             Mode::Create => format!("Moving data to directory {}", table.folder()?),
             _ => format!("Loading data to table {target}"),
         });
-        if table.is_partitioned() { self.fill_partitions(target, written) } else { self.fill_table(target, written) }
+        self.fill_all(target, written)
+    }
+
+    /// What new files must look like: those of the one partition that they join, or else the table's.
+    fn model<'t>(&self, target: &'t Target) -> Result<Part<'t>> {
+        let Target { table, values, mode } = target;
+        let joins_one = *mode == Mode::Append && table.is_partitioned() && target.dynamic_keys().is_empty();
+        Ok(Part { table, partition: if joins_one { self.context.metastore()?.partition(table, values)? } else { None } })
     }
 
     /// For one plain run of files that are bound for `folder`. `None` if statements are only being checked.
@@ -86,47 +91,34 @@ impl<'a> Loader<'a> {
         }))
     }
 
-    fn buckets(&self, table: &Table, storage: &Storage) -> Option<Buckets> {
-        let buckets = storage.buckets.as_ref()?;
-        let position = |name: &String| table.storage.columns.iter().position(|column| column.name == *name);
-        let columns = buckets.columns.iter().filter_map(position).collect_vec();
-        let version = table.bucket_hash(self.context.settings.zone());
-        (!columns.is_empty()).then_some(Buckets { count: buckets.count as usize, columns, version })
+    fn fill_all(&mut self, target: &Target, written: Vec<WrittenPartition>) -> Result<()> {
+        let table = &target.table;
+        let partitions = if table.is_partitioned() { self.partitions(target, &written)? } else { Vec::new() };
+        let mut partitions = partitions.into_iter();
+        written.into_iter().try_for_each(|written| self.fill(Part { table, partition: partitions.next() }, written.files, target.mode))
     }
 
-    fn fill_table(&mut self, target: &Target, written: Vec<WrittenPartition>) -> Result<()> {
-        let mut table = target.table.clone();
-        let files = written.into_iter().flat_map(|whole| whole.files).collect();
-        self.fill(target, None, files, &mut table.properties)?;
-        self.transaction.alter_table(&target.table, table);
-        Ok(())
-    }
-
-    fn fill_partitions(&mut self, target: &Target, written: Vec<WrittenPartition>) -> Result<()> {
+    /// The partitions that got rows, as they will be.
+    fn partitions(&self, target: &Target, written: &[WrittenPartition]) -> Result<Vec<Partition>> {
         let Target { table, mode, .. } = target;
-        if written.is_empty() && self.context.settings.get(&keys::ERROR_ON_EMPTY_PARTITION) && !self.context.check_only {
-            let hint = format!("To allow it: set {}=false;", keys::ERROR_ON_EMPTY_PARTITION.name());
-            return Err(Error::execution("This query creates no partitions").hint(hint));
-        }
         let fresh: Vec<_> = written.iter().map(|part| self.new_partition(target, &part.values)).try_collect()?;
+        if *mode == Mode::Create {
+            return Ok(fresh);
+        }
         let names = fresh.iter().map(|partition| partition.name.clone()).collect_vec();
-        let existing = if *mode == Mode::Create { Vec::new() } else { self.context.metastore()?.partitions_by_names(table, &names)? };
-        self.report(target, &existing)?;
+        let existing = self.context.metastore()?.partitions_by_names(table, &names)?;
+        if *mode == Mode::Append { self.check_additions(target, &existing)? } else { self.report_replacements(&existing) }
         let mut existing: HashMap<_, _> = existing.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
-        let mut partitions = Vec::new();
-        for (fresh, written) in fresh.into_iter().zip(written) {
+        let settle = |fresh: Partition| {
             let mut partition = existing.remove(&fresh.name).unwrap_or(fresh);
-            if *mode != Mode::Append {
+            if *mode == Mode::Overwrite {
                 partition.storage = Arc::clone(&table.storage);
             } else if partition.storage.buckets != table.storage.buckets && !target.dynamic_keys().is_empty() {
                 Arc::make_mut(&mut partition.storage).buckets = None;
             }
-            let mut properties = std::mem::take(&mut partition.properties);
-            self.fill(target, Some(&partition), written.files, &mut properties)?;
-            partitions.push(Partition { properties, ..partition });
-        }
-        self.transaction.put_partitions(table, partitions);
-        Ok(())
+            partition
+        };
+        Ok(fresh.into_iter().map(settle).collect())
     }
 
     fn new_partition(&self, target: &Target, dynamic: &[String]) -> Result<Partition> {
@@ -139,19 +131,18 @@ impl<'a> Loader<'a> {
         Ok(target.table.new_partition(values))
     }
 
-    /// Says what the statement does to the partitions that were there before it, or refuses to mix formats in one.
-    fn report(&self, target: &Target, existing: &[Partition]) -> Result<()> {
+    fn report_replacements(&self, replaced: &[Partition]) {
         const NAMES_SHOWN: usize = 10;
-        let (storage, monitor) = (&target.table.storage, &self.context.monitor);
-        if target.mode != Mode::Append {
-            let names = existing.iter().take(NAMES_SHOWN).map(|partition| &partition.name).format(", ");
-            match existing.len() {
-                0 => {}
-                count @ ..=NAMES_SHOWN => monitor.info(format!("Replacing {count} partition(s): {names}")),
-                count => monitor.info(format!("Replacing {count} partition(s): {names}, ...")),
-            }
-            return Ok(());
+        let names = replaced.iter().take(NAMES_SHOWN).map(|partition| partition.name.as_str());
+        let names = names.chain((replaced.len() > NAMES_SHOWN).then_some("...")).format(", ");
+        if !replaced.is_empty() {
+            self.context.monitor.info(format!("Replacing {} partition(s): {names}", replaced.len()));
         }
+    }
+
+    /// A partition keeps its own format and columns when it gets more rows.
+    fn check_additions(&self, target: &Target, existing: &[Partition]) -> Result<()> {
+        let (storage, monitor) = (&target.table.storage, &self.context.monitor);
         let is_foreign = |old: &&Partition| {
             (&old.storage.input_format, &old.storage.serde, &old.storage.serde_properties)
                 != (&storage.input_format, &storage.serde, &storage.serde_properties)
@@ -170,31 +161,33 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    /// Plans the files of one folder, and brings the figures among its `properties` up to date.
-    fn fill(&mut self, target: &Target, partition: Option<&Partition>, mut files: Vec<WrittenFile>, properties: &mut Properties) -> Result<()> {
-        let table = &target.table;
-        let folder = partition.map_or(table.folder(), Partition::folder)?;
-        let mut kept = Vec::new();
-        if target.mode != Mode::Overwrite {
-            let snapshot = Snapshot::of(&self.transaction.namespace().path(folder)?)?;
-            if table.has_flag("immutable") && !snapshot.data.is_empty() {
-                let problem = "Inserting into a non-empty immutable table is not allowed";
-                return Err(Error::numbered(10256, format!("{problem} {}", table.name)));
-            }
-            if snapshot.is_layered {
-                files.splice(..0, self.compact(table, partition, &snapshot.data)?);
-                self.transaction.clear_folder(folder)?;
-            } else {
-                kept = snapshot.data;
-            }
-        } else {
+    /// Plans the files of one folder, and brings its figures up to date.
+    fn fill(&mut self, part: Part, mut files: Vec<WrittenFile>, mode: Mode) -> Result<()> {
+        let folder = part.folder()?;
+        let mut kept = Snapshot::default();
+        if mode != Mode::Overwrite {
+            kept = Snapshot::of(&self.transaction.namespace().path(folder)?)?;
+        }
+        if part.table.has_flag("immutable") && !kept.data.is_empty() {
+            let problem = "Inserting into a non-empty immutable table is not allowed";
+            return Err(Error::numbered(10256, format!("{problem} {}", part.table.name)));
+        }
+        if kept.is_layered {
+            files.splice(..0, self.compact(&part, &std::mem::take(&mut kept.data))?);
+        }
+        if mode == Mode::Overwrite || kept.is_layered {
             self.transaction.clear_folder(folder)?;
         }
-        let is_text = table.storage.input_format == formats::registry::TEXTFILE.input_format;
-        let totals = Totals::of_written(&files, is_text).plus(Totals::of_kept(&kept, properties));
+        let is_text = part.storage().input_format == TEXTFILE.input_format;
+        let totals = Totals::of_written(&files, is_text).plus(Totals::of_kept(&kept.data, part.properties()));
         let is_known = self.filled.insert(folder.clone()) && self.context.settings.get(&keys::GATHER_STATISTICS);
-        statistics::record(properties, Totals { rows: totals.rows.filter(|_| is_known), ..totals });
-        self.publish(files, folder)
+        self.publish(files, folder)?;
+        part.save(self.transaction, |properties, columns| {
+            statistics::record(properties, Totals { rows: totals.rows.filter(|_| is_known), ..totals });
+            columns.clear();
+            tables::touch(properties);
+        });
+        Ok(())
     }
 
     pub(super) fn publish(&mut self, files: Vec<WrittenFile>, folder: &Location) -> Result<()> {
@@ -205,12 +198,10 @@ impl<'a> Loader<'a> {
     }
 
     /// Rewrites Hive's `base_` and `delta_` folders as plain files, since a plain file beside a base does not count.
-    fn compact(&mut self, table: &Table, partition: Option<&Partition>, files: &[FileStatus]) -> Result<Vec<WrittenFile>> {
-        let layout = Layout::of(table, partition, &self.context.settings);
-        let Some(destination) = self.destination(&layout, partition.map_or(table.folder(), Partition::folder)?)? else {
-            return Ok(Vec::new());
-        };
-        let buckets = self.buckets(table, partition.map_or(&table.storage, |partition| &partition.storage));
+    fn compact(&mut self, part: &Part, files: &[FileStatus]) -> Result<Vec<WrittenFile>> {
+        let layout = part.layout(self.context)?;
+        let Some(destination) = self.destination(&layout, part.folder()?)? else { return Ok(Vec::new()) };
+        let buckets = buckets(part, &layout);
         let reader = layout.format()?.reader(ReadRequest::all(layout, self.context.monitor.clone()))?;
         let monitor = &self.context.monitor;
         let rows = files.iter().flat_map(|file| {
@@ -220,4 +211,12 @@ impl<'a> Loader<'a> {
         });
         Ok(write::write(vec![rows], &Destination { buckets, ..destination })?.into_iter().flat_map(|whole| whole.files).collect())
     }
+}
+
+fn buckets(part: &Part, layout: &Layout) -> Option<Buckets> {
+    let buckets = part.storage().buckets.as_ref()?;
+    let position = |name: &String| layout.columns.iter().position(|column| column.name == *name);
+    let columns = buckets.columns.iter().filter_map(position).collect_vec();
+    let version = part.table.bucketing_version(layout.settings.zone());
+    (!columns.is_empty()).then_some(Buckets { count: buckets.count as usize, columns, version })
 }

@@ -11,7 +11,7 @@ mod target;
 
 use itertools::Itertools;
 
-use super::{Context, Rows};
+use super::Context;
 use crate::error::{Error, Result};
 use crate::syntax::ast::{self, Destination};
 use crate::warehouse::Claims;
@@ -26,7 +26,7 @@ enum Branch {
 }
 
 /// Every branch reads the warehouse as it was before the statement, and all of them commit together.
-pub(super) fn insert(context: &Context, insert: &ast::Insert) -> Result<Rows> {
+pub(super) fn run(context: &Context, insert: &ast::Insert) -> Result<()> {
     let (branches, mut transaction) = context.write(|claims| {
         let branches = insert.branches.iter().filter_map(|branch| resolve(context, branch, claims).transpose());
         branches.collect::<Result<Vec<_>>>()
@@ -41,8 +41,7 @@ pub(super) fn insert(context: &Context, insert: &ast::Insert) -> Result<Rows> {
             Branch::Directory(export) => export.run(&mut loader)?,
         }
     }
-    transaction.commit()?;
-    Ok(Rows::none())
+    transaction.commit()
 }
 
 /// `None` if `IF NOT EXISTS` leaves nothing to do.
