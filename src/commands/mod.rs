@@ -55,6 +55,7 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
 /// Runs a statement that gives no rows.
 fn change(context: &mut Context, statement: &Statement) -> Result<()> {
     match statement {
+        Statement::Insert(insert) => insert::run(context, insert),
         Statement::Load(load) => load::run(context, load),
         Statement::Export { source, path } => transfer::export(context, source, path),
         Statement::Import(import) => transfer::import(context, import),

@@ -15,14 +15,13 @@ use std::thread;
 
 use arrow::array::RecordBatch;
 
+use super::engine::STACK_BYTES;
 use crate::error::{Error, Result};
 use crate::formats::writer::Output;
 use crate::types::{Column, Zone, hash};
 use files::Files;
 use gather::{BatchGatherer, Gatherer, RowGatherer};
 use router::Router;
-
-const STACK_BYTES: usize = 256 << 20;
 
 /// Where rows go. Each row holds the stored columns, then the keys of its partition.
 pub struct Destination {
