@@ -17,9 +17,9 @@ pub mod modify;
 mod msck;
 mod part;
 mod partition_spec;
-mod pending;
 mod query;
 mod quoting;
+mod rewrite;
 mod rows;
 mod show;
 mod statistics;
@@ -28,7 +28,6 @@ mod tables;
 mod transfer;
 
 pub use context::Context;
-use pending::rewrite;
 pub use rows::Rows;
 
 use crate::error::{Error, Result};

@@ -36,7 +36,23 @@ impl Domain {
         unions: true,
         exact_nesting: true,
         tick: 1,
-        pieces: &["a", "Z", "0", " x", ",", "\\", "\n", "\t", "\u{1}", "\u{2}", "\"", "é", "数据", "🐝", "a long run of letters"],
+        pieces: &[
+            "a",
+            "Z",
+            "0",
+            " x",
+            ",",
+            "\\",
+            "\n",
+            "\t",
+            "\u{1}",
+            "\u{2}",
+            "\"",
+            "é",
+            "数据",
+            "🐝",
+            "a long run of letters",
+        ],
         allows: |_| true,
     };
 }
@@ -57,7 +73,9 @@ impl Generator<'_> {
     }
 
     fn fields(&mut self, depth: usize) -> Vec<Column> {
-        (0..self.random.random_range(1..6)).map(|number| Column::new(format!("c{number}"), self.data_type(depth))).collect()
+        (0..self.random.random_range(1..6))
+            .map(|number| Column::new(format!("c{number}"), self.data_type(depth)))
+            .collect()
     }
 
     fn data_type(&mut self, depth: usize) -> HiveType {
@@ -67,10 +85,14 @@ impl Generator<'_> {
             0 => Decimal(precision, self.random.random_range(0..=precision)),
             1 => Varchar(precision.into()),
             2 => Char(precision.into()),
-            number @ ..14 => [Boolean, TinyInt, SmallInt, Int, BigInt, Float, Double, String, Binary, Date, Timestamp][number - 3].clone(),
+            number @ ..14 => [Boolean, TinyInt, SmallInt, Int, BigInt, Float, Double, String, Binary, Date, Timestamp]
+                [number - 3]
+                .clone(),
             14 | 15 => HiveType::array(self.data_type(depth - 1)),
             16 => HiveType::map([String, Int].choose(self.random).unwrap().clone(), self.data_type(depth - 1)),
-            17 if self.domain.unions => Union(self.fields(depth - 1).into_iter().map(|field| field.data_type).collect()),
+            17 if self.domain.unions => {
+                Union(self.fields(depth - 1).into_iter().map(|field| field.data_type).collect())
+            }
             _ => Struct(self.fields(depth - 1)),
         };
         if (self.domain.allows)(&data_type) { data_type } else { self.data_type(depth) }
@@ -98,7 +120,8 @@ impl Generator<'_> {
                 map_array(offsets.clone(), keys, self.inner(value, offsets[rows] as usize), None).unwrap()
             }
             HiveType::Struct(fields) => {
-                struct_array(fields, fields.iter().map(|field| self.inner(&field.data_type, rows)).collect(), None).unwrap()
+                struct_array(fields, fields.iter().map(|field| self.inner(&field.data_type, rows)).collect(), None)
+                    .unwrap()
             }
             HiveType::Union(alternatives) => self.union(alternatives, rows),
             _ => self.primitives(data_type, rows),
@@ -133,8 +156,12 @@ impl Generator<'_> {
             HiveType::SmallInt => Arc::new(Int16Array::from_iter_values(each.map(|number| number as i16))),
             HiveType::Int => Arc::new(Int32Array::from_iter_values(each.map(|number| number as i32))),
             HiveType::BigInt => Arc::new(Int64Array::from(numbers)),
-            HiveType::Float => Arc::new(Float32Array::from_iter_values(each.map(|number| f32::from_bits(number as u32)))),
-            HiveType::Double => Arc::new(Float64Array::from_iter_values(each.map(|number| f64::from_bits(number as u64)))),
+            HiveType::Float => {
+                Arc::new(Float32Array::from_iter_values(each.map(|number| f32::from_bits(number as u32))))
+            }
+            HiveType::Double => {
+                Arc::new(Float64Array::from_iter_values(each.map(|number| f64::from_bits(number as u64))))
+            }
             HiveType::Date => Arc::new(Date32Array::from_iter_values(each.map(day))),
             HiveType::Decimal(precision, _) => {
                 let digits = each.map(|number| i128::from(number).wrapping_pow(3) % 10_i128.pow((*precision).into()));
@@ -142,8 +169,12 @@ impl Generator<'_> {
             }
             HiveType::Timestamp => {
                 // Small numbers fall around 1970, where the sign of a timestamp changes.
-                let nanos = each.map(|number| i128::from(number) * 1_000_003 % (i128::from(-DAYS.start()) * NANOS_PER_DAY));
-                Arc::new(Decimal128Array::from_iter_values(nanos.map(|nanos| nanos / tick * tick)).with_data_type(data_type.arrow()))
+                let nanos =
+                    each.map(|number| i128::from(number) * 1_000_003 % (i128::from(-DAYS.start()) * NANOS_PER_DAY));
+                Arc::new(
+                    Decimal128Array::from_iter_values(nanos.map(|nanos| nanos / tick * tick))
+                        .with_data_type(data_type.arrow()),
+                )
             }
             _ => {
                 let words: Vec<String> = (0..self.random.random_range(1..=rows.max(1))).map(|_| self.word()).collect();

@@ -41,7 +41,8 @@ pub fn read_all(layout: &Layout, path: &Path, pieces: u64) -> Result<Vec<RecordB
 pub fn lines(columns: &[Column], batches: &[RecordBatch]) -> Vec<Vec<Option<String>>> {
     let rows = |batch: &RecordBatch| {
         let columns = batch.columns().iter().zip(columns);
-        let columns: Vec<_> = columns.map(|(array, column)| Formatter::new(array, &column.data_type, Zone::UTC)).collect();
+        let columns: Vec<_> =
+            columns.map(|(array, column)| Formatter::new(array, &column.data_type, Zone::UTC)).collect();
         Vec::from_iter((0..batch.num_rows()).map(|row| columns.iter().map(|column| column.text(row)).collect()))
     };
     batches.iter().flat_map(rows).collect()

@@ -24,10 +24,15 @@ fn round_trips(format: StoredAs, domain: Domain, variants: &[&[(&str, &str)]]) {
         let random = &mut StdRng::seed_from_u64(seed);
         let sizes = [0, 1, 7, 100, if seed % 20 == 0 { 9000 } else { 600 }];
         let sizes: Vec<usize> = (0..random.random_range(0..5)).map(|_| *sizes.choose(random).unwrap()).collect();
-        let properties = variants[seed as usize % variants.len()].iter().map(|&(name, value)| (name.into(), value.into()));
+        let properties =
+            variants[seed as usize % variants.len()].iter().map(|&(name, value)| (name.into(), value.into()));
         let mut generator = Generator { random, domain };
-        let layout = Layout { properties: properties.collect(), ..Layout::new(format, generator.columns(), &Settings::default()) };
-        let batches: Vec<_> = sizes.iter().map(|&rows| generator.batch(&layout.columns, rows + 1).slice(1, rows)).collect();
+        let layout = Layout {
+            properties: properties.collect(),
+            ..Layout::new(format, generator.columns(), &Settings::default())
+        };
+        let batches: Vec<_> =
+            sizes.iter().map(|&rows| generator.batch(&layout.columns, rows + 1).slice(1, rows)).collect();
         let (path, place) = (sandbox.path("file"), format!("seed {seed}, {:?}", layout.columns));
         write(&layout, &batches, &path).expect(&place);
         let read = lines(&layout.columns, &read_all(&layout, &path, 1 + seed % 4).expect(&place));
@@ -54,7 +59,9 @@ fn parquet_round_trips() {
 #[test]
 fn escaped_text_round_trips() {
     let escaped = [("escape.delim", "\\"), ("hive.serialization.extend.nesting.levels", "true")];
-    let commas = [&escaped[..], &[("field.delim", ","), ("skip.header.line.count", "2"), ("skip.footer.line.count", "1")]].concat();
+    let commas =
+        [&escaped[..], &[("field.delim", ","), ("skip.header.line.count", "2"), ("skip.footer.line.count", "1")]]
+            .concat();
     round_trips(registry::TEXTFILE, TEXT, &[&escaped, &commas]);
 }
 
@@ -85,7 +92,9 @@ fn round_trips_without_nulls(format: StoredAs, domain: Domain) {
         let layout = Layout::new(format, generator.columns(), &Settings::default());
         let batches = [generator.batch(&layout.columns, 50)];
         write(&layout, &batches, &sandbox.path("file")).unwrap();
-        let filled = |batches| Vec::from_iter(lines(&layout.columns, batches).into_iter().flatten().map(Option::unwrap_or_default));
+        let filled = |batches| {
+            Vec::from_iter(lines(&layout.columns, batches).into_iter().flatten().map(Option::unwrap_or_default))
+        };
         assert_eq!(filled(&read_all(&layout, &sandbox.path("file"), 1).unwrap()), filled(&batches), "seed {seed}");
     }
 }
@@ -118,9 +127,16 @@ fn damaged_columnar_files_fail_or_keep_their_rows() {
     for seed in 0..TABLES {
         let random = &mut StdRng::seed_from_u64(seed);
         let mut generator = Generator { random, domain: Domain { unions: seed % 2 == 0, ..Domain::ALL } };
-        let mut layout = Layout::new([registry::ORC, registry::PARQUET][seed as usize % 2], generator.columns(), &Settings::default());
+        let mut layout = Layout::new(
+            [registry::ORC, registry::PARQUET][seed as usize % 2],
+            generator.columns(),
+            &Settings::default(),
+        );
         if seed % 4 < 2 {
-            layout.properties.extend([("orc.compress", "NONE"), ("parquet.compression", "NONE")].map(|(name, value)| (name.into(), value.into())));
+            layout.properties.extend(
+                [("orc.compress", "NONE"), ("parquet.compression", "NONE")]
+                    .map(|(name, value)| (name.into(), value.into())),
+            );
         }
         write(&layout, &[generator.batch(&layout.columns, ROWS)], &path).unwrap();
         let whole = fs::read(&path).unwrap();

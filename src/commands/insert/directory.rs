@@ -37,7 +37,8 @@ impl Export {
         }
         let columns = outputs.iter().map(|(name, value)| Column::new(name, value.data_type.clone())).collect();
         let storage = context.storage(clauses, TEXTFILE.names[0], columns)?.into();
-        let mut layout = Layout::of(&Table { storage, ..Table::default() }, None, &context.settings, &context.namespace()?);
+        let mut layout =
+            Layout::of(&Table { storage, ..Table::default() }, None, &context.settings, &context.namespace()?);
         // A single column is a line that the query has laid out itself, as with `concat_ws`.
         if outputs.len() == 1 && outputs[0].1.data_type.is_primitive() {
             layout.settings.set(keys::CHECK_SEPARATORS.name(), "false")?;

@@ -41,7 +41,12 @@ impl Insertion {
     }
 
     /// `names` is the statement's column list, which may be empty.
-    pub(super) fn of_statement(context: &Context, target: Target, names: &[ast::Ident], query: &ast::Query) -> Result<Self> {
+    pub(super) fn of_statement(
+        context: &Context,
+        target: Target,
+        names: &[ast::Ident],
+        query: &ast::Query,
+    ) -> Result<Self> {
         let columns = target.columns().collect_vec();
         let filled = if names.is_empty() { (0..columns.len()).collect() } else { positions(&target, names)? };
         let listed = filled.iter().map(|&position| columns[position]).collect_vec();
@@ -55,7 +60,8 @@ impl Insertion {
     fn filling(planner: &Planner, target: Target, filled: &[usize], query: Query) -> Result<Self> {
         let given = query.values();
         if given.len() != filled.len() {
-            let counts = format!("Table insclause-0 has {} columns, but query has {} columns.", filled.len(), given.len());
+            let counts =
+                format!("Table insclause-0 has {} columns, but query has {} columns.", filled.len(), given.len());
             let columns = target.columns().collect_vec();
             let names = filled.iter().map(|&position| &columns[position].name).format(", ");
             return Err(mismatch(&target, &counts).hint(format!("Give one value for each of: {names}.")));
@@ -66,7 +72,8 @@ impl Insertion {
         for (position, (column, value)) in target.columns().zip(values).enumerate() {
             let value = value.map_or_else(|| planner.bind_over(&default_of(&target.table, column)?, &[]), Ok)?;
             if !can_cast(&value.data_type, &column.data_type) {
-                let types = format!("Cannot convert column {position} from {} to {}.", value.data_type, column.data_type);
+                let types =
+                    format!("Cannot convert column {position} from {} to {}.", value.data_type, column.data_type);
                 return Err(mismatch(&target, &types));
             }
             outputs.push((column.name.clone(), operators::cast(value, &column.data_type, &planner.environment)?));
@@ -102,7 +109,8 @@ fn mismatch(target: &Target, reason: &str) -> Error {
 fn positions(target: &Target, names: &[ast::Ident]) -> Result<Vec<usize>> {
     let table = target.table.full_name();
     if let Some(name) = names.iter().duplicates_by(|name| &name.name).next() {
-        return Err(Error::semantic(format!("Duplicate column name detected in {table} table schema specification")).at(name.span));
+        return Err(Error::semantic(format!("Duplicate column name detected in {table} table schema specification"))
+            .at(name.span));
     }
     let position = |name: &ast::Ident| {
         target.columns().position(|column| column.name == name.name).ok_or_else(|| {
@@ -118,7 +126,9 @@ fn positions(target: &Target, names: &[ast::Ident]) -> Result<Vec<usize>> {
 /// What a column gets if an insert leaves it out.
 pub fn default_of(table: &Table, column: &Column) -> Result<ast::Expr> {
     let text = table.constraints.iter().find_map(|constraint| match &constraint.kind {
-        ConstraintKind::Default(text) if constraint.enable && constraint.columns.contains(&column.name) => Some(text.as_str()),
+        ConstraintKind::Default(text) if constraint.enable && constraint.columns.contains(&column.name) => {
+            Some(text.as_str())
+        }
         _ => None,
     });
     syntax::parse_expression(text.unwrap_or("null"))
@@ -131,7 +141,9 @@ fn with_defaults<'a>(query: &'a ast::Query, table: &Table, columns: &[&Column]) 
     if matches!(&query.body, ast::QueryBody::Values(rows) if rows.iter().flatten().any(is_default))
         && let ast::QueryBody::Values(rows) = &mut query.to_mut().body
     {
-        for (cell, column) in rows.iter_mut().flat_map(|row| row.iter_mut().zip(columns)).filter(|(cell, _)| is_default(cell)) {
+        for (cell, column) in
+            rows.iter_mut().flat_map(|row| row.iter_mut().zip(columns)).filter(|(cell, _)| is_default(cell))
+        {
             cell.kind = default_of(table, column)?.kind;
         }
     }
@@ -146,13 +158,17 @@ fn add_rules(planner: &Planner, table: &Table, outputs: &mut Vec<(String, Typed)
         match &constraint.kind {
             ConstraintKind::NotNull => {
                 let positions = outputs[..width].iter().positions(|(name, _)| constraint.columns.contains(name));
-                let rule = |position: usize| Rule { position, kind: RuleKind::NotNull { column: outputs[position].0.clone() } };
+                let rule = |position: usize| Rule {
+                    position,
+                    kind: RuleKind::NotNull { column: outputs[position].0.clone() },
+                };
                 rules.extend(positions.map(rule));
             }
             ConstraintKind::Check(condition) => {
                 let value = planner.bind_over(&syntax::parse_expression(condition)?, &outputs[..width])?;
                 rules.push(Rule { position: outputs.len(), kind: RuleKind::Check { condition: condition.clone() } });
-                outputs.push((constraint.name.clone(), operators::cast(value, &HiveType::Boolean, &planner.environment)?));
+                outputs
+                    .push((constraint.name.clone(), operators::cast(value, &HiveType::Boolean, &planner.environment)?));
             }
             _ => {}
         }
@@ -165,7 +181,9 @@ impl Rule {
         let values = batch.column(self.position);
         let breach = match &self.kind {
             RuleKind::NotNull { column } if values.logical_null_count() > 0 => format!("Column {column} would be NULL"),
-            RuleKind::Check { condition } if values.as_boolean().false_count() > 0 => format!("A row fails CHECK ({condition})"),
+            RuleKind::Check { condition } if values.as_boolean().false_count() > 0 => {
+                format!("A row fails CHECK ({condition})")
+            }
             _ => return Ok(()),
         };
         Err(Error::execution(format!("Either CHECK or NOT NULL constraint violated! {breach}")))

@@ -41,12 +41,17 @@ impl<'a> Loader<'a> {
     }
 
     /// Stores rows that have the target's columns and types, from streams that are all drained at once.
-    pub fn load(&mut self, target: &Target, streams: Vec<impl Iterator<Item = Result<RecordBatch>> + Send>) -> Result<()> {
+    pub fn load(
+        &mut self,
+        target: &Target,
+        streams: Vec<impl Iterator<Item = Result<RecordBatch>> + Send>,
+    ) -> Result<()> {
         let Target { table, mode, .. } = target;
         let model = self.model(target)?;
         let layout = Layout { columns: table.storage.columns.clone(), ..model.layout(self.context)? };
         let Some(destination) = self.destination(&layout, model.folder()?)? else {
-            return self.fill_all(target, Vec::from_iter(target.dynamic_keys().is_empty().then(WrittenPartition::default)));
+            return self
+                .fill_all(target, Vec::from_iter(target.dynamic_keys().is_empty().then(WrittenPartition::default)));
         };
         let destination = Destination {
             partition_keys: target.dynamic_keys().to_vec(),
@@ -70,7 +75,10 @@ impl<'a> Loader<'a> {
     fn model<'t>(&self, target: &'t Target) -> Result<Part<'t>> {
         let Target { table, values, mode } = target;
         let joins_one = *mode == Mode::Append && table.is_partitioned() && target.dynamic_keys().is_empty();
-        Ok(Part { table, partition: if joins_one { self.context.metastore()?.partition(table, values)? } else { None } })
+        Ok(Part {
+            table,
+            partition: if joins_one { self.context.metastore()?.partition(table, values)? } else { None },
+        })
     }
 
     /// For one plain run of files that are bound for `folder`. `None` if statements are only being checked.
@@ -95,7 +103,9 @@ impl<'a> Loader<'a> {
         let table = &target.table;
         let partitions = if table.is_partitioned() { self.partitions(target, &written)? } else { Vec::new() };
         let mut partitions = partitions.into_iter();
-        written.into_iter().try_for_each(|written| self.fill(Part { table, partition: partitions.next() }, written.files, target.mode))
+        written
+            .into_iter()
+            .try_for_each(|written| self.fill(Part { table, partition: partitions.next() }, written.files, target.mode))
     }
 
     /// The partitions that got rows, as they will be.
@@ -107,8 +117,13 @@ impl<'a> Loader<'a> {
         }
         let names = fresh.iter().map(|partition| partition.name.clone()).collect_vec();
         let existing = self.context.metastore()?.partitions_by_names(table, &names)?;
-        if *mode == Mode::Append { self.check_additions(target, &existing)? } else { self.report_replacements(&existing) }
-        let mut existing: HashMap<_, _> = existing.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
+        if *mode == Mode::Append {
+            self.check_additions(target, &existing)?
+        } else {
+            self.report_replacements(&existing)
+        }
+        let mut existing: HashMap<_, _> =
+            existing.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
         let settle = |fresh: Partition| {
             let mut partition = existing.remove(&fresh.name).unwrap_or(fresh);
             if *mode == Mode::Overwrite {
@@ -207,9 +222,13 @@ impl<'a> Loader<'a> {
         let rows = files.iter().flat_map(|file| {
             let batches = Arc::clone(&reader).read(&Split::whole(file.path.clone(), file.len));
             let batches = batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
-            batches.map(|batch| monitor.check_cancelled().and(batch).map_err(|error| error.context(file.path.display())))
+            batches
+                .map(|batch| monitor.check_cancelled().and(batch).map_err(|error| error.context(file.path.display())))
         });
-        Ok(write::write(vec![rows], &Destination { buckets, ..destination })?.into_iter().flat_map(|whole| whole.files).collect())
+        Ok(write::write(vec![rows], &Destination { buckets, ..destination })?
+            .into_iter()
+            .flat_map(|whole| whole.files)
+            .collect())
     }
 }
 

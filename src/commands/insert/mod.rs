@@ -48,7 +48,8 @@ pub(super) fn run(context: &Context, insert: &ast::Insert) -> Result<()> {
 fn resolve(context: &Context, branch: &ast::InsertBranch, claims: &mut Claims) -> Result<Option<Branch>> {
     match &branch.destination {
         Destination::Table { target: name, overwrite, if_not_exists, columns } => {
-            let target = Target::resolve(context, name, if *overwrite { Mode::Overwrite } else { Mode::Append }, claims)?;
+            let target =
+                Target::resolve(context, name, if *overwrite { Mode::Overwrite } else { Mode::Append }, claims)?;
             let is_skipped = *if_not_exists && target.exists(context)?;
             let insertion = Insertion::of_statement(context, target, columns, &branch.query);
             let insertion = insertion.map_err(|error| error.at(name.table.span()))?;

@@ -31,7 +31,8 @@ impl Totals {
         let number = |name| properties.get(name).and_then(|text| text.parse().ok());
         let bytes = files.iter().map(|file| file.len).sum();
         let is_current = properties.contains_key(ACCURATE) && number(BYTES) == Some(bytes);
-        let (rows, raw_bytes) = if bytes == 0 { (Some(0), None) } else { (number(ROWS).filter(|_| is_current), number(RAW_BYTES)) };
+        let (rows, raw_bytes) =
+            if bytes == 0 { (Some(0), None) } else { (number(ROWS).filter(|_| is_current), number(RAW_BYTES)) };
         Self { files: files.len() as u64, bytes, rows, raw_bytes: raw_bytes.unwrap_or_default() }
     }
 

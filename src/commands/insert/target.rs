@@ -29,7 +29,12 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn resolve(context: &Context, name: &ast::TableOrPartition, mode: Mode, claims: &mut Claims) -> Result<Self> {
+    pub(super) fn resolve(
+        context: &Context,
+        name: &ast::TableOrPartition,
+        mode: Mode,
+        claims: &mut Claims,
+    ) -> Result<Self> {
         let table = context.claim_target(&name.table, claims)?;
         let PartitionFilter(values) = context.partition_filter(&table, name.partition.as_ref())?;
         let target = Self { table, values: values.iter().map_while(Clone::clone).collect(), mode };
@@ -44,7 +49,10 @@ impl Target {
     fn check(&self, settings: &Settings, has_partition_clause: bool) -> Result<()> {
         let is_external = self.table.kind == TableKind::External;
         if is_external && self.mode == Mode::Append && !settings.get(&keys::INSERT_INTO_EXTERNAL_TABLES) {
-            return Err(Error::numbered(10071, format!("Inserting into a external table is not allowed {}", self.table.name)));
+            return Err(Error::numbered(
+                10071,
+                format!("Inserting into a external table is not allowed {}", self.table.name),
+            ));
         }
         if self.dynamic_keys().is_empty() {
             return Ok(());
@@ -53,7 +61,9 @@ impl Target {
         if has_partition_clause && self.values.is_empty() && settings.get(&keys::DYNAMIC_PARTITION_MODE) == "strict" {
             let setting = format!("set {}=nonstrict", keys::DYNAMIC_PARTITION_MODE.name());
             let rule = "Dynamic partition strict mode requires at least one static partition column";
-            return Err(Error::numbered(10096, format!("{rule}. To turn this off {setting}")).hint(format!("Run: {setting};")));
+            return Err(
+                Error::numbered(10096, format!("{rule}. To turn this off {setting}")).hint(format!("Run: {setting};"))
+            );
         }
         if !settings.get(&keys::DYNAMIC_PARTITION) {
             let setting = format!("{}=true", keys::DYNAMIC_PARTITION.name());
