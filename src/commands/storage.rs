@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::Context;
 use crate::error::{Error, Result};
 use crate::formats::registry::{RCFILE, STORED_AS, Serde, StoredAs};
+use crate::formats::{SERIALIZATION_FORMAT, set_row_format};
 use crate::settings::keys;
-use crate::syntax::ast::{self, FileFormat, RowFormat};
+use crate::syntax::ast::{self, FileFormat};
 use crate::types::Column;
 use crate::warehouse::{Buckets, Properties, Skew, SortColumn, Storage};
 
-pub(super) const SERIALIZATION_FORMAT: &str = "serialization.format";
 
 impl Context {
     /// The storage that these clauses describe. `default_format` is a name that may follow `STORED AS`.
@@ -79,32 +79,6 @@ impl Context {
     }
 }
 
-pub(super) fn set_row_format(storage: &mut Storage, format: &RowFormat) -> Result<()> {
-    match format {
-        RowFormat::Serde { class, properties } => {
-            storage.serde.clone_from(&class.value);
-            storage.serde_properties.extend(properties.iter().cloned());
-        }
-        RowFormat::Delimited(delimiters) => {
-            if let Some(line) = delimiters.line.as_ref().filter(|line| !matches!(line.value.as_str(), "\n" | "10")) {
-                let message = "LINES TERMINATED BY only supports newline '\\n' right now";
-                return Err(Error::numbered(10064, message).at(line.span));
-            }
-            let properties = [
-                ("field.delim", delimiters.field.as_ref()),
-                (SERIALIZATION_FORMAT, delimiters.field.as_ref()),
-                ("escape.delim", delimiters.escape.as_ref()),
-                ("collection.delim", delimiters.collection.as_ref()),
-                ("mapkey.delim", delimiters.map_key.as_ref()),
-                ("line.delim", delimiters.line.as_ref().map(|line| &line.value)),
-                ("serialization.null.format", delimiters.null.as_ref()),
-            ];
-            let given = properties.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.clone())));
-            storage.serde_properties.extend(given);
-        }
-    }
-    Ok(())
-}
 
 pub(super) fn buckets(buckets: &ast::Buckets, columns: &[Column]) -> Result<Buckets> {
     let names = |names| column_names(names, columns, 10002, "Invalid column reference");

@@ -11,6 +11,7 @@ pub mod parquet;
 pub mod rcfile;
 mod reader;
 pub mod registry;
+mod row_format;
 pub mod sequence;
 pub mod text;
 pub mod writer;
@@ -21,6 +22,7 @@ use crate::error::Result;
 use crate::types::Column;
 pub use fit::check_load;
 pub use layout::Layout;
+pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
 pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
 
 /// A kind of file. Implementations hold no state: all that varies is in the [`Layout`].

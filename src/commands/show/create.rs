@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::commands::quoting::{backquoted, literal, type_text};
 use crate::commands::statistics;
-use crate::commands::storage::SERIALIZATION_FORMAT;
+use crate::formats::SERIALIZATION_FORMAT;
 use crate::commands::tables::{COMMENT, EXTERNAL};
 use crate::formats::registry::STORAGE_HANDLER;
 use crate::syntax::ast;

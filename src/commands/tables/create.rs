@@ -8,6 +8,7 @@ use super::{BUCKETING_VERSION, COMMENT, EXTERNAL, TRANSACTIONAL, already_exists,
 use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
 use crate::formats::registry::STORAGE_HANDLER;
+use crate::formats::set_row_format;
 use crate::plan::Query;
 use crate::settings::keys;
 use crate::syntax::ast::{self, FileFormat};
@@ -163,7 +164,7 @@ fn copy_definition(context: &Context, table: &mut Table, model: &Table, statemen
     }
     let mut storage = (*model.storage).clone();
     statement.storage.file_format.iter().try_for_each(|format| context.set_file_format(&mut storage, format))?;
-    statement.storage.row_format.iter().try_for_each(|format| storage::set_row_format(&mut storage, format))?;
+    statement.storage.row_format.iter().try_for_each(|format| set_row_format(&mut storage, format))?;
     table.storage = Arc::new(storage);
 
     let listed = context.settings.get(&keys::LIKE_PROPERTIES);

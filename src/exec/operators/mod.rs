@@ -17,5 +17,5 @@ mod window;
 pub use flow::{Flow, Formula, evaluate};
 pub use join::JoinSpec;
 pub use meter::{Meter, Reading};
-pub use script::Script;
+pub use script::{ESCAPED_SEPARATOR, Script};
 pub use window::{Leaders, WindowKernel, WindowSpec};

@@ -18,7 +18,7 @@ pub(super) use self::layout::Layout;
 use self::layout::project;
 use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::exec::operators::{Flow, Meter, Reading};
 use crate::exec::{Job, Limits};
 use crate::functions::SortKey;
@@ -113,7 +113,13 @@ impl Lowering<'_> {
             Operator::Aggregate(aggregate) => self.aggregate(input(), aggregate, wanted),
             Operator::Window(window) => self.window(input(), window, wanted, order),
             Operator::Generate { arrays, outer, .. } => self.generate(input(), arrays, *outer, wanted, order),
-            Operator::Transform { .. } => Err(Error::unsupported("TRANSFORM")),
+            Operator::Transform { arguments, columns, script } => {
+let flow = self.node(input(), &columns_in(arguments), Order::Kept)?;
+let named = arguments.iter().enumerate().map(|(index, argument)| (format!("_col{index}"), argument));
+let threads = self.threads(&flow);
+let flow = project(flow, &ColumnSet::default(), named)?.gather(threads);
+Ok(flow.transform(self.columns.schema(columns), Arc::clone(script)))
+}
             Operator::Union { columns, sources } => self.union(&node.inputs, columns, sources, wanted, order),
             Operator::Sort { keys, .. } if keys.is_empty() => self.node(input(), wanted, order),
             Operator::Sort { keys, .. } => self.sort(input(), keys, wanted, order),

@@ -114,6 +114,13 @@ impl Selection {
     }
 }
 
+pub(super) fn check_unique<'n>(names: impl IntoIterator<Item = &'n ast::Ident>) -> Result<()> {
+    match names.into_iter().duplicates_by(|name| &name.name).next() {
+        Some(name) => Err(Error::numbered(10074, format!("Column alias already exists: {name}")).at(name.span)),
+        None => Ok(()),
+    }
+}
+
 /// Applies the names of an `AS` clause, if there are any.
 pub(super) fn rename(outputs: &mut [Output], names: &[ast::Ident]) -> Result<()> {
     let Some(first) = names.first() else { return Ok(()) };
@@ -126,9 +133,7 @@ pub(super) fn rename(outputs: &mut [Output], names: &[ast::Ident]) -> Result<()>
         );
         return Err(Error::numbered(10083, message).at(first.span));
     }
-    if let Some(repeated) = names.iter().duplicates_by(|name| &name.name).next() {
-        return Err(Error::numbered(10074, format!("Column alias already exists: {repeated}")).at(repeated.span));
-    }
+    check_unique(names)?;
     outputs.iter_mut().zip(names).for_each(|(output, name)| output.name.clone_from(&name.name));
     Ok(())
 }

@@ -8,6 +8,7 @@ use crate::functions::Typed;
 use crate::plan::{Operator, Portion};
 use crate::syntax::ast::{self, SampleKind};
 use crate::types::HiveType;
+use crate::types::hash::Version;
 use crate::warehouse::Table;
 
 impl Resolver<'_> {
@@ -60,9 +61,9 @@ impl Resolver<'_> {
                 return Err(error.hint("Add ON and a column, or ON rand()."));
             }
         };
-        let version = table.and_then(|table| table.properties.get("bucketing_version"));
+        let version = table.map(|table| table.bucketing_version(self.planner.environment.zone));
         let hash =
-            self.call(if version.is_some_and(|version| version == "2") { "murmur_hash" } else { "hash" }, keys)?;
+            self.call(if version == Some(Version::Murmur) { "murmur_hash" } else { "hash" }, keys)?;
         let number = |number: u64| Typed::literal(number as i64, HiveType::BigInt);
         let positive = self.call("&", vec![hash, Typed::literal(i32::MAX, HiveType::Int)])?;
         self.call("=", vec![self.call("%", vec![positive, number(buckets)])?, number(bucket - 1)])

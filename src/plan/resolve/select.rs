@@ -10,6 +10,7 @@ use super::scope::Aliases;
 use super::{Resolver, Scope, Selection, Source};
 use crate::error::{Error, Result};
 use crate::functions::Kind;
+use crate::java_regex::JavaRegex;
 use crate::plan::Output;
 use crate::settings::keys;
 use crate::syntax::ast::{self, ExprKind};
@@ -107,9 +108,9 @@ impl Resolver<'_> {
         }
         let invalid =
             || Error::numbered(10002, format!("Invalid column reference '`{}`'", pattern.written)).at(expr.span);
-        let regex = fancy_regex::Regex::new(&format!("(?i)^(?:{})$", pattern.written))
+        let regex = JavaRegex::whole(&format!("(?i){}", pattern.written))
             .map_err(|error| invalid().hint(error))?;
-        let columns = scope.star(table).filter(|column| regex.is_match(&column.name).unwrap_or(false)).collect_vec();
+        let columns = scope.star(table).filter(|column| regex.is_found(&column.name).unwrap_or(false)).collect_vec();
         if columns.is_empty() {
             return Err(invalid().hint("No column's name matches this regular expression."));
         }

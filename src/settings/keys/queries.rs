@@ -30,6 +30,4 @@ keys! {
     PARTITION_LIMIT: i64 = "hive.limit.query.max.table.partition", "-1";
     /// Whether TRANSFORM escapes tabs, line ends and backslashes in the values that it exchanges with a script.
     TRANSFORM_ESCAPE: bool = "hive.transform.escape.input", "false";
-    /// Whether a TRANSFORM script may end before it has read all its input.
-    TRANSFORM_PARTIAL_CONSUMPTION: bool = "hive.exec.script.allow.partial.consumption", "false";
 }
