@@ -12,9 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .tables import TABLES, Table
+from .tpch import ROWS_PER_SCALE
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hive-bench"
 PEERS = ["duckdb-cli==2.0.1", "chdb==4.6.0"]
+TPCH_GENERATOR = "tpchgen-cli==4.0.0"
 HIVE_SETTINGS = ["hive.exec.dynamic.partition.mode=nonstrict", "hive.exec.max.dynamic.partitions.pernode=1000"]
 # ClickHouse runs inside Python, so it is timed there, once it has started.
 CLICKHOUSE = """
@@ -62,6 +64,7 @@ class Engines:
         self.duckdb_binary = install_peers()
         self.work = work
         self.data = CACHE / f"tables-{rows}-{seed}"
+        self.tpch_scale = rows / ROWS_PER_SCALE
         self.macros = (
             f"create macro rows() as {rows};"
             f"create macro r(i, k, n) as (hash(i * 16 + k + {seed} * 1000000007::bigint) % n)::bigint;"
@@ -92,8 +95,21 @@ class Engines:
         unfinished = self.data / "unfinished"
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
-        self.duckdb(f"{self.macros} copy ({table.rows}) to '{unfinished / table.file}' ({table.copy})")
+        rows = table.rows or ""
+        if "{tpch}" in rows:
+            rows = rows.format(tpch=self.generate_tpch())
+        self.duckdb(f"{self.macros} copy ({rows}) to '{unfinished / table.file}' ({table.copy})")
         unfinished.rename(self.data / table.name)
+
+    def generate_tpch(self) -> Path:
+        folder = self.data / "tpch"
+        if not (folder / "ready").exists():
+            tools = CACHE / "venv/bin"
+            subprocess.run([tools / "pip", "install", "-q", "--disable-pip-version-check", TPCH_GENERATOR], check=True)
+            options = ["--scale-factor", str(self.tpch_scale), "--output-dir", str(folder)]
+            self.run("tpchgen", [tools / "tpchgen-cli", "parquet", *options])
+            (folder / "ready").touch()
+        return folder
 
     def hive(self, sql: str) -> Run:
         settings = [word for setting in HIVE_SETTINGS for word in ("--hiveconf", setting)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from . import tpch
 from .tables import DELIMITED, JSON, OPEN_CSV, SALES, TSV, declared
 
 
@@ -19,6 +20,8 @@ class Job:
     setup: str = ""
     # The queries, for `hive` and for DuckDB, whose answers must agree, if they are not the job's own.
     check: tuple[str, str] | None = None
+    # How far a number may be from DuckDB's, beyond the rounding of doubles.
+    tolerance: float = 0
 
 
 GROUP = "select shop, count(*), sum(amt) from {} group by shop order by shop"
@@ -130,4 +133,11 @@ FORMATS = [
     write("rcfile", "stored as rcfile", "", ""),
 ]
 
-SUITES = {"main": MAIN, "shapes": SHAPES, "formats": FORMATS}
+
+def tpch_jobs(prefix: str) -> list[Job]:
+    """Hive's quotients and averages of decimals have six places, where DuckDB's are doubles."""
+    queries = enumerate(tpch.queries(prefix), 1)
+    return [Job(f"{prefix}{number}".replace("_", "-"), sql, clickhouse="", tolerance=1e-6) for number, sql in queries]
+
+
+SUITES = {"tpch": tpch_jobs("tpch_"), "tpch-parquet": tpch_jobs("tpch_parquet_"), "main": MAIN, "shapes": SHAPES, "formats": FORMATS}

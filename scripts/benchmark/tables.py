@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from . import tpch
+
 TSV = "format csv, header false, delimiter '\t', quote ''"
 DELIMITED = r"row format delimited fields terminated by '\t'"
 OPEN_CSV = "row format serde 'org.apache.hadoop.hive.serde2.OpenCSVSerde'"
@@ -99,6 +101,11 @@ def stored_as(name: str, clickhouse: str | None) -> Table:
     return Table(f"sales_{name}", SALES, f"stored as {name}", duckdb=None, clickhouse=clickhouse)
 
 
+def parquet(name: str, columns: dict[str, str], rows: str) -> Table:
+    reader = "read_parquet({files})"
+    return Table(name, columns, "stored as parquet", rows, "format parquet", "0.parquet", {}, reader, "Parquet")
+
+
 TABLES = [
     Table("sales", SALES, rows=SALES_ROWS),
     Table(
@@ -158,18 +165,11 @@ TABLES = [
         duckdb="read_ndjson({files}, columns = {columns})",
         clickhouse="JSONEachRow",
     ),
-    Table(
-        "sales_parquet",
-        SALES,
-        "stored as parquet",
-        SALES_ROWS,
-        "format parquet",
-        "0.parquet",
-        duckdb="read_parquet({files})",
-        clickhouse="Parquet",
-    ),
+    parquet("sales_parquet", SALES, SALES_ROWS),
     stored_as("orc", "ORC"),
     stored_as("avro", "Avro"),
     stored_as("sequencefile", None),
     stored_as("rcfile", None),
+    *(Table(f"tpch_{name}", tpch.columns(name), rows=tpch.rows(name)) for name in tpch.SCHEMA),
+    *(parquet(f"tpch_parquet_{name}", tpch.columns(name), tpch.rows(name)) for name in tpch.SCHEMA),
 ]

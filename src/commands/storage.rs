@@ -11,7 +11,6 @@ use crate::syntax::ast::{self, FileFormat};
 use crate::types::Column;
 use crate::warehouse::{Buckets, Properties, Skew, SortColumn, Storage};
 
-
 impl Context {
     /// The storage that these clauses describe. `default_format` is a name that may follow `STORED AS`.
     pub(super) fn storage(
@@ -78,7 +77,6 @@ impl Context {
         values.iter().map(|value| Ok(self.literal(value)?.0)).collect()
     }
 }
-
 
 pub(super) fn buckets(buckets: &ast::Buckets, columns: &[Column]) -> Result<Buckets> {
     let names = |names| column_names(names, columns, 10002, "Invalid column reference");

@@ -22,8 +22,8 @@ use crate::error::Result;
 use crate::types::Column;
 pub use fit::check_load;
 pub use layout::Layout;
-pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
 pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
+pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
 
 /// A kind of file. Implementations hold no state: all that varies is in the [`Layout`].
 pub trait Format: Send + Sync {

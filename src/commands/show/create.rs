@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use crate::commands::quoting::{backquoted, literal, type_text};
 use crate::commands::statistics;
-use crate::formats::SERIALIZATION_FORMAT;
 use crate::commands::tables::{COMMENT, EXTERNAL};
+use crate::formats::SERIALIZATION_FORMAT;
 use crate::formats::registry::STORAGE_HANDLER;
 use crate::syntax::ast;
 use crate::syntax::lexer::quote_name;

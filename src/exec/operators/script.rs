@@ -85,12 +85,16 @@ impl Script {
         output.spawn_blocking(move || Ok(script.feed(receiver, stdin)?));
         let monitor = self.monitor.clone();
         output.spawn_blocking(move || {
-            BufReader::new(stderr).split(b'\n').try_for_each(|line| line.map(|line| monitor.notice(String::from_utf8_lossy(&line))))?;
+            BufReader::new(stderr)
+                .split(b'\n')
+                .try_for_each(|line| line.map(|line| monitor.notice(String::from_utf8_lossy(&line))))?;
             Ok(())
         });
         let (sender, child) = (output.tx(), Arc::clone(&running.child));
         output.spawn_blocking(move || {
-            let send = |batch: RecordBatch| sender.blocking_send(batch_of(&schema, batch.columns().to_vec(), batch.num_rows())).is_ok();
+            let send = |batch: RecordBatch| {
+                sender.blocking_send(batch_of(&schema, batch.columns().to_vec(), batch.num_rows())).is_ok()
+            };
             self.collect(stdout, send)?;
             Ok(self.check_exit(&child)?)
         });
@@ -115,11 +119,11 @@ impl Script {
         // Hive gives a script its settings, as `hive_exec_parallel` and so on.
         let variable = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let settings = self.input.settings.changed().filter(|(name, _)| !is_secret(name));
-command.envs(settings.map(|(name, value)| (variable(name), value)));
+        command.envs(settings.map(|(name, value)| (variable(name), value)));
         if !self.files.is_empty() {
-command.current_dir(folder);
-}
-command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            command.current_dir(folder);
+        }
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.spawn().map_err(|error| failed(&error))
     }
 
@@ -146,7 +150,8 @@ command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdi
     fn write_plain(&self, batch: &RecordBatch, text: &mut Vec<u8>) {
         let columns = batch.columns().iter().zip(&self.input.columns);
         let zone = self.input.settings.zone();
-        let formatters: Vec<_> = columns.map(|(array, column)| Formatter::new(array, &column.data_type, zone)).collect();
+        let formatters: Vec<_> =
+            columns.map(|(array, column)| Formatter::new(array, &column.data_type, zone)).collect();
         for row in 0..batch.num_rows() {
             for (index, formatter) in formatters.iter().enumerate() {
                 text.extend((index > 0).then_some(b'\t'));
@@ -175,7 +180,11 @@ command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdi
                 && let Some(line) = lines.next().transpose()?
             {
                 let line = line.strip_suffix(b"\r").unwrap_or(&line);
-                rows.push(if self.escaped { Extent::append(&mut data, &unescape(line)) } else { Extent::append(&mut data, line) });
+                rows.push(if self.escaped {
+                    Extent::append(&mut data, &unescape(line))
+                } else {
+                    Extent::append(&mut data, line)
+                });
             }
             if rows.is_empty() || !send(decoder.decode(&data, &rows)?) {
                 return Ok(());

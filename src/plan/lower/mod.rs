@@ -114,12 +114,12 @@ impl Lowering<'_> {
             Operator::Window(window) => self.window(input(), window, wanted, order),
             Operator::Generate { arrays, outer, .. } => self.generate(input(), arrays, *outer, wanted, order),
             Operator::Transform { arguments, columns, script } => {
-let flow = self.node(input(), &columns_in(arguments), Order::Kept)?;
-let named = arguments.iter().enumerate().map(|(index, argument)| (format!("_col{index}"), argument));
-let threads = self.threads(&flow);
-let flow = project(flow, &ColumnSet::default(), named)?.gather(threads);
-Ok(flow.transform(self.columns.schema(columns), Arc::clone(script)))
-}
+                let flow = self.node(input(), &columns_in(arguments), Order::Kept)?;
+                let named = arguments.iter().enumerate().map(|(index, argument)| (format!("_col{index}"), argument));
+                let threads = self.threads(&flow);
+                let flow = project(flow, &ColumnSet::default(), named)?.gather(threads);
+                Ok(flow.transform(self.columns.schema(columns), Arc::clone(script)))
+            }
             Operator::Union { columns, sources } => self.union(&node.inputs, columns, sources, wanted, order),
             Operator::Sort { keys, .. } if keys.is_empty() => self.node(input(), wanted, order),
             Operator::Sort { keys, .. } => self.sort(input(), keys, wanted, order),

@@ -62,8 +62,7 @@ impl Resolver<'_> {
             }
         };
         let version = table.map(|table| table.bucketing_version(self.planner.environment.zone));
-        let hash =
-            self.call(if version == Some(Version::Murmur) { "murmur_hash" } else { "hash" }, keys)?;
+        let hash = self.call(if version == Some(Version::Murmur) { "murmur_hash" } else { "hash" }, keys)?;
         let number = |number: u64| Typed::literal(number as i64, HiveType::BigInt);
         let positive = self.call("&", vec![hash, Typed::literal(i32::MAX, HiveType::Int)])?;
         self.call("=", vec![self.call("%", vec![positive, number(buckets)])?, number(bucket - 1)])

@@ -108,8 +108,7 @@ impl Resolver<'_> {
         }
         let invalid =
             || Error::numbered(10002, format!("Invalid column reference '`{}`'", pattern.written)).at(expr.span);
-        let regex = JavaRegex::whole(&format!("(?i){}", pattern.written))
-            .map_err(|error| invalid().hint(error))?;
+        let regex = JavaRegex::whole(&format!("(?i){}", pattern.written)).map_err(|error| invalid().hint(error))?;
         let columns = scope.star(table).filter(|column| regex.is_found(&column.name).unwrap_or(false)).collect_vec();
         if columns.is_empty() {
             return Err(invalid().hint("No column's name matches this regular expression."));

@@ -17,7 +17,8 @@ use crate::types::{Column, HiveType};
 use crate::warehouse::Storage;
 
 /// The classes that a query may name to say that rows are lines of text.
-const LINE_CLASSES: [&str; 2] = ["org.apache.hadoop.hive.ql.exec.TextRecordReader", "org.apache.hadoop.hive.ql.exec.TextRecordWriter"];
+const LINE_CLASSES: [&str; 2] =
+    ["org.apache.hadoop.hive.ql.exec.TextRecordReader", "org.apache.hadoop.hive.ql.exec.TextRecordWriter"];
 
 impl Resolver<'_> {
     pub(super) fn transform(&mut self, input: Selection, transform: &ast::Transform) -> Result<Selection> {
@@ -26,20 +27,25 @@ impl Resolver<'_> {
             return Err(Error::unsupported(format_args!("The Java class {}", class.value)).at(class.span));
         }
         check_unique(transform.columns.iter().map(|(name, _)| name))?;
-        let mut produced = transform.columns.iter().map(|(name, data_type)| Column::new(&name.name, data_type.clone())).collect_vec();
+        let mut produced =
+            transform.columns.iter().map(|(name, data_type)| Column::new(&name.name, data_type.clone())).collect_vec();
         if produced.is_empty() {
             produced.extend(["key", "value"].map(|name| Column::new(name, HiveType::String)));
         }
-        let columns = produced.iter().map(|column| self.columns.add(&column.name, column.data_type.clone())).collect_vec();
+        let columns =
+            produced.iter().map(|column| self.columns.add(&column.name, column.data_type.clone())).collect_vec();
         let outputs = columns.iter().map(|&id| Output::new(&self.columns[id].name, self.columns.value(id))).collect();
-        let given = input.outputs.iter().map(|output| Column::new(&output.name, output.value.data_type.clone())).collect();
+        let given =
+            input.outputs.iter().map(|output| Column::new(&output.name, output.value.data_type.clone())).collect();
 
         let escaped = self.planner.settings().get(&keys::TRANSFORM_ESCAPE);
         let mut output = self.script_layout(produced, transform.output_format.as_ref())?;
         if transform.output_format.is_none() {
             let separator = if escaped { ESCAPED_SEPARATOR } else { b'\t' };
             output.properties.insert("field.delim".into(), char::from(separator).into());
-            output.properties.insert("serialization.last.column.takes.rest".into(), transform.columns.is_empty().to_string());
+            output
+                .properties
+                .insert("serialization.last.column.takes.rest".into(), transform.columns.is_empty().to_string());
         }
         let script = Arc::new(Script {
             command: transform.script.value.clone(),
