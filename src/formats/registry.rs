@@ -1,6 +1,6 @@
 //! The names by which the metastore and `STORED AS` know each format and SerDe.
 
-use super::{Format, Layout, avro, orc, parquet, text};
+use super::{Format, Layout, avro, orc, parquet, rcfile, sequence, text};
 use crate::error::{Error, Result};
 
 /// What `STORED AS name` stands for.
@@ -80,6 +80,8 @@ pub fn find(layout: &Layout) -> Result<&'static dyn Format> {
     }
     match StoredAs::with_input_format(&layout.input_format) {
         Some(TEXTFILE) => Ok(&text::Text),
+        Some(SEQUENCEFILE) => Ok(&sequence::SequenceFile),
+        Some(RCFILE) => Ok(&rcfile::RcFile),
         Some(AVRO) => Ok(&avro::Avro),
         Some(ORC) => Ok(&orc::Orc),
         Some(PARQUET) => Ok(&parquet::Parquet),

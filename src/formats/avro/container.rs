@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Write};
+use std::ops::Range;
 
 use super::binary::{Cursor, LONGEST_LONG, damaged, write_bytes, write_count, write_items};
 use crate::error::{Error, Result};
 use crate::formats::Split;
 use crate::formats::codec::Codec;
+use crate::formats::input::Input;
 
 const MAGIC: &[u8] = b"Obj\x01";
 const MARKER_SIZE: usize = 16;
-const SEARCH_SIZE: u64 = 64 << 10;
 
 pub const SCHEMA_KEY: &str = "avro.schema";
 const CODEC_KEY: &str = "avro.codec";
@@ -130,22 +130,23 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn open(split: &Split) -> Result<Self> {
-        let mut input = Input { file: BufReader::new(split.open()?), position: 0, size: split.file_size };
+        let mut input = Input::open(split)?;
         if input.read(MAGIC.len() as u64).ok().as_deref() != Some(MAGIC) {
             return Err(Error::execution("not an Avro file"));
         }
         let metadata = input.metadata()?;
         let compression = Compression::named(metadata.get(CODEC_KEY).map_or("null", String::as_str))?;
-        let marker = Cursor(&input.read(MARKER_SIZE as u64)?).array()?;
-        if split.range.start + MARKER_SIZE as u64 > input.position {
-            input.seek_past(&marker, split.range.start, split.range.end)?;
+        let marker: [u8; MARKER_SIZE] = input.array()?;
+        let Range { start, end } = split.range;
+        if start + MARKER_SIZE as u64 > input.position() && input.seek_to(&marker, start, end)? {
+            input.skip(MARKER_SIZE as u64)?;
         }
-        Ok(Self { input, metadata, framer: Framer { compression, marker }, end: split.range.end })
+        Ok(Self { input, metadata, framer: Framer { compression, marker }, end })
     }
 
     /// Without `with_data`, only the rows are counted.
     pub fn next_block(&mut self, with_data: bool) -> Result<Option<Block>> {
-        if self.input.position >= self.input.size.min(self.end + MARKER_SIZE as u64) {
+        if self.input.is_at_end() || self.input.position() >= self.end + MARKER_SIZE as u64 {
             return Ok(None);
         }
         let (rows, size) = (self.input.length()?, self.input.length()?);
@@ -158,33 +159,12 @@ impl Blocks {
     }
 }
 
-struct Input {
-    file: BufReader<File>,
-    position: u64,
-    size: u64,
-}
-
+/// Avro's encodings of a header's and a block's parts.
 impl Input {
-    fn read(&mut self, length: u64) -> Result<Vec<u8>> {
-        self.advance(length)?;
-        let mut bytes = vec![0; length as usize];
-        self.file.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn advance(&mut self, length: u64) -> Result<()> {
-        if length > self.size - self.position {
-            return Err(Error::execution("the Avro file is cut short"));
-        }
-        self.position += length;
-        Ok(())
-    }
-
     fn long(&mut self) -> Result<i64> {
         let mut bytes = [0; LONGEST_LONG];
         for byte in &mut bytes {
-            self.advance(1)?;
-            self.file.read_exact(std::slice::from_mut(byte))?;
+            [*byte] = self.array()?;
             if *byte < 0x80 {
                 break;
             }
@@ -212,22 +192,5 @@ impl Input {
             }
         }
         Ok(metadata)
-    }
-
-    /// Moves past the first marker that begins at or after `start`. If none begins before `end`, moves to the file's end.
-    fn seek_past(&mut self, marker: &[u8; MARKER_SIZE], start: u64, end: u64) -> Result<()> {
-        for from in (start..end.min(self.size)).step_by(SEARCH_SIZE as usize) {
-            self.seek(from)?;
-            let window = self.read((SEARCH_SIZE + MARKER_SIZE as u64).min(self.size - from))?;
-            if let Some(found) = memchr::memmem::find(&window, marker) {
-                return self.seek(from + (found + MARKER_SIZE) as u64);
-            }
-        }
-        self.seek(self.size)
-    }
-
-    fn seek(&mut self, position: u64) -> Result<()> {
-        self.position = self.file.seek(SeekFrom::Start(position))?;
-        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use super::builder::{Builder, Values};
 use super::defaults::encoded_default;
 use super::schema::{Field, Schema};
 use crate::error::{Error, Result};
+use crate::types::writable::read_big_integer;
 use crate::types::{HiveType, Zone, calendar, decimal};
 
 /// How to read one value.
@@ -204,8 +205,8 @@ fn decode_value(step: &Step, input: &mut Cursor<'_>, values: &mut Values) -> Res
             return Ok(local_time(i128::from(input.long()?) * nanos_per_unit, *zone).map(|nanos| values.push(nanos)));
         }
         (&Step::Decimal { size, stored_scale, precision, scale }, Values::Wide(values)) => {
-            let value =
-                unscaled(input.bytes(size)?).and_then(|value| decimal::rescale(value, stored_scale, precision, scale));
+            let value = read_big_integer(input.bytes(size)?)
+                .and_then(|value| decimal::rescale(value, stored_scale, precision, scale));
             return Ok(value.map(|value| values.push(value)));
         }
         (Step::Items(steps), Values::Items { lengths, parts }) => {
@@ -240,12 +241,6 @@ fn decode_alternative(tag: usize, step: &Step, input: &mut Cursor<'_>, fields: &
 fn local_time(utc: i128, zone: Zone) -> Option<i128> {
     calendar::checked_timestamp(utc - utc.signum() * calendar::NANOS_PER_DAY)?;
     calendar::checked_timestamp(zone.to_local(utc))
-}
-
-/// Big-endian two's complement.
-fn unscaled(bytes: &[u8]) -> Option<i128> {
-    let sign = -i128::from(*bytes.first()? >> 7);
-    bytes.iter().try_fold(sign, |value, byte| value.checked_mul(256).map(|value| value | i128::from(*byte)))
 }
 
 fn skip(schema: &Schema, input: &mut Cursor<'_>) -> Result<()> {

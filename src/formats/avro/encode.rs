@@ -9,6 +9,7 @@ use arrow::datatypes::{
 use super::binary::{write_bytes, write_count, write_items, write_long};
 use super::schema::{Field, NANOS_PER_MILLI, Schema};
 use crate::error::{Error, Result};
+use crate::types::writable::big_integer_bytes;
 use crate::types::{HiveType, Zone};
 
 /// Appends the value in a row.
@@ -153,6 +154,5 @@ fn items_encoder<'a>(offsets: &'a [i32], parts: Vec<Encoder<'a>>) -> Encoder<'a>
 
 /// The fewest bytes of big-endian two's complement.
 fn write_unscaled(value: i128, out: &mut Vec<u8>) {
-    let sign_bits = (value ^ (value >> 127)).leading_zeros() as usize;
-    write_bytes(&value.to_be_bytes()[(sign_bits - 1) / 8..], out);
+    write_bytes(big_integer_bytes(&value.to_be_bytes()), out);
 }

@@ -16,7 +16,7 @@ use crate::formats::codec::Codec;
 use crate::formats::writer::{FileWriter, Output, RowEncoder, Sink, output_codec};
 use crate::types::{Column, HiveType, arrow_schema};
 pub use delimited::Delimited;
-pub use serializer::{Framing, Serializer};
+pub use serializer::{Framing, Serializer, WriteRow};
 
 /// How much text makes one compressed stream.
 const BLOCK_BYTES: usize = 1 << 20;
