@@ -36,14 +36,18 @@ impl Grid {
         between(self.starts[index], self.starts[index + 1], self.gap)
     }
 
-    /// The field of each row.
-    #[inline]
-    pub fn column(&self, column: usize) -> impl Iterator<Item = Extent> {
-        let (starts, stride, gap) = (self.starts.as_slice(), self.stride, self.gap);
-        (0..self.rows).map(move |row| {
-            let bounds = &starts[row * stride + column..][..2];
+    /// Replaces `fields` with those of a column, in the chosen rows or else in all.
+    pub fn column(&self, column: usize, chosen: Option<&[u32]>, fields: &mut Vec<Extent>) {
+        let (starts, stride, gap) = (self.starts.get(column..).unwrap_or_default(), self.stride, self.gap);
+        let field = move |row: usize| {
+            let bounds = &starts[row * stride..row * stride + 2];
             between(bounds[0], bounds[1], gap)
-        })
+        };
+        fields.resize(chosen.map_or(self.rows, <[u32]>::len), Extent::NULL);
+        match chosen {
+            None => fields.iter_mut().enumerate().for_each(|(row, slot)| *slot = field(row)),
+            Some(rows) => fields.iter_mut().zip(rows).for_each(|(slot, &row)| *slot = field(row as usize)),
+        }
     }
 
     pub fn is_exact(&self) -> bool {

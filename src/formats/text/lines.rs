@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use memchr::{memchr, memchr_iter, memchr2, memrchr2};
+use memchr::{memchr2, memrchr2};
 
 use super::Extent;
 use crate::error::{Error, Result};
@@ -20,13 +20,6 @@ pub fn lines(block: &[u8]) -> impl Iterator<Item = Extent> {
         start = end + line_end_length(&block[end..]);
         Some(line)
     })
-}
-
-pub fn count_lines(block: &[u8]) -> usize {
-    match memchr(b'\r', block) {
-        None => memchr_iter(b'\n', block).count(),
-        Some(_) => lines(block).count(),
-    }
 }
 
 pub fn line_end_length(rest: &[u8]) -> usize {

@@ -49,6 +49,28 @@ fn find_with<S: Simd>(simd: S, block: &[u8], separator: u8, starts: &mut Vec<u32
     census
 }
 
+pub fn count_lines(block: &[u8]) -> usize {
+    dispatch!(Level::new(), simd => count_lines_with(simd, block))
+}
+
+/// Counts each CR, and each LF that follows no CR.
+#[inline(always)]
+fn count_lines_with<S: Simd>(simd: S, block: &[u8]) -> usize {
+    let (chunks, rest) = block.as_chunks::<LANES>();
+    let mut last = [0; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut count, mut after_return) = (0, 0);
+    for chunks in [chunks, &[last]] {
+        for chunk in chunks {
+            let bytes = u8x64::load_array_ref(simd, chunk);
+            let (line_feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+            count += (returns | line_feeds & !(returns << 1 | after_return)).count_ones() as usize;
+            after_return = returns >> 63;
+        }
+    }
+    count
+}
+
 /// One bit for each byte that ends a field.
 #[inline(always)]
 fn classify<S: Simd>(simd: S, chunk: &[u8; LANES], separator: u8, census: &mut Census) -> u64 {
@@ -66,7 +88,9 @@ fn write_positions(mut marks: u64, base: u32, output: &mut [u32]) -> usize {
     let count = marks.count_ones() as usize;
     for group in output[..LANES].as_chunks_mut::<8>().0 {
         for position in group {
-            *position = base + marks.trailing_zeros();
+            // SAFETY: the pointer comes from a reference. A volatile write stops the compiler from packing the eight
+            // positions into a vector, which makes this pass a third slower.
+            unsafe { std::ptr::write_volatile(position, base + marks.trailing_zeros()) };
             marks &= marks.wrapping_sub(1);
         }
         if marks == 0 {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use arrow::array::{Int64Array, RecordBatch};
 
 use super::grid::Grid;
-use super::lines::{Block, Blocks, count_lines, lines};
+use super::lines::{Block, Blocks, lines};
+use super::marks::count_lines;
 use super::serdes::{Deserializer, Faults, deserializer};
 use super::untidy::{Place, Untidy};
 use super::{Charset, TextOptions, file};

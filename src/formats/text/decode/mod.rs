@@ -21,6 +21,7 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use super::{Extent, TextOptions};
 use crate::error::Result;
 use crate::types::{HiveType, fit_chars, parse};
+use numbers::{Plain, Short};
 pub use nested::{present, split_unescaped, tidy_map};
 
 /// One buffer of text, from which any number of columns are decoded.
@@ -38,11 +39,19 @@ impl<'a> Decoding<'a> {
     /// [`Extent::NULL`] if the field spells NULL, and otherwise the field.
     #[inline(always)]
     pub fn nullable(&self, field: Extent) -> Extent {
-        let null = self.options.null.as_slice();
-        // Without a short circuit, the test is nearly always false, and so is predicted.
-        let may_be_null = (field.len as usize == null.len())
-            & (null.is_empty() | (self.data.get(field.start as usize) == null.first()));
-        if may_be_null && field.get(self.data) == Some(null) { Extent::NULL } else { field }
+        if field.get(self.data) == Some(&self.options.null) { Extent::NULL } else { field }
+    }
+
+    /// Puts all the fields through [`Self::nullable`], more quickly.
+    pub fn mark_nulls(&self, fields: &mut [Extent]) {
+        let (data, len) = (self.data, self.options.null.len() as u32);
+        let Some(&first) = self.options.null.first() else {
+            return fields.iter_mut().for_each(|field| *field = if field.len == 0 { Extent::NULL } else { *field });
+        };
+        // The first byte is tested first: unlike the length, it nearly never matches, and so the branch is predicted.
+        for field in fields.iter_mut().filter(|field| data.get(field.start as usize) == Some(&first) && field.len == len) {
+            *field = self.nullable(*field);
+        }
     }
 
     /// Decodes a column whose fields have been through [`Self::nullable`].
@@ -68,15 +77,11 @@ impl<'a> Decoding<'a> {
             HiveType::Int => self.integers::<Int32Type>(data_type, fields),
             HiveType::BigInt => self.integers::<Int64Type>(data_type, fields),
             HiveType::Float => self.parsed::<Float32Type>(data_type, fields, parse::float),
-            HiveType::Double => primitives::<Float64Type>(data_type, fields, |field| {
-                numbers::double(data, field).or_else(|| self.unusual(field, parse::double))
-            }),
+            HiveType::Double => self.numbers::<Float64Type>(data_type, fields, Plain::double, parse::double),
             &HiveType::Decimal(precision, scale) => {
                 let limit = 10_u128.pow(precision.into());
-                primitives::<Decimal128Type>(data_type, fields, |field| {
-                    numbers::decimal(data, field, limit, scale)
-                        .or_else(|| self.unusual(field, |text| parse::decimal(text, precision, scale)))
-                })
+                let general = |text: &[u8]| parse::decimal(text, precision, scale);
+                self.numbers::<Decimal128Type>(data_type, fields, |plain| plain.decimal(limit, scale), general)
             }
             HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => Arc::new(self.strings(data_type, fields)),
             HiveType::Binary => {
@@ -114,10 +119,22 @@ impl<'a> Decoding<'a> {
         data_type: &HiveType,
         fields: &[Extent],
     ) -> ArrayRef {
+        self.numbers::<T>(data_type, fields, |plain| plain.integer()?.try_into().ok(), parse::integer)
+    }
+
+    fn numbers<T: ArrowPrimitiveType>(
+        &self,
+        data_type: &HiveType,
+        fields: &[Extent],
+        quick: impl Fn(Plain) -> Option<T::Native>,
+        general: impl Fn(&[u8]) -> Option<T::Native>,
+    ) -> ArrayRef {
         let data = self.data;
-        primitives::<T>(data_type, fields, |field| {
-            numbers::integer(data, field).or_else(|| self.unusual(field, parse::integer::<i64>))?.try_into().ok()
-        })
+        let shorts = Short::all(data, fields);
+        let values = shorts.iter().zip(fields).map(|(short, &field)| {
+            short.plain(data, field).and_then(&quick).or_else(|| self.unusual(field, &general))
+        });
+        primitives::<T>(data_type, values)
     }
 
     fn parsed<T: ArrowPrimitiveType>(
@@ -127,7 +144,7 @@ impl<'a> Decoding<'a> {
         parse: impl Fn(&[u8]) -> Option<T::Native>,
     ) -> ArrayRef {
         let data = self.data;
-        primitives::<T>(data_type, fields, |field| parse(field.get(data)?))
+        primitives::<T>(data_type, fields.iter().map(|field| parse(field.get(data)?)))
     }
 
     /// Keeps a general parser out of the loop of a quick one.
@@ -168,17 +185,18 @@ impl<'a> Decoding<'a> {
 #[inline(never)]
 fn primitives<T: ArrowPrimitiveType>(
     data_type: &HiveType,
-    fields: &[Extent],
-    parse: impl Fn(Extent) -> Option<T::Native>,
+    parsed: impl ExactSizeIterator<Item = Option<T::Native>>,
 ) -> ArrayRef {
     let mut null_rows = Vec::new();
-    let values = Vec::from_iter(fields.iter().enumerate().map(|(row, &field)| {
-        parse(field).unwrap_or_else(|| {
-            null_rows.push(row);
-            T::Native::default()
-        })
-    }));
-    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls(fields.len(), &null_rows)).with_data_type(data_type.arrow()))
+    let mut values = vec![T::Native::default(); parsed.len()];
+    for (row, (slot, value)) in values.iter_mut().zip(parsed).enumerate() {
+        match value {
+            Some(value) => *slot = value,
+            None => null_rows.push(row),
+        }
+    }
+    let nulls = nulls(values.len(), &null_rows);
+    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(data_type.arrow()))
 }
 
 fn nulls(rows: usize, null_rows: &[usize]) -> Option<NullBuffer> {

@@ -80,7 +80,7 @@ impl Decoding<'_> {
 
     pub(super) fn arrays(&self, item: &HiveType, fields: &[Extent], depth: usize) -> Result<ArrayRef> {
         let (mut items, offsets) = self.items(fields, depth);
-        items.iter_mut().for_each(|item| *item = self.nullable(*item));
+        self.mark_nulls(&mut items);
         types::list_array(OffsetBuffer::new(offsets.into()), self.at_depth(item, &items, depth + 1)?, present(fields))
     }
 

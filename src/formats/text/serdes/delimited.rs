@@ -5,7 +5,8 @@ use arrow::array::RecordBatch;
 use super::{Deserializer, Faults, checked_column};
 use crate::error::Result;
 use crate::formats::text::grid::Grid;
-use crate::formats::text::lines::{count_lines, lines};
+use crate::formats::text::lines::lines;
+use crate::formats::text::marks::count_lines;
 use crate::formats::text::stages::Stages;
 use crate::formats::text::{Decoding, Extent, TextOptions};
 use crate::formats::{ReadRequest, batch};
@@ -41,13 +42,8 @@ impl Delimited {
         let mut fields = Vec::new();
         self.stages.run(grid.rows(), &mut |column, chosen| {
             let (position, data_type) = &self.columns[column];
-            fields.clear();
-            match chosen {
-                None => fields.extend(grid.column(*position).map(|field| decoding.nullable(field))),
-                Some(rows) => {
-                    fields.extend(rows.iter().map(|&row| decoding.nullable(grid.field(row as usize, *position))))
-                }
-            }
+            grid.column(*position, chosen, &mut fields);
+            decoding.mark_nulls(&mut fields);
             let row_at = |index: usize| chosen.map_or(index, |rows| rows[index] as usize);
             let mut fault = |index| faults.untidy.push((grid.row_start(row_at(index)), *position));
             if !grid.is_exact() {

@@ -9,7 +9,8 @@ use std::path::Path;
 use memchr::memrchr2;
 use parking_lot::Mutex;
 
-use super::lines::{Block, count_lines, lines};
+use super::lines::{Block, lines};
+use super::marks::count_lines;
 use super::{TextOptions, file};
 use crate::error::Result;
 use crate::formats::{Layout, Split};
