@@ -14,7 +14,8 @@ use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec, Partiti
 use datafusion::physical_plan::spill::get_record_batch_memory_size;
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 
-use super::flow::{Flow, Formula, batch_of};
+use super::flow::{Flow, Formula, batch_of, evaluate};
+use crate::exec::scan::Sieve;
 
 /// What a hash table adds to each row that it holds.
 const HASH_BYTES_PER_ROW: usize = 32;
@@ -32,6 +33,8 @@ pub struct JoinSpec {
     pub schema: SchemaRef,
     /// The most bytes of the left side to hold in a hash table. Beyond it, both sides are sorted and merged.
     pub memory: usize,
+    /// Told the left side's keys before the right side starts, so that its scans can skip partitions.
+    pub sieves: Vec<(Formula, Sieve)>,
 }
 
 impl Flow {
@@ -58,6 +61,9 @@ async fn choose(left: Flow, right: Flow, spec: JoinSpec, context: Arc<TaskContex
     {
         bytes += get_record_batch_memory_size(&batch) + batch.num_rows() * HASH_BYTES_PER_ROW;
         held.push(batch);
+    }
+    for (key, sieve) in spec.sieves.iter().filter(|_| rest.is_done()) {
+        sieve.admit(held.iter().map(|batch| Ok(evaluate(key, batch)?)))?;
     }
     let left = Flow::from_stream(schema, stream::iter(held).map(Ok).chain(rest).boxed());
     if spec.keys.is_empty() {

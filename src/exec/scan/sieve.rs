@@ -25,6 +25,10 @@ impl Sieve {
 
     /// Gives all the keys of the join's other side. If the scan starts before this, it reads every partition.
     pub fn admit(&self, other_keys: impl IntoIterator<Item = Result<ArrayRef>>) -> Result<()> {
+        // Zero and minus zero are equal, but have different bytes.
+        if self.keys.data_type().is_floating() {
+            return Ok(());
+        }
         let converter = RowConverter::new(vec![SortField::new(self.keys.data_type().clone())])?;
         let keys = converter.convert_columns(&[Arc::clone(&self.keys)])?;
         let mut matched: HashMap<&[u8], bool> = keys.iter().map(|key| (key.data(), false)).collect();

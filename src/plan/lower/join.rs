@@ -25,6 +25,7 @@ impl Lowering<'_> {
         let [left, right] = [&node.inputs[0], &node.inputs[1]];
         let read = with_inputs(wanted, conditions);
         let right_read = if kind.gives_right_columns() { read.clone() } else { columns_in(conditions) };
+        let demands = self.place_sieves(node, kind, conditions)?;
         let (left_flow, right_flow) = (self.node(left, &read, Order::Any)?, self.node(right, &right_read, Order::Any)?);
         // Streaming the left side keeps its order, which is what people expect of a small join.
         let holds_left = self.parallel && estimated_rows(left) < estimated_rows(right);
@@ -43,7 +44,10 @@ impl Lowering<'_> {
         let output = Layout::new(Arc::new(Schema::new(fields)))?;
         let projection = output.positions(wanted);
         let schema = Arc::new(output.schema().project(&projection)?);
+        let sieves = demands[usize::from(holds_left)].iter();
+        let sieves = sieves.map(|demand| Ok((sides[0].compile(demand.other_key)?, demand.sieve.clone())));
         let spec = JoinSpec {
+            sieves: sieves.collect::<Result<_>>()?,
             join_type,
             keys: keys.collect::<Result<_>>()?,
             null_equality,

@@ -4,6 +4,7 @@ mod aggregate;
 mod join;
 mod layout;
 mod scan;
+mod sieves;
 mod window;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
 use crate::error::Result;
 use crate::exec::operators::{Flow, Meter, Reading};
+use crate::exec::scan::Sieve;
 use crate::exec::{Job, Limits};
 use crate::functions::SortKey;
 use crate::types::arrow_schema;
@@ -63,7 +65,8 @@ pub(super) fn lower(
         query.root().descendants().filter(|node| matches!(node.operator, Operator::Join { .. } | Operator::Window(_)));
     // Building a hash table copies its rows once, and sorts and groupings need room beside it.
     let memory = limits.memory / 4 / holders.count().max(1);
-    let mut lowering = Lowering { planner, columns: query.labels(), limits, memory, parallel: false, readings };
+    let mut lowering =
+        Lowering { planner, columns: query.labels(), limits, memory, parallel: false, sieves: Vec::new(), readings };
     let values = query.outputs().iter().map(|output| &output.value.expr);
     let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
     let schema = arrow_schema(&query.columns());
@@ -80,6 +83,8 @@ struct Lowering<'a> {
     memory: usize,
     /// Whether some scan so far is large enough for several threads.
     parallel: bool,
+    /// Each with the first partition key of the scan that it is for.
+    sieves: Vec<(ColumnId, Sieve)>,
     readings: Option<&'a mut Readings>,
 }
 

@@ -49,7 +49,7 @@ impl Lowering<'_> {
                 kept_columns,
                 limit,
                 streams,
-                sieves: Vec::new(),
+                sieves: self.sieves_on(scan),
             })?)
         };
         self.parallel |= flow.streams() > 1;

@@ -21,8 +21,8 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use super::{Extent, TextOptions};
 use crate::error::Result;
 use crate::types::{HiveType, fit_chars, parse};
-use numbers::{Plain, Short};
 pub use nested::{present, split_unescaped, tidy_map};
+use numbers::{Plain, Short};
 
 /// One buffer of text, from which any number of columns are decoded.
 pub struct Decoding<'a> {
@@ -49,7 +49,9 @@ impl<'a> Decoding<'a> {
             return fields.iter_mut().for_each(|field| *field = if field.len == 0 { Extent::NULL } else { *field });
         };
         // The first byte is tested first: unlike the length, it nearly never matches, and so the branch is predicted.
-        for field in fields.iter_mut().filter(|field| data.get(field.start as usize) == Some(&first) && field.len == len) {
+        for field in
+            fields.iter_mut().filter(|field| data.get(field.start as usize) == Some(&first) && field.len == len)
+        {
             *field = self.nullable(*field);
         }
     }
@@ -131,9 +133,10 @@ impl<'a> Decoding<'a> {
     ) -> ArrayRef {
         let data = self.data;
         let shorts = Short::all(data, fields);
-        let values = shorts.iter().zip(fields).map(|(short, &field)| {
-            short.plain(data, field).and_then(&quick).or_else(|| self.unusual(field, &general))
-        });
+        let values = shorts
+            .iter()
+            .zip(fields)
+            .map(|(short, &field)| short.plain(data, field).and_then(&quick).or_else(|| self.unusual(field, &general)));
         primitives::<T>(data_type, values)
     }
 

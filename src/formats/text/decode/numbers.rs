@@ -94,7 +94,11 @@ impl Short {
         if self.0 & Self::FAILED != 0 {
             return long(data, field);
         }
-        Some(Plain { negative: self.0 & Self::NEGATIVE != 0, digits: self.0 & 0xFFFF_FFFF, scale: (self.0 >> 32 & 7) as usize })
+        Some(Plain {
+            negative: self.0 & Self::NEGATIVE != 0,
+            digits: self.0 & 0xFFFF_FFFF,
+            scale: (self.0 >> 32 & 7) as usize,
+        })
     }
 }
 
