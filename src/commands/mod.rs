@@ -9,11 +9,12 @@ mod context;
 mod databases;
 mod describe;
 pub mod dfs;
+mod explain;
 mod functions;
 pub mod history;
 pub mod insert;
 mod load;
-pub mod modify;
+mod modify;
 mod msck;
 mod part;
 mod partition_spec;
@@ -28,6 +29,7 @@ mod tables;
 mod transfer;
 
 pub use context::Context;
+use modify::Change;
 pub use rows::Rows;
 
 use crate::error::{Error, Result};
@@ -38,6 +40,7 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
     context.statement = text.into();
     match statement {
         Statement::Query(query) => query::run(context, query),
+        Statement::Explain(explain) => explain::run(context, explain),
         Statement::Show(show) => show::run(context, show),
         Statement::Describe(Describe::Database { name, extended }) => describe::database(context, name, *extended),
         Statement::Describe(Describe::Function { name, extended }) => functions::describe(context, name, *extended),
@@ -55,6 +58,9 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
 fn change(context: &mut Context, statement: &Statement) -> Result<()> {
     match statement {
         Statement::Insert(insert) => insert::run(context, insert),
+        Statement::Update(update) => modify::run(context, &Change::update(update)),
+        Statement::Delete(delete) => modify::run(context, &Change::delete(delete)),
+        Statement::Merge(merge) => modify::run(context, &Change::merge(merge)),
         Statement::Load(load) => load::run(context, load),
         Statement::Export { source, path } => transfer::export(context, source, path),
         Statement::Import(import) => transfer::import(context, import),

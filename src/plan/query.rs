@@ -1,13 +1,17 @@
 //! A resolved query, from its pruning to its rows.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use datafusion::logical_expr::Expr;
+
 use super::lower::{Order, Readings, lower};
-use super::optimize::{order_joins, prune, push_filters};
+use super::optimize::{order_joins, propagate_constants, prune, push_filters};
 use super::resolve::Selection;
 use super::{Columns, Files, Node, Operator, Planner};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::scan::TableScan;
 use crate::exec::{Batches, Engine};
 use crate::functions::{SortKey, Typed};
@@ -46,7 +50,9 @@ impl Query {
         if root.descendants().any(is_cartesian) {
             planner.allow(&keys::STRICT_CARTESIAN_PRODUCT, "Cartesian products")?;
         }
-        Ok(Self { root, labels, outputs: selection.outputs, opened: false })
+        let mut outputs = selection.outputs;
+        propagate_constants(&root, &mut outputs);
+        Ok(Self { root, labels, outputs, opened: false })
     }
 
     pub fn root(&self) -> &Node {
@@ -104,6 +110,36 @@ impl Query {
         self
     }
 
+    /// Makes `table`, which `FROM` names first, give only the rows of these files, which lie in these partitions.
+    pub fn limit_first_scan(
+        &mut self,
+        table: &Table,
+        partitions: &[Partition],
+        files: &HashSet<PathBuf>,
+    ) -> Result<()> {
+        let mut node = &mut self.root;
+        while !node.inputs.is_empty() {
+            node = &mut node.inputs[0];
+        }
+        match &mut node.operator {
+            Operator::Scan(scan) if scan.table.full_name() == table.full_name() => {
+                let names: HashSet<_> = partitions.iter().map(|partition| &partition.name).collect();
+                scan.partitions.retain(|partition| names.contains(&partition.name));
+                scan.only_files = Some(files.clone());
+                Ok(())
+            }
+            _ => Err(Error::internal("A query does not begin with the table that it rewrites")),
+        }
+    }
+
+    /// Whether a call such as `rand()` helps to choose the rows.
+    pub fn is_volatile(&self) -> bool {
+        self.root.descendants().any(|node| match node.operator.clone() {
+            Operator::Scan(scan) => scan.filters.iter().any(Expr::is_volatile),
+            mut other => other.exprs_mut().iter().any(|expr| expr.is_volatile()),
+        })
+    }
+
     /// The tables that the query reads, through views too.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.root.scans().map(|scan| &*scan.table)
@@ -119,8 +155,11 @@ impl Query {
             return Ok(());
         }
         self.root.try_each_scan(&mut |scan| -> Result<()> {
-            let files =
+            let mut files =
                 TableScan::new(planner.warehouse, &scan.table, &scan.partitions, planner.settings(), planner.monitor)?;
+            if let Some(only) = &scan.only_files {
+                files.retain_files(|file| only.contains(file));
+            }
             scan.files = Some(Arc::new(Files::new(files)));
             Ok(())
         })?;

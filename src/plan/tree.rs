@@ -2,6 +2,8 @@
 //!
 //! There is no projection. An operator passes on the columns of its input, and lowering drops those that nothing needs.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
@@ -81,6 +83,8 @@ pub struct Scan {
     pub partitions: Vec<Partition>,
     /// From `TABLESAMPLE`: only the table's first rows are read.
     pub portion: Option<Portion>,
+    /// From `UPDATE`, `DELETE` and `MERGE`: the other files are not read.
+    pub only_files: Option<HashSet<PathBuf>>,
     /// Present once the query is opened.
     pub files: Option<Arc<Files>>,
 }

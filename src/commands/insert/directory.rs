@@ -13,10 +13,10 @@ use crate::syntax::ast;
 use crate::types::{Column, HiveType};
 use crate::warehouse::{Claims, Location, Table};
 
-pub(super) struct Export {
+pub struct Export {
     pub folder: Location,
     layout: Layout,
-    query: Query,
+    pub query: Query,
 }
 
 impl Export {

@@ -17,8 +17,8 @@ use crate::warehouse::{Claims, ConstraintKind, Table};
 
 /// A query whose columns are those of its target, followed by the value of each `CHECK`.
 pub struct Insertion {
-    pub(super) target: Target,
-    query: Query,
+    pub target: Target,
+    pub query: Query,
     rules: Vec<Rule>,
 }
 

@@ -1,6 +1,7 @@
 //! Writes rows to staging, and plans the moves and the changes to the catalog that put them in a table.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -27,11 +28,24 @@ pub struct Loader<'a> {
     pub(super) transaction: &'a mut Transaction,
     /// The folders that the statement has filled so far, whose listings are thus out of date.
     filled: HashSet<Location>,
+    replaced: Replaced,
+}
+
+/// The files whose rows `UPDATE`, `DELETE` or `MERGE` gives anew, and the partitions that they are in.
+#[derive(Default)]
+pub struct Replaced {
+    pub files: HashSet<PathBuf>,
+    pub partitions: Vec<Partition>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(context: &'a Context, transaction: &'a mut Transaction) -> Self {
-        Self { context, transaction, filled: HashSet::new() }
+        Self { context, transaction, filled: HashSet::new(), replaced: Replaced::default() }
+    }
+
+    /// Makes the rows that are appended take the place of these files.
+    pub fn replacing(self, replaced: Replaced) -> Self {
+        Self { replaced, ..self }
     }
 
     /// The rows of a query; none if statements are only being checked.
@@ -93,7 +107,7 @@ impl<'a> Loader<'a> {
             columns: layout.columns.clone(),
             partition_keys: Vec::new(),
             buckets: None,
-            check_partitions: Box::new(partition_limit(&layout.settings)),
+            check_partitions: Box::new(partition_limit(&layout.settings, self.replaced.partitions.len())),
             needs_file: true,
             zone: layout.settings.zone(),
         }))
@@ -103,9 +117,19 @@ impl<'a> Loader<'a> {
         let table = &target.table;
         let partitions = if table.is_partitioned() { self.partitions(target, &written)? } else { Vec::new() };
         let mut partitions = partitions.into_iter();
-        written
-            .into_iter()
-            .try_for_each(|written| self.fill(Part { table, partition: partitions.next() }, written.files, target.mode))
+        written.into_iter().try_for_each(|written| {
+            self.fill(Part { table, partition: partitions.next() }, written.files, target.mode)
+        })?;
+        // These lose files and get no rows.
+        for partition in std::mem::take(&mut self.replaced.partitions) {
+            if !self.filled.contains(partition.folder()?) {
+                self.fill(Part { table, partition: Some(partition) }, Vec::new(), target.mode)?;
+            }
+        }
+        match self.replaced.files.iter().next() {
+            Some(file) => Err(Error::execution(format!("{} was removed while it was being rewritten", file.display()))),
+            None => Ok(()),
+        }
     }
 
     /// The partitions that got rows, as they will be.
@@ -187,11 +211,14 @@ impl<'a> Loader<'a> {
             let problem = "Inserting into a non-empty immutable table is not allowed";
             return Err(Error::numbered(10256, format!("{problem} {}", part.table.name)));
         }
+        let replaced = kept.data.extract_if(.., |file| self.replaced.files.remove(&file.path)).collect_vec();
         if kept.is_layered {
             files.splice(..0, self.compact(&part, &std::mem::take(&mut kept.data))?);
         }
         if mode == Mode::Overwrite || kept.is_layered {
             self.transaction.clear_folder(folder)?;
+        } else {
+            replaced.into_iter().for_each(|file| self.transaction.delete(file.path));
         }
         let is_text = part.storage().input_format == TEXTFILE.input_format;
         let totals = Totals::of_written(&files, is_text).plus(Totals::of_kept(&kept.data, part.properties()));

@@ -16,11 +16,11 @@ use crate::error::{Error, Result};
 use crate::syntax::ast::{self, Destination};
 use crate::warehouse::Claims;
 use directory::Export;
-pub(super) use insertion::Insertion;
-pub(super) use loader::Loader;
+pub(super) use insertion::{Insertion, default_of};
+pub(super) use loader::{Loader, Replaced};
 pub(super) use target::{Mode, Target};
 
-enum Branch {
+pub(super) enum Branch {
     Table(Insertion),
     Directory(Export),
 }
@@ -45,7 +45,7 @@ pub(super) fn run(context: &Context, insert: &ast::Insert) -> Result<()> {
 }
 
 /// `None` if `IF NOT EXISTS` leaves nothing to do.
-fn resolve(context: &Context, branch: &ast::InsertBranch, claims: &mut Claims) -> Result<Option<Branch>> {
+pub(super) fn resolve(context: &Context, branch: &ast::InsertBranch, claims: &mut Claims) -> Result<Option<Branch>> {
     match &branch.destination {
         Destination::Table { target: name, overwrite, if_not_exists, columns } => {
             let target =

@@ -103,13 +103,13 @@ impl fmt::Display for Target {
     }
 }
 
-/// Refuses more dynamic partitions than the settings allow, and says how to allow them.
-pub(super) fn partition_limit(settings: &Settings) -> impl Fn(usize) -> Result<()> + use<> {
+/// Refuses more dynamic partitions than the settings allow, and says how to allow them. Rewritten ones do not count.
+pub(super) fn partition_limit(settings: &Settings, rewritten: usize) -> impl Fn(usize) -> Result<()> + use<> {
     let keys = [&keys::MAX_DYNAMIC_PARTITIONS, &keys::MAX_DYNAMIC_PARTITIONS_PER_NODE];
     let limits = keys.map(|key| (key.name(), settings.get(key)));
     let most = limits[0].1.min(limits[1].1);
     move |count| {
-        if count <= most {
+        if count.saturating_sub(rewritten) <= most {
             return Ok(());
         }
         let message = format!(

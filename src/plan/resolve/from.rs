@@ -102,6 +102,7 @@ impl Resolver<'_> {
             partition_filters: Vec::new(),
             partitions: Vec::new(),
             portion: None,
+            only_files: None,
             files: None,
         };
         Source { node: Node::leaf(Operator::Scan(Box::new(scan))), scope }

@@ -77,6 +77,13 @@ pub enum ExprKind {
     Call(Box<Call>),
 }
 
+impl ExprKind {
+    /// The call that some other syntax stands for.
+    pub fn call(function: &str, span: Span, arguments: Vec<Expr>) -> Self {
+        Self::Call(Box::new(Call { name: Ident::new(function, span), distinct: false, arguments, over: None }))
+    }
+}
+
 impl Expr {
     /// The expressions directly inside this one, including its window's, but not those of a subquery.
     pub fn children(&self) -> Vec<&Expr> {

@@ -70,7 +70,7 @@ pub enum SetOperator {
 }
 
 /// Hints such as `/*+ MAPJOIN(t) */` change no result, and are read as comments.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Select {
     pub distinct: bool,
     /// With `transform`, these are the script's input.

@@ -4,7 +4,7 @@ use nom::Parser;
 
 use super::combinators::{after, choice, committed, list, parenthesized};
 use super::input::{Parsed, Tokens};
-use super::operand::{call, operand};
+use super::operand::operand;
 use super::query::{is_subquery, subquery};
 use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, UnaryOperator};
 
@@ -174,11 +174,11 @@ fn apply(start: Tokens<'_>, left: Expr, operator: Operator) -> Parsed<'_, ExprKi
         }
         Infix::LikeList(function) => {
             let (rest, patterns) = expr_list(input)?;
-            (rest, call(function, start.span_to(input), std::iter::once(left).chain(patterns).collect()))
+            (rest, ExprKind::call(function, start.span_to(input), std::iter::once(left).chain(patterns).collect()))
         }
         Infix::Is => {
             let (rest, function) = choice(IS_FUNCTIONS).parse(input)?;
-            (rest, call(function, start.span_to(rest), vec![left]))
+            (rest, ExprKind::call(function, start.span_to(rest), vec![left]))
         }
     })
 }
@@ -203,7 +203,7 @@ fn chain(start: Tokens<'_>, first: Expr, operator: Operator) -> Parsed<'_, ExprK
     let kind = match operator.infix {
         Infix::Or => ExprKind::Or(terms),
         Infix::And => ExprKind::And(terms),
-        _ => call("concat", start.span(), terms),
+        _ => ExprKind::call("concat", start.span(), terms),
     };
     Ok((input, kind))
 }

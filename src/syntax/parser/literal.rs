@@ -6,7 +6,6 @@ use nom::sequence::separated_pair;
 
 use super::combinators::{after, clause, list, name, parenthesized, spanned, table_name, words};
 use super::input::{Parsed, Tokens};
-use super::operand::call;
 use crate::error::{Error, Result};
 use crate::syntax::ast::{
     Expr, ExprKind, Literal, NumberSuffix, PartitionSpec, PartitionValue, Properties, TableOrPartition, Text,
@@ -89,7 +88,7 @@ fn decode(charset: &str, bytes: &[u8]) -> Result<String> {
 /// A literal, a negative number, `current_date` or `current_timestamp`.
 pub fn constant(input: Tokens<'_>) -> Parsed<'_, Expr> {
     let (rest, kind) = match input.peek() {
-        "current_date" | "current_timestamp" => (input.skip(1), call(input.peek(), input.span(), Vec::new())),
+        "current_date" | "current_timestamp" => (input.skip(1), ExprKind::call(input.peek(), input.span(), Vec::new())),
         "-" if input.skip(1).kind() == Some(TokenKind::Number) => {
             (input.skip(2), ExprKind::Literal(number(&format!("-{}", input.peek_at(1)))))
         }

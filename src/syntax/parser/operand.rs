@@ -13,7 +13,6 @@ use super::literal::{constant, is_string};
 use super::query::{is_subquery, subquery};
 use super::types::primitive_type;
 use super::window::window;
-use crate::error::Span;
 use crate::syntax::ast::{Call, Expr, ExprKind, Ident, IntervalUnit, Literal, TableName};
 use crate::syntax::lexer::TokenKind;
 
@@ -69,11 +68,6 @@ const INTERVAL_UNITS: &[(&str, IntervalUnit)] = &[
     ("minute|minutes", IntervalUnit::Minute),
     ("second|seconds", IntervalUnit::Second),
 ];
-
-/// The call that some other syntax stands for.
-pub fn call(function: &str, span: Span, arguments: Vec<Expr>) -> ExprKind {
-    ExprKind::Call(Box::new(Call { name: Ident::new(function, span), distinct: false, arguments, over: None }))
-}
 
 /// An atom with any `[index]` and `.field` after it.
 pub fn operand(start: Tokens<'_>) -> Parsed<'_, Expr> {
@@ -154,7 +148,7 @@ fn parentheses(input: Tokens<'_>) -> Parsed<'_, ExprKind> {
     let (rest, items) = expr_list(input)?;
     Ok(match <[Expr; 1]>::try_from(items) {
         Ok([only]) => maybe_interval(rest, only),
-        Err(items) => (rest, call("struct", input.span(), items)),
+        Err(items) => (rest, ExprKind::call("struct", input.span(), items)),
     })
 }
 
@@ -187,13 +181,13 @@ fn cast(input: Tokens<'_>) -> Parsed<'_, ExprKind> {
 fn extract(input: Tokens<'_>) -> Parsed<'_, ExprKind> {
     let (rest, (function, value)) =
         parenthesized((choice(EXTRACT_FUNCTIONS), after("from", expr))).parse(input.skip(1))?;
-    Ok((rest, call(function, input.span(), vec![value])))
+    Ok((rest, ExprKind::call(function, input.span(), vec![value])))
 }
 
 fn floor(input: Tokens<'_>) -> Parsed<'_, ExprKind> {
     let (rest, (value, function)) =
         parenthesized((expr, clause("to", choice(FLOOR_FUNCTIONS)))).parse(input.skip(1))?;
-    Ok((rest, call(function.unwrap_or("floor"), input.span(), vec![value])))
+    Ok((rest, ExprKind::call(function.unwrap_or("floor"), input.span(), vec![value])))
 }
 
 pub fn function_call(input: Tokens<'_>) -> Parsed<'_, Call> {

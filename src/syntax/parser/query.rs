@@ -172,8 +172,7 @@ fn select_head(input: Tokens<'_>) -> Parsed<'_, Select> {
             (rest, distinct, items, None)
         }
     };
-    let windows = Vec::new();
-    Ok((input, Select { distinct, items, transform, from: None, filter: None, group_by: None, having: None, windows }))
+    Ok((input, Select { distinct, items, transform, ..Select::default() }))
 }
 
 /// `WHERE` to `WINDOW`.

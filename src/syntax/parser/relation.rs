@@ -13,13 +13,13 @@ use super::combinators::{
 use super::expr::{expr, expr_list};
 use super::input::{Parsed, Tokens};
 use super::literal::{is_string, properties, whole_number};
-use super::operand::{call, function_call};
+use super::operand::function_call;
 use super::query::{is_subquery, subquery, values, values_query};
 use super::window::partitioning;
 use crate::error::Span;
 use crate::syntax::ast::{
-    Call, Expr, Ident, Join, JoinCondition, JoinKind, LateralView, Relation, Sample, SampleKind, TableFunction,
-    TableSource, UniqueJoinSource,
+    Call, Expr, ExprKind, Ident, Join, JoinCondition, JoinKind, LateralView, Relation, Sample, SampleKind,
+    TableFunction, TableSource, UniqueJoinSource,
 };
 use crate::syntax::lexer::TokenKind;
 
@@ -157,7 +157,7 @@ fn view_columns(input: Tokens<'_>) -> Parsed<'_, Vec<Ident>> {
 }
 
 fn inline(rows: Vec<Vec<Expr>>, span: Span) -> Call {
-    let structs = rows.into_iter().map(|row| Expr { kind: call("struct", span, row), span }).collect();
-    let array = Expr { kind: call("array", span, structs), span };
+    let structs = rows.into_iter().map(|row| Expr { kind: ExprKind::call("struct", span, row), span }).collect();
+    let array = Expr { kind: ExprKind::call("array", span, structs), span };
     Call { name: Ident::new("inline", span), distinct: false, arguments: vec![array], over: None }
 }
