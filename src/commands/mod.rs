@@ -12,6 +12,7 @@ pub mod dfs;
 mod explain;
 mod functions;
 pub mod history;
+mod infer;
 pub mod insert;
 mod load;
 mod modify;
@@ -47,6 +48,7 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
         Statement::Describe(Describe::Table { target, column, detail }) => {
             describe::table(context, target, column, *detail)
         }
+        Statement::Describe(Describe::Path { path, local }) => infer::describe(context, path, *local),
         Statement::AlterTable(alter) => alter::run(context, alter),
         Statement::Undo => history::undo(context),
         Statement::Msck(msck) => msck::run(context, msck),

@@ -14,6 +14,8 @@ use crate::settings::keys;
 /// Enough of the start of a file to know its format by.
 pub(super) const SIGNATURE_BYTES: u64 = 64;
 
+const UNPACK: &str = "Unpack it, or save it as CSV.";
+
 /// What a file's first and last bytes say that it is.
 #[derive(PartialEq)]
 enum Content {
@@ -41,6 +43,15 @@ pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)], 
         text::check_sample(layout, &Split::whole(path.to_owned(), size), partition, monitor)
     } else {
         Ok(())
+    }
+}
+
+/// The format that a file's content shows. Only text is compressed whole.
+pub fn format_of(file: &Split) -> Result<StoredAs> {
+    match content(&file.open()?, file.file_size)? {
+        Content::Table(format) => Ok(format),
+        Content::Compressed(_) => Ok(TEXTFILE),
+        found => Err(Error::semantic(format!("{} is {}", file.path.display(), describe(&found))).hint(UNPACK)),
     }
 }
 
@@ -94,7 +105,7 @@ fn describe(content: &Content) -> String {
 fn misfit(layout: &Layout, path: &Path, wanted: StoredAs, found: &Content) -> Error {
     let (table, wanted_name) = (layout.table_name(), wanted.names[0]);
     let fix = match found {
-        Content::Zip => "Unpack it, or save it as CSV.".to_owned(),
+        Content::Zip => UNPACK.to_owned(),
         Content::Compressed(codec) if wanted == TEXTFILE => format!("End its name with {}.", codec.extension()),
         _ => {
             let format = if let Content::Table(format) = found { format.names[0] } else { TEXTFILE.names[0] };

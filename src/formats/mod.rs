@@ -21,9 +21,9 @@ pub mod writer;
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::types::Column;
-pub use fit::check_load;
+pub use fit::{check_load, format_of};
 pub use layout::Layout;
 pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
 pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
@@ -34,6 +34,11 @@ pub trait Format: Send + Sync {
     /// OpenCSVSerde makes every column a string. Fails if the SerDe's properties are wrong.
     fn own_columns(&self, _layout: &Layout) -> Result<Option<Vec<Column>>> {
         Ok(None)
+    }
+
+    /// The columns that a file says it has.
+    fn file_columns(&self, _file: &Split) -> Result<Vec<Column>> {
+        Err(Error::semantic("This format does not record the names and types of its columns"))
     }
 
     /// Prepares to read any number of files that have the request's layout.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use self::schema::{Field, Schema};
 use super::writer::Output;
-use super::{Format, Layout, ReadRequest, Reader};
+use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
 use crate::types::Column;
 
@@ -29,6 +29,10 @@ const WRITER_ZONE: &str = "writer.time.zone";
 pub struct Avro;
 
 impl Format for Avro {
+    fn file_columns(&self, file: &Split) -> Result<Vec<Column>> {
+        Ok(read::fields_of(&container::Blocks::open(file)?)?.iter().map(Field::column).collect())
+    }
+
     fn own_columns(&self, layout: &Layout) -> Result<Option<Vec<Column>>> {
         Ok(Some(TableSchema::of(layout)?.fields.iter().map(Field::column).collect()))
     }

@@ -57,10 +57,7 @@ impl AvroReader {
             }
             None => self.default_zone,
         };
-        match Schema::parse(blocks.metadata.get(SCHEMA_KEY).ok_or_else(|| damaged("the header has no schema"))?)? {
-            Schema::Record { fields, .. } => Resolver { zone }.fields(&fields, &self.fields),
-            other => Err(Error::execution(format!("the file holds values of type {}, not records", other.hive_type()))),
-        }
+        Resolver { zone }.fields(&fields_of(blocks)?, &self.fields)
     }
 
     fn next_batch(&self, blocks: &mut Blocks, steps: &[FieldStep]) -> Result<Option<RecordBatch>> {
@@ -102,5 +99,13 @@ impl Reader for AvroReader {
 
     fn splits(&self, _path: &Path) -> bool {
         true
+    }
+}
+
+/// The fields of the schema that a file was written with.
+pub fn fields_of(blocks: &Blocks) -> Result<Vec<Field>> {
+    match Schema::parse(blocks.metadata.get(SCHEMA_KEY).ok_or_else(|| damaged("the header has no schema"))?)? {
+        Schema::Record { fields, .. } => Ok(fields),
+        other => Err(Error::execution(format!("the file holds values of type {}, not records", other.hive_type()))),
     }
 }

@@ -12,8 +12,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::writer::Output;
-use super::{Format, Layout, ReadRequest, Reader};
+use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
+use crate::types::Column;
 
 /// A file begins with these bytes, and its postscript repeats them.
 const MAGIC: &str = "ORC";
@@ -21,6 +22,10 @@ const MAGIC: &str = "ORC";
 pub struct Orc;
 
 impl Format for Orc {
+    fn file_columns(&self, file: &Split) -> Result<Vec<Column>> {
+        read::columns_of(file)
+    }
+
     fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
         Ok(Arc::new(read::OrcReader::new(request)))
     }

@@ -11,8 +11,9 @@ use std::sync::Arc;
 use parquet::errors::ParquetError;
 
 use super::writer::Output;
-use super::{Format, Layout, ReadRequest, Reader};
+use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
+use crate::types::Column;
 
 /// The key in a file's metadata for the zone from which its timestamps were converted to UTC.
 const WRITER_ZONE: &str = "writer.time.zone";
@@ -20,6 +21,10 @@ const WRITER_ZONE: &str = "writer.time.zone";
 pub struct Parquet;
 
 impl Format for Parquet {
+    fn file_columns(&self, file: &Split) -> Result<Vec<Column>> {
+        read::columns_of(file)
+    }
+
     fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
         Ok(Arc::new(read::ParquetReader::new(request)))
     }

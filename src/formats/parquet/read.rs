@@ -147,6 +147,20 @@ impl Reader for ParquetReader {
     }
 }
 
+pub fn columns_of(file: &Split) -> Result<Vec<Column>> {
+    guarded(|| {
+        let stored = footer(&file.open()?)?;
+        let leaves =
+            stored.file_metadata().schema_descr().columns().iter().map(|leaf| leaf.physical_type()).collect_vec();
+        let mut interpreter = Interpreter { leaves: &mut leaves.into_iter(), zone: Zone::UTC };
+        let column = |field: &FieldRef| {
+            let (_, data_type) = interpreter.interpret(&arrow::array::new_empty_array(field.data_type()))?;
+            Ok(Column::new(field.name(), data_type))
+        };
+        arrow_metadata(stored)?.schema().fields().iter().map(column).collect()
+    })
+}
+
 fn footer(file: &File) -> Result<ParquetMetaData> {
     let mut magic = [0; 4];
     if file.read_exact_at(&mut magic, 0).is_err() || !matches!(&magic, b"PAR1" | b"PARE") {

@@ -28,6 +28,7 @@ pub use extent::Extent;
 pub use options::{Charset, TextOptions};
 pub use serdes::{RowDecoder, own_columns};
 pub(super) use untidy::check_sample;
+pub use untidy::{first_lines, guess_encoding, split_fields};
 
 pub struct Text;
 

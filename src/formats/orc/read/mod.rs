@@ -164,3 +164,10 @@ impl Reader for OrcReader {
         Some(OrcFile::open(file).ok()?.footer.number_of_rows())
     }
 }
+
+pub fn columns_of(file: &Split) -> Result<Vec<Column>> {
+    match transactional::row_of(&OrcFile::open(file)?.root) {
+        (_, HiveType::Struct(columns)) => Ok(columns.clone()),
+        _ => Err(damaged("its rows are not structs")),
+    }
+}

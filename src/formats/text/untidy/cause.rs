@@ -54,7 +54,7 @@ impl Suspect<'_> {
             Serde::OpenCsv => self.layout.property("separatorChar").unwrap_or(",").as_bytes(),
             _ => return None,
         };
-        Some(split(self.text, separator, is_csv, self.options.escape))
+        Some(split_fields(self.text, separator, is_csv, self.options.escape))
     }
 
     fn columns(&self) -> usize {
@@ -65,10 +65,11 @@ impl Suspect<'_> {
         let (what, encoding) = match self.text {
             [_, 0, _, 0, ..] => ("is in UTF-16", "UTF-16LE"),
             [0, _, 0, _, ..] => ("is in UTF-16", "UTF-16BE"),
-            _ if self.options.separators[0] >= 0x80 || str::from_utf8(self.text).is_ok() => return None,
-            // Chinese takes its high bytes in pairs, and a European language mostly one at a time.
-            text if text.split(u8::is_ascii).all(|run| run.len() % 2 == 0) => ("is not UTF-8, but may be GBK", "GBK"),
-            _ => ("is not UTF-8, but may be Latin-1", "ISO-8859-1"),
+            _ if self.options.separators[0] >= 0x80 => return None,
+            text => match guess_encoding(text)? {
+                "GBK" => ("is not UTF-8, but may be GBK", "GBK"),
+                latin => ("is not UTF-8, but may be Latin-1", latin),
+            },
         };
         Some(Cause::new(
             what,
@@ -79,7 +80,7 @@ impl Suspect<'_> {
     /// Another separator, if the table's gives too few fields and that one gives just enough.
     pub fn better_separator(&self) -> Option<&'static str> {
         let fits = |separator: u8| {
-            let widths = [false, true].map(|quoted| split(self.text, &[separator], quoted, None).len());
+            let widths = [false, true].map(|quoted| split_fields(self.text, &[separator], quoted, None).len());
             widths.iter().any(|&width| width == self.columns() || width == self.columns() + self.partition.len())
         };
         self.fields().filter(|fields| fields.len() < self.columns())?;
@@ -133,7 +134,7 @@ impl Suspect<'_> {
         let is_wrapped = |field: &String| field.len() > 1 && field.starts_with('"') && field.ends_with('"');
         self.layout.serde() == Ok(Serde::LazySimple)
             && self.columns() > 1
-            && split(self.text, &self.options.separators[..1], true, None).iter().any(is_wrapped)
+            && split_fields(self.text, &self.options.separators[..1], true, None).iter().any(is_wrapped)
     }
 
     fn quotes(&self) -> Option<Cause> {
@@ -189,7 +190,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The fields as a person would see them. If `quoted`, a separator between quotes does not count.
-fn split(text: &[u8], separator: &[u8], quoted: bool, escape: Option<u8>) -> Vec<String> {
+pub fn split_fields(text: &[u8], separator: &[u8], quoted: bool, escape: Option<u8>) -> Vec<String> {
     let mut fields = Vec::new();
     let (mut start, mut at, mut in_quotes) = (0, 0, false);
     while at < text.len() {
@@ -204,4 +205,11 @@ fn split(text: &[u8], separator: &[u8], quoted: bool, escape: Option<u8>) -> Vec
     }
     fields.push(&text[start..]);
     fields.into_iter().map(|field| String::from_utf8_lossy(field).into_owned()).collect()
+}
+
+/// The likely encoding of text that is not UTF-8.
+pub fn guess_encoding(text: &[u8]) -> Option<&'static str> {
+    // Chinese takes its high bytes in pairs, and a European language mostly one at a time.
+    let is_paired = || text.split(u8::is_ascii).all(|run| run.len() % 2 == 0);
+    str::from_utf8(text).is_err().then(|| if is_paired() { "GBK" } else { "ISO-8859-1" })
 }

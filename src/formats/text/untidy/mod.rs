@@ -18,7 +18,8 @@ use crate::monitor::Monitor;
 use crate::settings::keys;
 use crate::warehouse::partition_name;
 use cause::{Cause, Suspect, counted};
-pub use sample::check_sample;
+pub use cause::{guess_encoding, split_fields};
+pub use sample::{check_sample, first_lines};
 
 /// More untidy lines than this at the top of a file are not a heading.
 const LONGEST_HEADING: usize = 10;

@@ -11,6 +11,21 @@ use crate::monitor::Monitor;
 
 const SAMPLE_LINES: usize = 1000;
 
+/// Up to `limit` lines from the start of a file, less the blank ones.
+pub fn first_lines(layout: &Layout, split: &Split, limit: usize) -> Result<Vec<Vec<u8>>> {
+    let (mut blocks, charset) = file::open(split, &TextOptions::new(layout)?)?;
+    let mut found = Vec::new();
+    while found.len() < limit
+        && let Some(block) = blocks.next_block()?
+    {
+        let recoded = charset.map(|charset| charset.decode(block.data));
+        let data = recoded.as_deref().map_or(block.data, str::as_bytes);
+        let filled = lines(data).filter(|line| line.len > 0).take(limit - found.len());
+        found.extend(filled.map(|line| data[line.range()].to_vec()));
+    }
+    Ok(found)
+}
+
 /// Refuses a file that plainly has another separator than the table, and gives a notice if it is only untidy.
 pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String)], monitor: &Monitor) -> Result<()> {
     let options = TextOptions::new(layout)?;
