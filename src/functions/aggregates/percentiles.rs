@@ -15,7 +15,7 @@ use crate::types::{Column, list_array, struct_array};
 const DEFAULT_BINS: usize = 10_000;
 
 const FRACTION: Param = Param::new("fraction", "a number or an array of numbers", |found| match found {
-    HiveType::Array(element) => element.is_numeric(),
+    HiveType::Array(element) => element.is_numeric() || element.is_string() || **element == HiveType::Void,
     _ => found.is_numeric() || found.is_string(),
 });
 

@@ -1,5 +1,6 @@
 //! XPath 1.0 on XML text. No DTD or external entity is ever read.
 
+use sxd_document::dom::Document;
 use sxd_xpath::nodeset::Node;
 use sxd_xpath::{Context, Factory, Value, XPath};
 
@@ -91,6 +92,7 @@ fn evaluate<R: Output>(args: &Args, convert: fn(Option<Value>) -> R) -> Result<A
         };
         let package =
             sxd_document::parser::parse(xml).map_err(|error| Error::execution(format!("Invalid XML: {error}")))?;
+        simplify(package.as_document());
         let mut context = Context::new();
         // As in Hive, no prefix is bound to a document's namespace. The library insists that each is bound to something.
         for before in source.split(':').rev().skip(1) {
@@ -101,6 +103,22 @@ fn evaluate<R: Output>(args: &Args, convert: fn(Option<Value>) -> R) -> Result<A
         let value = paths.get(source)?.evaluate(&context, package.as_document().root());
         Ok(convert(Some(value.map_err(|error| invalid(source, error))?)))
     })
+}
+
+/// Takes elements out of their namespaces, which Hive ignores, and joins text that the parser cut at each entity.
+fn simplify(document: Document) {
+    let mut pending: Vec<_> = document.root().children().into_iter().filter_map(|child| child.element()).collect();
+    while let Some(element) = pending.pop() {
+        element.set_name(element.name().local_part());
+        let children = element.children();
+        pending.extend(children.iter().filter_map(|child| child.element()));
+        for run in children.chunk_by(|left, right| left.text().and(right.text()).is_some()).filter(|run| run.len() > 1)
+        {
+            let texts: Vec<_> = run.iter().filter_map(|child| child.text()).collect();
+            texts[0].set_text(&texts.iter().map(|text| text.text()).collect::<String>());
+            texts[1..].iter().for_each(|text| text.remove_from_parent());
+        }
+    }
 }
 
 fn compile(source: &str) -> Result<XPath> {

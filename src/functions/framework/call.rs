@@ -151,6 +151,7 @@ impl<'a> Call<'a> {
     fn refusal(&self, number: u32, title: &str, reason: impl Display) -> Error {
         let (number, title) = match self.function.map(|function| &function.signature) {
             Some(Signature::Method(_)) => (10014, "Wrong arguments"),
+            Some(Signature::Counted(_)) if number == 10016 => (10014, "Wrong arguments"),
             _ => (number, title),
         };
         let error = Error::numbered(number, format!("{title} in {}({}): {reason}", self.name, self.types().join(", ")));

@@ -41,7 +41,7 @@ pub mod prelude {
     pub use arrow::array::ArrayRef;
 
     pub use super::Body::{Aggregate, Generator, Kernel, Scalar, Window};
-    pub use super::Signature::{Generic, Method};
+    pub use super::Signature::{Counted, Generic, Method};
     pub use super::signature::params::*;
     pub use super::{Args, Call, Function, List, Optional, Param};
     pub use crate::error::{Error, Result};

@@ -4,13 +4,15 @@ use std::fmt::Write;
 
 use crate::types::HiveType;
 
-/// Hive has two kinds of function, which refuse arguments with different errors.
+/// Hive's kinds of function refuse arguments with different errors.
 #[derive(Debug)]
 pub enum Signature {
     /// A `GenericUDF`: error 10015 for a wrong number of arguments, and 10016 for a wrong type.
     Generic(&'static [Param]),
     /// A `UDF`, whose Java method is found by implicit conversion: error 10014 for either.
     Method(&'static [Param]),
+    /// A `GenericUDF` that checks types for itself: error 10015 for a wrong number, and 10014 for a wrong type.
+    Counted(&'static [Param]),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,7 +127,7 @@ pub mod params {
 
 impl Signature {
     pub fn params(&self) -> &'static [Param] {
-        let (Self::Generic(params) | Self::Method(params)) = self;
+        let (Self::Generic(params) | Self::Method(params) | Self::Counted(params)) = self;
         params
     }
 

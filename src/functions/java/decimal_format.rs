@@ -158,7 +158,10 @@ impl DecimalFormat {
             first if is_engineering => first - first.rem_euclid(self.most_whole as i64),
             first => first + 1 - self.least_whole as i64,
         };
-        self.write_plain(out, digits.shifted(-exponent));
+        let mantissa = digits.shifted(-exponent);
+        let whole = mantissa.whole_digits().max(self.least_whole);
+        let least_places = (self.least_whole + self.least_places).saturating_sub(whole);
+        mantissa.write(out, whole, 0, mantissa.places().max(least_places));
         write!(out, "E{}{:0width$}", if exponent < 0 { "-" } else { "" }, exponent.abs())
     }
 }

@@ -21,7 +21,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["str_to_map"],
-        signature: Generic(&[text("text"), text("pair_pattern").optional(), text("key_pattern").optional()]),
+        signature: Method(&[text("text"), text("pair_pattern").optional(), text("key_pattern").optional()]),
         doc: "A map of the pairs in text. Regular expressions separate pairs (',' if omitted) and key from value (':').",
         examples: &[("str_to_map('a=1&b=2', '&', '=')", r#"{"a":"1","b":"2"}"#)],
         body: Scalar(|call| {

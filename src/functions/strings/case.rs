@@ -7,14 +7,14 @@ use crate::types::fit_chars;
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["upper", "ucase"],
-        signature: Generic(&[primitive("text")]),
+        signature: Counted(&[primitive("text")]),
         doc: "The text in upper case.",
         examples: &[("upper('Café')", "CAFÉ")],
         body: Scalar(|call| recased(call, str::make_ascii_uppercase, str::to_uppercase)),
     },
     Function {
         names: &["lower", "lcase"],
-        signature: Generic(&[primitive("text")]),
+        signature: Counted(&[primitive("text")]),
         doc: "The text in lower case.",
         examples: &[("lower('CAFÉ')", "café")],
         body: Scalar(|call| recased(call, str::make_ascii_lowercase, str::to_lowercase)),

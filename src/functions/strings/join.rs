@@ -11,7 +11,7 @@ const PADDING: &[Param] = &[printable("text"), int("length"), printable("padding
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["concat"],
-        signature: Generic(&[primitive("part").optional().repeated()]),
+        signature: Method(&[primitive("part").optional().repeated()]),
         doc: "Joins strings, or binaries; NULL if any part is NULL. The operator || is the same.",
         examples: &[("concat('a', 1, true), concat('a', null)", "a1true\tNULL")],
         body: Scalar(concat),

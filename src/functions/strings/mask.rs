@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::char_count;
-use crate::functions::bind;
 use crate::functions::framework::prelude::*;
+use crate::functions::{bind, operators};
 use crate::types::calendar::{Civil, lenient_days};
 
 /// As an argument, leaves that kind of character or that part of a date as it is.
@@ -129,8 +131,8 @@ impl Replacements {
     fn integer(&self, value: i64, hidden: impl Fn(usize) -> Range<usize>) -> i64 {
         let digits = if value == 0 { String::new() } else { value.unsigned_abs().to_string() };
         let hidden = hidden(digits.len());
-        let digit = |(at, digit)| if hidden.contains(&at) { self.number } else { i64::from(digit - b'0') };
-        let digits = digits.bytes().enumerate().map::<i64, _>(|pair: (usize, u8)| digit(pair));
+        let digit = |(at, digit): (usize, u8)| if hidden.contains(&at) { self.number } else { i64::from(digit - b'0') };
+        let digits = digits.bytes().enumerate().map(digit);
         digits.fold(0_i64, |masked, digit| masked.wrapping_mul(10).wrapping_add(digit)).wrapping_mul(value.signum())
     }
 
@@ -150,18 +152,25 @@ fn masked(mut call: Call, first: usize, hidden: fn(usize, usize) -> Range<usize>
     let replacements = Replacements::new(&call, first);
     let (returns, environment) = (call.data_type(0).clone(), call.environment);
     if returns.is_string() {
+        // A char is masked together with its padding, and a bounded type comes back with its greatest length.
+        let (width, returns) = match returns {
+            HiveType::Char(width) => (width as usize, HiveType::Char(HiveType::MAX_CHAR_LENGTH)),
+            HiveType::Varchar(_) => (0, HiveType::Varchar(HiveType::MAX_VARCHAR_LENGTH)),
+            _ => (0, returns),
+        };
         call.kernel(returns, move |args| {
             args.write(|out: &mut String, text: &str| {
-                let hidden = hidden(n, char_count(text));
+                let hidden = hidden(n, char_count(text).max(width));
                 let mask =
                     |(at, character)| if hidden.contains(&at) { replacements.character(character) } else { character };
-                out.extend(text.chars().enumerate().map(mask));
+                out.extend(text.chars().pad_using(width, |_| ' ').enumerate().map(mask));
+                out.truncate(if width > 0 { out.trim_end_matches(' ').len() } else { out.len() });
             })
         })
     } else if returns.is_integer() {
         call.convert(0, &HiveType::BigInt)?;
         let kernel = move |args: &Args| args.map(|value: i64| replacements.integer(value, |length| hidden(n, length)));
-        crate::functions::operators::cast(call.kernel(HiveType::BigInt, kernel)?, &returns, environment)
+        operators::cast(call.kernel(HiveType::BigInt, kernel)?, &returns, environment)
     } else if returns == HiveType::Date {
         call.kernel(returns, move |args| args.map(|days: i32| replacements.date(days)))
     } else {

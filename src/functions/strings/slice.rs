@@ -6,7 +6,7 @@ use crate::functions::framework::prelude::*;
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["length"],
-        signature: Generic(&[TEXT_OR_BINARY]),
+        signature: Counted(&[TEXT_OR_BINARY]),
         doc: "The number of characters in a string, or of bytes in binary.",
         examples: &[("length('数据'), length(binary('数据'))", "2\t6")],
         body: Scalar(
@@ -15,14 +15,14 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["character_length", "char_length"],
-        signature: Generic(&[TEXT_OR_BINARY]),
+        signature: Counted(&[TEXT_OR_BINARY]),
         doc: "The number of characters in a string, or in binary read as UTF-8.",
         examples: &[("char_length('数据')", "2")],
         body: Scalar(char_length),
     },
     Function {
         names: &["octet_length"],
-        signature: Generic(&[TEXT_OR_BINARY]),
+        signature: Counted(&[TEXT_OR_BINARY]),
         doc: "The number of bytes, in UTF-8.",
         examples: &[("octet_length('数据')", "6")],
         body: Scalar(octet_length),
@@ -53,21 +53,21 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["trim"],
-        signature: Generic(&[text("text")]),
+        signature: Method(&[text("text")]),
         doc: "Removes spaces from both ends. Tabs and line ends stay.",
         examples: &[("trim('  a b  ')", "a b")],
         body: Kernel(HiveType::String, |args| args.map(trimmed::<true, true>)),
     },
     Function {
         names: &["ltrim"],
-        signature: Generic(&[text("text")]),
+        signature: Method(&[text("text")]),
         doc: "Removes spaces from the start.",
         examples: &[("ltrim('  a b')", "a b")],
         body: Kernel(HiveType::String, |args| args.map(trimmed::<true, false>)),
     },
     Function {
         names: &["rtrim"],
-        signature: Generic(&[text("text")]),
+        signature: Method(&[text("text")]),
         doc: "Removes spaces from the end.",
         examples: &[("rtrim('a b  ')", "a b")],
         body: Kernel(HiveType::String, |args| args.map(trimmed::<false, true>)),
