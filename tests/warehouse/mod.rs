@@ -1,0 +1,9 @@
+mod concurrency;
+mod dfs;
+mod faults;
+mod locations;
+mod model;
+mod removal;
+mod state;
+mod stored_format;
+mod undo;

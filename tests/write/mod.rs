@@ -1,5 +1,5 @@
 //! Writing: every format, and the files that an insert leaves.
 
-mod files;
+pub mod files;
 mod formats;
 mod inserts;

@@ -1,0 +1,12 @@
+select d.name, param_key, param_value from sys.dbs d join sys.database_params p on d.db_id = p.db_id;
+select bucket_col_name from sys.bucketing_cols;
+select column_name, `order` from sys.sort_cols;
+select distinct skewed_col_name from sys.skewed_col_names;
+select param_value from sys.table_params where param_key = 'kept';
+insert into shop.customers (id, name, age) values (1, 'bob', 40);
+select * from shop.customers order by name;
+select * from shop.orders;
+select * from shop.big;
+undo;
+undo;
+select * from dropped;
