@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, UInt32Array, make_comparator};
+use arrow::buffer::OffsetBuffer;
 use arrow::compute::{SortOptions, is_not_null, is_null, nullif, take};
 use datafusion::logical_expr::Expr;
 
@@ -39,14 +40,14 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["map_keys"],
         signature: Generic(&[map("map")]),
-        doc: "The keys of a map, as an array.",
+        doc: "The keys of a map, as an array; empty for NULL.",
         examples: &[("map_keys(map('a', 1, 'b', 2))", r#"["a","b"]"#)],
         body: Scalar(|call| map_part(call, 0)),
     },
     Function {
         names: &["map_values"],
         signature: Generic(&[map("map")]),
-        doc: "The values of a map, as an array.",
+        doc: "The values of a map, as an array; empty for NULL.",
         examples: &[("map_values(map('a', 1, 'b', 2))", "[1,2]")],
         body: Scalar(|call| map_part(call, 1)),
     },
@@ -185,8 +186,15 @@ fn map_part(call: Call, part: usize) -> Result<Typed> {
     let HiveType::Map(key, value) = call.data_type(0).clone() else { return Err(call.wrong_type(0, "a map")) };
     call.kernel(HiveType::Array(if part == 0 { key } else { value }), move |args| {
         let array = args.array(0)?;
-        let map = array.as_map();
-        list_array(map.offsets().clone(), map.entries().column(part).clone(), map.nulls().cloned())
+        let (map, elements) = (array.as_map(), elements(&array));
+        if map.null_count() == 0 {
+            return list_array(map.offsets().clone(), map.entries().column(part).clone(), None);
+        }
+        // A NULL map counts as empty, but Arrow lets it keep entries.
+        let ranges = || (0..map.len()).map(|row| elements(row).unwrap_or_default());
+        let kept: UInt32Array = ranges().flatten().map(|entry| entry as u32).collect();
+        let offsets = OffsetBuffer::from_lengths(ranges().map(|range| range.len()));
+        list_array(offsets, take(map.entries().column(part), &kept, None)?, None)
     })
 }
 

@@ -47,7 +47,7 @@ pub static FUNCTIONS: &[Function] = &[
     unary!("cos", "The cosine of an angle in radians.", ("cos(0)", "1.0"), |x| x.cos()),
     unary!("tan", "The tangent of an angle in radians.", ("tan(0)", "0.0"), |x| x.tan()),
     unary!("asin", "The arc sine; NaN outside -1 to 1.", ("asin(2)", "NaN"), |x| x.asin()),
-    unary!("acos", "The arc cosine; NaN outside -1 to 1.", ("acos(1)", "0.0"), |x| x.acos()),
+    unary!("acos", "The arc cosine; NULL outside -1 to 1.", ("acos(1)", "0.0"), |x| x.acos(), if x.abs() <= 1.0),
     unary!("atan", "The arc tangent.", ("atan(1)", "0.7853981633974483"), |x| x.atan()),
     // In Java 8's order of operations, which decides the last digit.
     unary!("degrees", "Radians as degrees.", ("degrees(pi())", "180.0"), |x| x * 180.0 / PI),

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::functions::bind;
 use crate::functions::dates::truncate_date;
 use crate::functions::framework::prelude::*;
 use crate::functions::operators::{cast, number};
@@ -163,7 +164,11 @@ fn truncate(mut call: Call) -> Result<Typed> {
             return Err(call.wrong_arguments("it takes a date and a unit, or a number"));
         }
         Some(unit) if !unit.is_integer() && !is_null(1) => return Err(call.wrong_type(1, "an integer")),
-        Some(_) => call.convert(1, &HiveType::BigInt)?,
+        Some(_) => {
+            // Unlike `round`, it takes NULL places as none.
+            let places = vec![call.args.remove(1), Typed::literal(0i64, HiveType::BigInt)];
+            call.args.push(bind("nvl", places, call.environment)?);
+        }
         None => {}
     }
     round(call, Rounding::TowardsZero)

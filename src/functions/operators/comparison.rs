@@ -6,6 +6,7 @@ use arrow::compute::and_kleene;
 use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
 use datafusion::logical_expr::{Cast, Expr, Operator, binary_expr};
+use indexmap::IndexMap;
 
 use super::cast;
 use super::literals::decimal_from;
@@ -14,6 +15,8 @@ use crate::functions::Environment;
 use crate::functions::collections::field_at;
 use crate::functions::framework::prelude::*;
 use crate::types::{can_cast, comparison_type, decimal};
+
+const MIXED_CANDIDATES: &str = "The arguments for IN should be the same type!";
 
 macro_rules! comparison {
     ($names:expr, $operator:ident, $doc:literal, $examples:expr) => {
@@ -113,28 +116,33 @@ fn interpreted(constant: Typed, other: &Typed, environment: &Environment) -> Res
     }
 }
 
+/// Each candidate meets the value in their own common type, so `text IN ('a', 1)` compares strings and also numbers.
 fn membership(mut call: Call) -> Result<Typed> {
-    let environment = call.environment;
-    for index in 1..call.args.len() {
-        call.args[index] = interpreted(call.args[index].clone(), &call.args[0], environment)?;
-    }
     if let HiveType::Struct(fields) = call.data_type(0) {
         let width = fields.len();
         return row_membership(call, width);
     }
-    let common = call.joined_type(0..call.args.len(), comparison_type);
-    let common = common.map_err(|_| call.wrong_arguments("The arguments for IN should be the same type!"))?;
-    call.convert_all(&common.max(HiveType::Boolean))?;
-    let mut candidates = call.into_exprs();
-    let value = candidates.remove(0);
-    let test = if candidates.len() == 1 { value.eq(candidates.remove(0)) } else { value.in_list(candidates, false) };
-    Ok(Typed::new(test, HiveType::Boolean))
+    let environment = call.environment;
+    let mut lists: IndexMap<HiveType, Vec<Expr>> = IndexMap::new();
+    for index in 1..call.args.len() {
+        let candidate = interpreted(call.args[index].clone(), &call.args[0], environment)?;
+        let common = comparison_type(call.data_type(0), &candidate.data_type);
+        let common = common.ok_or_else(|| call.wrong_arguments(MIXED_CANDIDATES))?.max(HiveType::Boolean);
+        let candidate = cast(candidate, &common, environment)?;
+        lists.entry(common).or_default().push(candidate.expr);
+    }
+    let value = call.args.swap_remove(0);
+    let test = |(common, mut list): (HiveType, Vec<Expr>)| {
+        let value = cast(value.clone(), &common, environment)?.expr;
+        Ok(if list.len() == 1 { value.eq(list.remove(0)) } else { value.in_list(list, false) })
+    };
+    Ok(junction(Operator::Or, lists.into_iter().map(test).collect::<Result<_>>()?))
 }
 
 /// `(a, b) IN (…)` as equalities, which partition pruning understands.
 fn row_membership(call: Call, width: usize) -> Result<Typed> {
     if call.types().any(|row| !matches!(row, HiveType::Struct(fields) if fields.len() == width)) {
-        return Err(call.wrong_arguments("The arguments for IN should be the same type!"));
+        return Err(call.wrong_arguments(MIXED_CANDIDATES));
     }
     let field = |row: &Typed, index| field_at(row.clone(), index, call.environment);
     let equals = |candidate: &Typed| {
