@@ -1,6 +1,7 @@
 //! The types and values of constants.
 
 use datafusion::common::ScalarValue;
+use datafusion::logical_expr::Expr;
 
 use super::cast;
 use crate::functions::Environment;
@@ -66,12 +67,23 @@ fn exact_decimal(value: i128, scale: u8) -> Typed {
 ///
 /// Hive keeps the declared type for a table's column, but prints and calculates with this one
 /// (`WritableConstantHiveDecimalObjectInspector`).
-pub fn narrowed(value: Typed) -> Typed {
+pub(super) fn narrowed(value: Typed) -> Typed {
     match (value.constant(), &value.data_type) {
         (Some(ScalarValue::Decimal128(Some(digits), ..)), HiveType::Decimal(_, scale)) => {
             exact_decimal(*digits, *scale)
         }
         _ => value,
+    }
+}
+
+/// A column of a query's result, in the type that Hive prints it as.
+pub fn as_printed(value: Typed) -> Typed {
+    match (&value.expr, &value.data_type) {
+        // `StringHelper` does not pad; Hive does that only when the value is stored or shuffled.
+        (Expr::ScalarFunction(call), HiveType::Char(_)) if matches!(call.name(), "upper" | "lower") => {
+            Typed::new(value.expr, HiveType::String)
+        }
+        _ => narrowed(value),
     }
 }
 

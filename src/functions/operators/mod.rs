@@ -12,7 +12,8 @@ mod times;
 pub use super::collections::field;
 pub use casts::cast;
 pub(super) use comparison::compare;
-pub use literals::{interval, literal, narrowed};
+use literals::narrowed;
+pub use literals::{as_printed, interval, literal};
 
 use super::framework::prelude::*;
 use crate::types::converts_implicitly;
