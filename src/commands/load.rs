@@ -6,7 +6,6 @@ use super::part::Part;
 use super::{Context, rewrite, statistics};
 use crate::error::{Error, Result};
 use crate::formats;
-use crate::monitor::Monitor;
 use crate::syntax::ast;
 use crate::warehouse::{self, FileStatus, Location, PartitionFilter, Storage, Table, Transaction};
 
@@ -99,13 +98,15 @@ fn target<'a>(context: &Context, table: &'a Table, values: Vec<String>, overwrit
     Ok(Part { table, partition: Some(partition) })
 }
 
-/// Refuses files that plainly have another format or separator.
+/// Refuses files that plainly have another format or separator, and remarks on the first that is only untidy.
 fn check_files(context: &Context, part: &Part, files: &[FileStatus]) -> Result<()> {
     let (layout, spec) = (part.layout(context)?, part.spec());
     layout.format()?;
-    // What is only untidy is remarked on for the first file alone.
-    let monitors = std::iter::once(context.monitor.clone()).chain(std::iter::repeat(Monitor::default()));
-    files.iter().zip(monitors).try_for_each(|(file, monitor)| formats::check_load(&layout, &file.path, &spec, &monitor))
+    let remarks = files.iter().map(|file| formats::check_load(&layout, &file.path, &spec));
+    if let Some(remark) = remarks.collect::<Result<Vec<_>>>()?.iter().flatten().next() {
+        context.monitor.notice(remark);
+    }
+    Ok(())
 }
 
 fn place(

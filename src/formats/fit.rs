@@ -8,7 +8,6 @@ use super::codec::Codec;
 use super::registry::{AVRO, ORC, PARQUET, RCFILE, SEQUENCEFILE, StoredAs, TEXTFILE};
 use super::{Layout, Split, text};
 use crate::error::{Error, Result};
-use crate::monitor::Monitor;
 use crate::settings::keys;
 
 /// Enough of the start of a file to know its format by.
@@ -25,14 +24,15 @@ enum Content {
     Zip,
 }
 
-/// Fails if the file plainly has another format or separator. `partition` has the static keys and their values.
-pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)], monitor: &Monitor) -> Result<()> {
-    let Some(wanted) = StoredAs::with_input_format(&layout.input_format) else { return Ok(()) };
+/// Fails if the file plainly has another format or separator, and returns a notice if it is only untidy. `partition` has
+/// the static keys and their values.
+pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)]) -> Result<Option<String>> {
+    let Some(wanted) = StoredAs::with_input_format(&layout.input_format) else { return Ok(None) };
     let in_file = |error: std::io::Error| Error::from(error).context(path.display());
     let file = File::open(path).map_err(in_file)?;
     let size = file.metadata().map_err(in_file)?.len();
     if size == 0 || !layout.settings.get(&keys::FILE_FORMAT_CHECK) {
-        return Ok(());
+        return Ok(None);
     }
     match content(&file, size).map_err(in_file)? {
         Content::Compressed(codec) if wanted == TEXTFILE && Codec::of_file(path) == Some(codec) => {}
@@ -40,9 +40,9 @@ pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)], 
         found => return Err(misfit(layout, path, wanted, &found)),
     }
     if wanted == TEXTFILE {
-        text::check_sample(layout, &Split::whole(path.to_owned(), size), partition, monitor)
+        text::check_sample(layout, &Split::whole(path.to_owned(), size), partition)
     } else {
-        Ok(())
+        Ok(None)
     }
 }
 

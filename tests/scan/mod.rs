@@ -1,7 +1,9 @@
 //! Reading text: the fast paths against plain ones, on seeded random input.
 
 mod files;
+mod notices;
 mod numbers;
+mod pruning;
 mod rows;
 
 use std::io::Write;

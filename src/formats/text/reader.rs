@@ -14,6 +14,7 @@ use super::{Charset, TextOptions, file};
 use crate::error::Result;
 use crate::formats::codec::Codec;
 use crate::formats::{Batches, ReadRequest, Reader, Split};
+use crate::monitor::Monitor;
 
 /// About how much smaller compression makes text.
 const COMPRESSION_RATIO: u64 = 4;
@@ -23,6 +24,7 @@ pub struct TextReader {
     deserializer: Box<dyn Deserializer>,
     offsets: bool,
     untidy: Untidy,
+    monitor: Monitor,
 }
 
 impl TextReader {
@@ -31,7 +33,8 @@ impl TextReader {
         Ok(Self {
             deserializer: deserializer(&request, &options)?,
             offsets: request.offsets,
-            untidy: Untidy::new(request.layout, options.clone(), request.monitor),
+            untidy: Untidy::new(request.layout, options.clone()),
+            monitor: request.monitor,
             options,
         })
     }
@@ -52,6 +55,16 @@ impl TextReader {
         })?;
         self.untidy.record(split, block, data, faults.untidy);
         if self.offsets { with_offsets(&batch, block) } else { Ok(batch) }
+    }
+}
+
+/// The scan is over once its reader is dropped.
+impl Drop for TextReader {
+    fn drop(&mut self) {
+        // The file was readable a moment ago; if it no longer is, there is nothing useful to say.
+        if let Ok(Some(notice)) = self.untidy.notice() {
+            self.monitor.notice(notice);
+        }
     }
 }
 

@@ -10,6 +10,8 @@ use crate::formats::text::TextOptions;
 /// The separators that people use, as they are written in a statement.
 const SEPARATORS: [(u8, &str); 5] = [(b',', ","), (b'\t', "\\t"), (b';', "\\073"), (b'|', "|"), (1, "\\001")];
 
+const WORDS_FOR_TOTAL: [&str; 4] = ["total", "grand total", "合计", "总计"];
+
 pub struct Cause {
     /// Completes "Line 3 of the file …".
     pub what: String,
@@ -32,12 +34,14 @@ pub struct Suspect<'a> {
 }
 
 impl Suspect<'_> {
-    /// `leading_lines` is given if the line is among so many untidy ones with which the file starts.
-    pub fn cause(&self, column: usize, leading_lines: Option<usize>) -> Cause {
+    /// `number` is the line's in its file. `run` counts the untidy lines that start with it, if they are few.
+    pub fn cause(&self, column: usize, number: usize, run: Option<usize>) -> Cause {
         let name = &self.layout.columns[column].name;
         self.encoding()
             .or_else(|| self.separator())
-            .or_else(|| self.heading(leading_lines?))
+            .or_else(|| self.heading(run.filter(|_| number == self.options.header_lines + 1)?))
+            .or_else(|| self.repeated_header(number))
+            .or_else(|| self.total())
             .or_else(|| self.blank())
             .or_else(|| self.quotes())
             .or_else(|| self.width())
@@ -117,11 +121,25 @@ impl Suspect<'_> {
         } else {
             return None;
         };
-        let (table, count) = (self.layout.table_name(), self.options.header_lines + leading_lines);
         Some(Cause::new(
             what,
-            format!("To skip it: ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{count}');"),
+            format!("To skip it: {}", self.skip("header", self.options.header_lines + leading_lines)),
         ))
+    }
+
+    fn repeated_header(&self, number: usize) -> Option<Cause> {
+        let fix = format!("Remove it, or if no data comes before it: {}", self.skip("header", number));
+        self.names_columns().then(|| Cause::new("names the columns", fix))
+    }
+
+    fn total(&self) -> Option<Cause> {
+        let label = self.fields()?[0].to_lowercase();
+        let fix = format!("If each file ends with one: {}", self.skip("footer", self.options.footer_lines + 1));
+        WORDS_FOR_TOTAL.iter().any(|word| label.starts_with(word)).then(|| Cause::new("looks like a total", fix))
+    }
+
+    fn skip(&self, part: &str, lines: usize) -> String {
+        format!("ALTER TABLE {} SET TBLPROPERTIES ('skip.{part}.line.count'='{lines}');", self.layout.table_name())
     }
 
     fn blank(&self) -> Option<Cause> {
@@ -132,7 +150,8 @@ impl Suspect<'_> {
     /// Whether a field is wrapped in quotes, which the SerDe takes for data.
     pub fn is_quoted(&self) -> bool {
         let is_wrapped = |field: &String| field.len() > 1 && field.starts_with('"') && field.ends_with('"');
-        self.layout.serde() == Ok(Serde::LazySimple)
+        self.text.contains(&b'"')
+            && self.layout.serde() == Ok(Serde::LazySimple)
             && self.columns() > 1
             && split_fields(self.text, &self.options.separators[..1], true, None).iter().any(is_wrapped)
     }

@@ -14,7 +14,6 @@ use super::marks::count_lines;
 use super::{TextOptions, file};
 use crate::error::Result;
 use crate::formats::{Layout, Split};
-use crate::monitor::Monitor;
 use crate::settings::keys;
 use crate::warehouse::partition_name;
 use cause::{Cause, Suspect, counted};
@@ -24,11 +23,10 @@ pub use sample::{check_sample, first_lines};
 /// More untidy lines than this at the top of a file are not a heading.
 const LONGEST_HEADING: usize = 10;
 
-/// Collects what the threads of a scan find, and gives the notice when the scan is dropped.
+/// Collects what the threads of a scan find.
 pub struct Untidy {
     layout: Layout,
     options: TextOptions,
-    monitor: Monitor,
     /// Given for a file that is not yet in its partition's folder.
     partition: Option<Vec<(String, String)>>,
     /// Whether there may be more untidy lines than were seen.
@@ -46,8 +44,8 @@ struct Findings {
 }
 
 impl Untidy {
-    pub fn new(layout: Layout, options: TextOptions, monitor: Monitor) -> Self {
-        Self { layout, options, monitor, partition: None, partial: false, found: Mutex::new(None) }
+    pub fn new(layout: Layout, options: TextOptions) -> Self {
+        Self { layout, options, partition: None, partial: false, found: Mutex::new(None) }
     }
 
     fn sampling(mut self, partition: &[(String, String)], partial: bool) -> Self {
@@ -104,30 +102,22 @@ impl Untidy {
         self.partition.clone().unwrap_or_else(|| named.collect())
     }
 
-    fn notice(&self, Findings { lines, first, column, run }: &Findings) -> Result<String> {
+    pub fn notice(&self) -> Result<Option<String>> {
+        let Some(Findings { lines, first, column, run }) = &self.found.lock().take() else { return Ok(None) };
         let number = first.line_number(&self.options)?;
         let partition = self.partition_of(&first.file.path);
         let suspect =
             Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
-        let Cause { what, fix } = suspect.cause(*column, run.filter(|_| number == self.options.header_lines + 1));
+        let Cause { what, fix } = suspect.cause(*column, number, *run);
         let (at_least, verb) = (if self.partial { "At least " } else { "" }, if *lines == 1 { "does" } else { "do" });
         let (count, table, path) = (counted(*lines, "line"), self.layout.table_name(), first.file.path.display());
-        Ok(format!("{at_least}{count} {verb} not fit {table}. Line {number} of {path} {what}.\n{fix}"))
+        Ok(Some(format!("{at_least}{count} {verb} not fit {table}. Line {number} of {path} {what}.\n{fix}")))
     }
 }
 
 fn line_at(data: &[u8], start: usize) -> &[u8] {
     let rest = &data[start..];
     lines(rest).next().map_or(rest, |line| &rest[line.range()])
-}
-
-impl Drop for Untidy {
-    fn drop(&mut self) {
-        // The file was readable a moment ago; if it no longer is, there is nothing useful to say.
-        if let Some(Ok(notice)) = self.found.get_mut().take().map(|findings| self.notice(&findings)) {
-            self.monitor.notice(notice);
-        }
-    }
 }
 
 /// A line of a file.

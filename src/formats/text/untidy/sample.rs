@@ -26,11 +26,12 @@ pub fn first_lines(layout: &Layout, split: &Split, limit: usize) -> Result<Vec<V
     Ok(found)
 }
 
-/// Refuses a file that plainly has another separator than the table, and gives a notice if it is only untidy.
-pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String)], monitor: &Monitor) -> Result<()> {
+/// Refuses a file that plainly has another separator than the table, and returns a notice if it is only untidy.
+pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String)]) -> Result<Option<String>> {
     let options = TextOptions::new(layout)?;
-    let (mut blocks, charset) = file::open(split, &options)?;
-    let Some(block) = blocks.next_block()? else { return Ok(()) };
+    let in_file = |error: Error| error.context(split.path.display());
+    let (mut blocks, charset) = file::open(split, &options).map_err(in_file)?;
+    let Some(block) = blocks.next_block().map_err(in_file)? else { return Ok(None) };
     let recoded = charset.map(|charset| charset.decode(block.data));
     let data = recoded.as_deref().map_or(block.data, str::as_bytes);
     let rows = Vec::from_iter(lines(data).take(SAMPLE_LINES));
@@ -44,27 +45,22 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     }
 
     let mut faults = Faults::default();
+    let request = ReadRequest::all(layout.clone(), Monitor::default());
     // A SerDe that cannot read at all says so when the table is read.
-    let Ok(deserializer) = deserializer(&ReadRequest::all(layout.clone(), monitor.clone()), &options) else {
-        return Ok(());
-    };
+    let Ok(deserializer) = deserializer(&request, &options) else { return Ok(None) };
     if let Err(error) = deserializer.rows(data, &rows, &mut faults) {
         let line = Place::new(split, &block, data, faults.fatal.unwrap_or(0)).line_number(&options)?;
-        monitor.notice(format!(
-            "Line {line} of {} will stop queries of {}: {error}",
-            split.path.display(),
-            layout.table_name()
-        ));
-        return Ok(());
+        let (name, table) = (split.path.display(), layout.table_name());
+        return Ok(Some(format!("Line {line} of {name} will stop queries of {table}: {error}")));
     }
     // These two cause no NULL in a string column, and so a scan would not see them.
     let header = suspects.first().filter(|(_, line)| line.names_columns() && layout.columns.len() > 1);
     let quoted = suspects.iter().filter(|(_, line)| line.is_quoted());
     faults.untidy.extend(header.into_iter().chain(quoted).map(|(start, _)| (*start, 0)));
 
-    let untidy = Untidy::new(layout.clone(), options.clone(), monitor.clone());
-    untidy.sampling(partition, rows.len() == SAMPLE_LINES).record(split, &block, data, faults.untidy);
-    Ok(())
+    let untidy = Untidy::new(request.layout, options.clone()).sampling(partition, rows.len() == SAMPLE_LINES);
+    untidy.record(split, &block, data, faults.untidy);
+    untidy.notice()
 }
 
 /// A title or a total may be an exception, but nine lines in ten must agree.

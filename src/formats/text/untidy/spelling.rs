@@ -12,13 +12,17 @@ pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
     let (reason, fix) = if WORDS_FOR_NULL.iter().any(|word| word.eq_ignore_ascii_case(text)) {
         ("", format!("If that means NULL: {}", set_property(layout, "serialization.null.format", text)))
     } else if data_type.is_datetime() {
-        let fix = match (date_pattern(text), data_type) {
+        let pattern = date_pattern(text);
+        let mut fix = match (&pattern, data_type) {
             (Some(pattern), HiveType::Timestamp) => {
-                format!("To read it so: {}", set_property(layout, "timestamp.formats", &pattern))
+                format!("To read it so: {}", set_property(layout, "timestamp.formats", pattern))
             }
             (Some(pattern), _) => convert(format!("to_date(from_unixtime(unix_timestamp({name}, '{pattern}')))")),
             (None, _) => convert(format!("from_unixtime(unix_timestamp({name}, 'its pattern'))")),
         };
+        if pattern.is_some_and(|pattern| pattern.starts_with("MM/dd")) {
+            fix += " If the day comes first, write dd/MM instead.";
+        }
         (": dates are spelt 2024-12-31", fix)
     } else if *data_type == HiveType::Boolean {
         let is_short = ["0", "1", "t", "f"].iter().any(|short| short.eq_ignore_ascii_case(text));
@@ -30,13 +34,20 @@ pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
         (": it is out of range, or has an exponent", format!("Give {name} a wider type with ALTER TABLE … CHANGE."))
     } else if data_type.is_numeric() && has_decimal_comma(text) {
         (": the decimal sign is '.'", convert(format!("cast(translate({name}, ',.', '.') as {data_type})")))
-    } else if data_type.is_numeric() && text.contains(|symbol: char| symbol.is_ascii_digit()) {
+    } else if data_type.is_numeric() && is_decorated_number(text) {
         let digits = format!("cast(regexp_replace({name}, '[^-0-9.]', '') as {data_type})");
         (": a number has no unit and no separator of thousands", convert(digits))
     } else {
         ("", format!("Correct the file, or declare {name} as a string."))
     };
     Cause::new(format!("has '{text:.40}' for {name}, which is not a valid {data_type}{reason}"), fix)
+}
+
+/// As in `$1,200` and `12 kg`, where dropping the rest loses no sign.
+fn is_decorated_number(text: &str) -> bool {
+    let is_unit = |symbol: char| symbol.is_alphabetic() || " %$€£¥".contains(symbol);
+    let digits = text.trim_matches(is_unit).replace([',', '\'', ' ', '\u{a0}'], "");
+    parse::double(digits.as_bytes()).is_some()
 }
 
 /// As in `12,5` and `1.234,56`, but not `1,234`.

@@ -1,0 +1,87 @@
+//! What `LOAD` and scans say about untidy files.
+
+use crate::support::Sandbox;
+
+const CREATE: &str = "create table t (id int, name string, day date, price double) partitioned by (shop string)
+    row format delimited fields terminated by ',';";
+const LOAD: &str = "load data local inpath 'a.csv' into table t partition (shop = 'north');";
+const CLEAN: &[u8] = b"1,apple,2024-01-05,12.5\n";
+
+/// The stderr of a `LOAD`, and then of `query`.
+fn notices(file: &[u8], query: &str) -> (String, String) {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", file);
+    let (load, scan) = (sandbox.run(&format!("{CREATE}{LOAD}")), sandbox.run(query));
+    assert_eq!((load.status, scan.status), (0, 0), "{}{}", load.stderr, scan.stderr);
+    (load.stderr, scan.stderr)
+}
+
+fn second_line(line: &[u8]) -> Vec<u8> {
+    [CLEAN, line, b"\n", CLEAN].concat()
+}
+
+#[test]
+fn the_cause_and_the_fix_are_named() {
+    let cases: [(Vec<u8>, &str, &str); 14] = [
+        ([b"id,name,day,price\n", CLEAN].concat(), "looks like a header", "'skip.header.line.count'='1'"),
+        ([b"Fruit\n\nid,name,day,price\n", CLEAN].concat(), "looks like a title", "'skip.header.line.count'='3'"),
+        ([CLEAN, b"Total,,,12.5"].concat(), "looks like a total", "'skip.footer.line.count'='1'"),
+        (second_line(b""), "is blank", "Remove blank lines"),
+        (second_line(b"2,pear"), "has 2 fields, where the table has 4 columns", "line break"),
+        (second_line(b"2,pear,2024-01-05,1,5,9"), "has 6 fields", "ADD COLUMNS"),
+        (second_line(b"2,pear,2024-01-05,1,south"), "counts as a row of shop=north", "no PARTITION clause"),
+        (second_line(b"2,\"pear, red\",2024-01-05,1"), "has quoted fields", "OpenCSVSerde"),
+        (second_line(b"2,pear,31/01/2024,1"), "'31/01/2024' for day", "'dd/MM/yyyy'"),
+        (second_line(b"2,pear,2024-01-05,$1"), "'$1' for price", "regexp_replace"),
+        (second_line(b"2,pear,2024-01-05,(1)"), "'(1)' for price", "Correct the file"),
+        (second_line(b"NULL,pear,2024-01-05,1"), "'NULL' for id", "'serialization.null.format'='NULL'"),
+        (second_line(b"2,\xba\xbc\xd6\xdd,2024-01-05,1"), "may be GBK", "'serialization.encoding'='GBK'"),
+        (second_line(b"2,caf\xe9,2024-01-05,1"), "may be Latin-1", "'serialization.encoding'='ISO-8859-1'"),
+    ];
+    for (file, cause, fix) in cases {
+        let (load, scan) = notices(&file, "select * from t");
+        for notice in [load, scan] {
+            let lines = Vec::from_iter(notice.lines());
+            assert!(lines.len() == 2 && lines[0].contains(cause) && lines[1].contains(fix), "{cause}: {notice}");
+        }
+    }
+}
+
+#[test]
+fn tidy_files_get_no_notice() {
+    for file in [CLEAN, b",,,\n\\N,\\N,\\N,\\N", b"1,a,2024-01-05,1,\r\n", b"1,a,2024-01-05,1,north\n"] {
+        assert_eq!(notices(file, "select * from t"), Default::default(), "{}", file.escape_ascii());
+    }
+}
+
+#[test]
+fn a_scan_speaks_only_of_the_columns_that_it_read() {
+    assert_eq!(notices(&second_line(b"2,pear,soon,1"), "select id, name, price from t").1, "");
+}
+
+#[test]
+fn threads_agree_on_the_count_and_the_first_line() {
+    let part = [CLEAN.repeat(30_000), b"x,pear,2024-01-05,1\n".to_vec()].concat();
+    let (load, scan) = notices(&part.repeat(3), "set hivesh.parallel.threshold=1; select sum(id) from t");
+    assert_eq!(load, "");
+    assert!(scan.starts_with("3 lines do not fit default.t. Line 30001 of "), "{scan}");
+}
+
+#[test]
+fn the_fix_for_a_refused_file_works() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "1;apple;2024-01-05;12.5\n");
+    let refusal = sandbox.fails(&format!("{CREATE}{LOAD}"));
+    let fix = &refusal[refusal.find("ALTER TABLE").unwrap()..];
+    assert_eq!(sandbox.ok(&format!("{fix}{LOAD} select * from t")), "1\tapple\t2024-01-05\t12.5\tnorth\n");
+}
+
+#[test]
+fn bad_json_is_an_error_that_gives_the_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", "{\"id\":1}\n{\"id\":2}\n{\"id\":\n");
+    let error = sandbox.fails(
+        "create table j (id int) stored as jsonfile; load data local inpath 'a.json' into table j; select * from j",
+    );
+    assert!(error.contains("a.json: line 3: Bad JSON"), "{error}");
+}

@@ -1,0 +1,54 @@
+//! Files that a scan should skip are made unreadable, so that reading one fails the query.
+
+use crate::support::Sandbox;
+
+const NOT_TEXT: &[u8] = b"PK\x03\x04";
+
+fn sales_with_a_bad_partition() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok("set hive.exec.dynamic.partition.mode=nonstrict;
+        create table sales (amount int) partitioned by (day int);
+        insert into sales partition (day) values (10, 1), (20, 2), (30, 3), (31, 3), (32, 3);
+        create table days (day int, kind string);
+        insert into days values (1, 'work'), (2, 'rest');");
+    std::fs::write(sandbox.table_dir("sales").join("day=3/000000_0"), NOT_TEXT.repeat(100)).unwrap();
+    sandbox
+}
+
+#[test]
+fn a_join_skips_the_partitions_that_it_has_no_key_for() {
+    let sandbox = sales_with_a_bad_partition();
+    assert_eq!(sandbox.ok("select sum(amount) from sales s join days d on s.day = d.day"), "30\n");
+    assert_eq!(sandbox.ok("select amount from sales s join days d on s.day + 1 = d.day where kind = 'rest'"), "10\n");
+    assert_eq!(sandbox.ok("select amount from sales where day in (select day from days where kind = 'rest')"), "20\n");
+}
+
+#[test]
+fn a_join_that_keeps_unmatched_rows_skips_nothing() {
+    let sandbox = sales_with_a_bad_partition();
+    for query in [
+        "select amount from sales s left join days d on s.day = d.day",
+        "select amount from sales s full join days d on s.day = d.day",
+        "select amount from sales where day not in (select day from days)",
+        "select amount from (select * from sales order by amount desc limit 1) s join days d on s.day = d.day",
+    ] {
+        assert!(sandbox.fails(query).contains("day=3"), "{query}");
+    }
+}
+
+#[test]
+fn a_filter_on_the_bucketing_column_skips_other_buckets() {
+    let sandbox = Sandbox::new();
+    // Version 1 hashes an int to itself.
+    sandbox.ok("create table t (id int) clustered by (id) into 4 buckets tblproperties ('bucketing_version'='1');
+        insert into t values (0), (1), (2), (3), (5);");
+    std::fs::write(sandbox.table_dir("t").join("000003_0"), NOT_TEXT).unwrap();
+    let pruned =
+        |filter: &str| sandbox.run(&format!("set hive.tez.bucket.pruning=true; select id from t where {filter}"));
+    assert_eq!(pruned("id = 5").stdout, "5\n");
+    assert_eq!(pruned("id in (0, 2) and id < 9").stdout, "0\n2\n");
+    for unpruned in ["id = 3", "id <> 5", "id = 5 or id > 9"] {
+        assert!(pruned(unpruned).stderr.contains("000003_0"), "{unpruned}");
+    }
+    assert!(sandbox.fails("select id from t where id = 5").contains("000003_0"));
+}
