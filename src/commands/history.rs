@@ -11,7 +11,7 @@ use crate::warehouse::{HistoryEntry, Outcome, Undone};
 const NAMES_SHOWN: usize = 5;
 
 pub fn show(context: &Context) -> Result<Rows> {
-    let rows = context.warehouse.history()?.into_iter().map(|entry| {
+    let rows = context.warehouse.history(&context.settings)?.into_iter().map(|entry| {
         let time = DateTime::<Local>::from(entry.time).format("%Y-%m-%d %H:%M:%S").to_string();
         [entry.id.to_string(), time, entry.user.clone(), state(&entry).to_owned(), entry.statement]
     });
@@ -21,10 +21,10 @@ pub fn show(context: &Context) -> Result<Rows> {
 fn state(entry: &HistoryEntry) -> &'static str {
     match entry.outcome {
         Outcome::Done if entry.expired => "expired",
-        Outcome::Done => "undoable",
+        Outcome::Done => "done",
         Outcome::Purged => "purged",
         Outcome::Undone => "undone",
-        Outcome::Undo => "final",
+        Outcome::Undo => "undo",
     }
 }
 

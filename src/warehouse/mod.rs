@@ -27,6 +27,7 @@ pub use model::*;
 pub use partition_name::DEFAULT_PARTITION;
 
 use self::locks::{Mode, Resources};
+use self::metastore::Retention;
 use self::shared::Shared;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -132,8 +133,10 @@ impl Warehouse {
     }
 
     /// The statements that changed the warehouse, oldest first.
-    pub fn history(&self) -> Result<Vec<HistoryEntry>> {
-        self.0.catalog()?.stores().shared.history()
+    pub fn history(&self, settings: &Settings) -> Result<Vec<HistoryEntry>> {
+        let (mut entries, retention) = (self.0.catalog()?.stores().shared.history()?, Retention::of(settings));
+        entries.iter_mut().for_each(|entry| entry.expired |= retention.has_lapsed(entry.time));
+        Ok(entries)
     }
 
     /// Reverses the latest statement not yet reversed, whichever process ran it.

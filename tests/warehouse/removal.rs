@@ -72,7 +72,13 @@ fn another_file_system_gets_its_own_staging_and_trash() {
     let script = "insert into t values (1); load data inpath '/tmp/rows' overwrite into table t; select * from t;
                   drop table t; undo; undo; select * from t; dfs -cat /tmp/rows";
     assert_eq!(sandbox.ok(script), "3\n1\n3\n");
-    sandbox.ok("set hivesh.trash.max.age=0; drop table t");
+    sandbox.ok(&format!(
+        "create table p (id int) partitioned by (a int, b int) location 'file://{}/p';
+         insert into p partition (a=1, b=1) values (1); insert overwrite table p partition (a=1, b=1) values (2)",
+        elsewhere.path().display()
+    ));
+    assert_eq!(tree(&elsewhere.path().join("p")).len(), 3);
+    sandbox.ok("drop table p; set hivesh.trash.max.age=0; drop table t");
     assert!(tree(elsewhere.path()).is_empty(), "{:?}", tree(elsewhere.path()));
 }
 

@@ -62,10 +62,10 @@ fn undo_says_what_it_restored() {
     assert_eq!(
         history(&sandbox),
         [
-            "undoable\tcreate table t (id int)",
-            "undoable\tinsert into t values (1)",
+            "done\tcreate table t (id int)",
+            "done\tinsert into t values (1)",
             "undone\tdrop table t",
-            "final\tUNDO"
+            "undo\tUNDO"
         ]
     );
 }
@@ -148,5 +148,5 @@ fn a_moved_home_can_still_undo() {
 fn the_history_keeps_no_credential() {
     let sandbox = with_table();
     sandbox.ok("alter table t set tblproperties ('db.password'='hunter2')");
-    assert_eq!(history(&sandbox)[2], "undoable\talter table t set tblproperties …");
+    assert_eq!(history(&sandbox)[2], "done\talter table t set tblproperties …");
 }

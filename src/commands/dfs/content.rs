@@ -1,7 +1,7 @@
 //! `-cat`, `-text`, `-head`, `-tail` and `-getmerge`.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 
 use super::shell::{IS_FOLDER, Item, Shell, Side};
@@ -12,7 +12,7 @@ use crate::monitor::Monitor;
 
 /// What `-head` and `-tail` print, cutting lines.
 const EXCERPT: u64 = 1024;
-const PIECE: u64 = 1 << 20;
+const PIECE: usize = 256 << 10;
 
 pub fn open(item: &Item) -> Result<File> {
     if item.is_folder() {
@@ -24,7 +24,11 @@ pub fn open(item: &Item) -> Result<File> {
 
 /// As `io::copy`, but it can be cancelled.
 pub fn pour(from: &mut dyn Read, to: &mut dyn Write, monitor: &Monitor) -> Result<()> {
-    while io::copy(&mut from.take(PIECE), to)? == PIECE {
+    let mut from = BufReader::with_capacity(PIECE, from);
+    while let piece @ [_, ..] = from.fill_buf()? {
+        to.write_all(piece)?;
+        let length = piece.len();
+        from.consume(length);
         monitor.check_cancelled()?;
     }
     Ok(())

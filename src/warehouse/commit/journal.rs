@@ -50,7 +50,7 @@ impl<'a> Journal<'a> {
         self.file.write_all_at(&serde_json::to_vec(&record)?, 0)?;
         self.files.checkpoint()?;
         // Losing power before this record is on disk could leave only empty folders, which is not worth a sync.
-        if steps.iter().all(|step| matches!(step, Step::CreateFolder(_))) { Ok(()) } else { self.file.sync_data() }
+        if steps.iter().all(|step| step.created_folder().is_some()) { Ok(()) } else { self.file.sync_data() }
     }
 
     /// Needs no sync: a record that comes back is either committed or reversed already.

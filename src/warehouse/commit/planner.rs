@@ -32,6 +32,8 @@ pub struct Planner<'a> {
     /// Names this statement's trash folders.
     trash_name: String,
     trash: HashMap<Mount, PathBuf>,
+    /// Folders that the statement may change as a whole, so that no trash folder is made inside one.
+    pub scope: HashSet<PathBuf>,
     /// Where the files of temporary tables go instead of the trash.
     scrap: Option<PathBuf>,
     /// The real paths of the tables that are reached through a symbolic link.
@@ -55,6 +57,7 @@ impl<'a> Planner<'a> {
             staging,
             trash_name: format!("{commit}-{:08x}", rand::random::<u32>()),
             trash: HashMap::new(),
+            scope: HashSet::new(),
             scrap: None,
             linked_tables: None,
             plan: Plan::default(),
@@ -66,6 +69,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn plan(&mut self, operations: &[Operation]) -> Result<()> {
+        self.scope.extend(operations.iter().flat_map(Operation::paths).map(Path::to_owned));
         let set_aside = self.set_aside_sources(operations)?;
         operations.iter().try_for_each(|operation| match operation {
             Operation::CreateFolder(folder) => self.create_folder(folder),
@@ -262,9 +266,8 @@ impl<'a> Planner<'a> {
 
     /// A free path in the trash that is one rename away from `path`.
     fn place_in_trash(&mut self, path: &Path) -> Result<PathBuf> {
-        let parent = path.parent().unwrap_or(path);
         let folder =
-            if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(parent)? };
+            if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(path)? };
         // The number keeps names apart; the rest is for a person who looks into the trash.
         let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
         Ok(folder.join(format!("{}-{name}", self.plan.steps.len())))
@@ -275,15 +278,17 @@ impl<'a> Planner<'a> {
         Ok(self.scrap.insert(folder).clone())
     }
 
-    fn trash_folder(&mut self, near: &Path) -> Result<PathBuf> {
-        let mount = mount_of(near)?;
+    fn trash_folder(&mut self, path: &Path) -> Result<PathBuf> {
+        let mount = mount_of(path.parent().unwrap_or(path))?;
         if let Some(folder) = self.trash.get(&mount) {
             return Ok(folder.clone());
         }
         let folder = if mount == mount_of(&self.home.trash)? {
             self.home.trash.join(&self.trash_name)
         } else {
-            place_beside(near)?.join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
+            let on_mount = path.ancestors().skip(1).take_while(|folder| mount_of(folder).is_ok_and(|other| other == mount));
+            let outermost = on_mount.filter(|folder| folder.parent().is_some() && self.scope.contains(*folder)).last();
+            outermost.map_or(Ok(path.parent().unwrap_or(path)), place_beside)?.join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
         };
         self.create_folder(&folder)?;
         self.plan.trash_folders.push(folder.clone());

@@ -80,6 +80,7 @@ impl Transaction {
         let Shared { home, files, .. } = &*self.shared;
         stores.begin(&self.changes, commit)?;
         let mut planner = Planner::new(home, &self.namespace, stores, &mut self.staging, commit);
+        planner.scope.extend(self.claimed.of(Mode::Write).map(Path::to_owned));
         planning(&mut planner, &stores.shared, &self.operations)?;
         let plan = planner.finish();
 
@@ -102,7 +103,7 @@ impl Transaction {
                 .map_err(|error| failed("sync the folders", error))?;
         }
         let is_reversible = |step: &&Step| {
-            is_lasting(step) && !matches!(step, Step::CreateFolder(folder) if plan.trash_folders.contains(folder))
+            is_lasting(step) && !step.created_folder().is_some_and(|folder| plan.trash_folders.contains(folder))
         };
         let garbage = self.record(&stores.shared, commit, outcome, &plan, plan.steps.iter().filter(is_reversible))?;
         files.checkpoint().map_err(|error| failed("commit", error))?;

@@ -74,6 +74,10 @@ impl Step {
         }
     }
 
+    pub fn created_folder(&self) -> Option<&PathBuf> {
+        if let Self::CreateFolder(folder) = self { Some(folder) } else { None }
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let (first, second) = match self {
             Self::CreateFolder(path) | Self::RemoveFolder(path) => (path, None),

@@ -81,10 +81,7 @@ impl Transaction {
             statement,
             claimed,
             lock_timeout: settings.get(&keys::LOCK_TIMEOUT),
-            retention: Retention {
-                max_age: settings.get(&keys::TRASH_MAX_AGE),
-                max_bytes: settings.get(&keys::TRASH_MAX_SIZE).0,
-            },
+            retention: Retention::of(settings),
             changes: Vec::new(),
             operations: Vec::new(),
             staging: Staging::new(&shared.home, locks.id()),

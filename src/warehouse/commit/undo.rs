@@ -36,6 +36,7 @@ impl Transaction {
         let mut objects = Vec::new();
         self.run(Outcome::Undo, &mut |planner, store, _| {
             check_no_newer_files(&steps, entry.time, &namespace).map_err(refusal)?;
+            planner.scope.extend(steps.iter().filter_map(Step::created_folder).cloned());
             steps.iter().rev().try_for_each(|step| plan_reversal(planner, step, &namespace)).map_err(refusal)?;
             objects = store.objects_changed_by(entry.id)?;
             store.reverse(entry.id)?;

@@ -29,6 +29,9 @@ pub(super) struct LocalFileSystem;
 /// A disk serves syncs that wait together with one flush.
 const SYNC_THREADS: usize = 16;
 const SYNCS_PER_THREAD: usize = 4;
+/// Beyond this it is quicker to sync the whole file system, although that also waits for other programs' writes.
+#[cfg(target_os = "linux")]
+const MOST_SINGLE_SYNCS: usize = 2000;
 
 impl FileSystem for LocalFileSystem {
     fn create_folder(&self, path: &Path) -> io::Result<()> {
@@ -61,12 +64,27 @@ impl FileSystem for LocalFileSystem {
         if paths.len() <= SYNCS_PER_THREAD {
             return sync_each(paths);
         }
+        #[cfg(target_os = "linux")]
+        if paths.len() > MOST_SINGLE_SYNCS {
+            return sync_file_systems(paths);
+        }
         std::thread::scope(|scope| {
             let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(SYNCS_PER_THREAD));
             let threads: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
             threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
         })
     }
+}
+
+#[cfg(target_os = "linux")]
+fn sync_file_systems(paths: &[PathBuf]) -> io::Result<()> {
+    let mut devices = std::collections::HashSet::new();
+    for path in paths {
+        if devices.insert(path.metadata()?.dev()) {
+            rustix::fs::syncfs(File::open(path)?)?;
+        }
+    }
+    Ok(())
 }
 
 /// Has the disk start on part of a staged file, so that the sync at the commit overlaps the work before it.

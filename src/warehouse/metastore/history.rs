@@ -11,6 +11,7 @@ use super::Store;
 use super::encoding::{damaged, json, text, to_json};
 use super::writing::VERSIONED_TABLES;
 use crate::error::Result;
+use crate::settings::{Settings, keys};
 
 /// The history lists no more statements than this, and so no more can be undone.
 const MAX_ENTRIES: i64 = 1000;
@@ -22,7 +23,7 @@ pub struct HistoryEntry {
     pub id: i64,
     pub time: SystemTime,
     pub outcome: Outcome,
-    /// Its trash has been emptied.
+    /// Its trash has been emptied, or is due to be.
     pub expired: bool,
     pub trash_bytes: u64,
     pub user: String,
@@ -64,11 +65,15 @@ pub struct ChangedObject {
 /// How much trash to keep.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
-    pub max_age: Duration,
-    pub max_bytes: u64,
+    max_age: Duration,
+    max_bytes: u64,
 }
 
 impl Retention {
+    pub fn of(settings: &Settings) -> Self {
+        Self { max_age: settings.get(&keys::TRASH_MAX_AGE), max_bytes: settings.get(&keys::TRASH_MAX_SIZE).0 }
+    }
+
     pub fn has_lapsed(&self, time: SystemTime) -> bool {
         time.elapsed().is_ok_and(|age| age >= self.max_age)
     }

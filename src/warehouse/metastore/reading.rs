@@ -164,7 +164,8 @@ impl Store {
     /// The locations of a table's partitions that are not below the table's own.
     pub fn outlying_locations(&self, table: &Table) -> Result<Vec<Location>> {
         let Some((start, end)) = table.location.as_ref().map(descendants) else { return Ok(Vec::new()) };
-        let sql = "SELECT LOCATION FROM PARTITIONS WHERE TBL_ID = ?1 AND (LOCATION < ?2 OR LOCATION >= ?3)";
+        let sql = "SELECT LOCATION FROM PARTITIONS WHERE TBL_ID = ?1 AND LOCATION < ?2 \
+                   UNION ALL SELECT LOCATION FROM PARTITIONS WHERE TBL_ID = ?1 AND LOCATION >= ?3";
         self.locations(sql, params![self.table_id(&table.database, &table.name)?, start, end])
     }
 
