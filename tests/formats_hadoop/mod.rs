@@ -8,6 +8,7 @@ use std::fs;
 use hivesh::formats::Layout;
 use hivesh::formats::registry::{RCFILE, SEQUENCEFILE, Serde, StoredAs};
 use hivesh::settings::Settings;
+use hivesh::types::HiveType;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
@@ -36,6 +37,7 @@ fn random_file(seed: u64, sandbox: &Sandbox) -> (Layout, Vec<Vec<Option<String>>
         Serde::LazySimple | Serde::Columnar => {
             Domain { exact_nesting: false, pieces: &["a", " b", "\n", "数据"], ..Domain::ALL }
         }
+        Serde::LazyBinaryColumnar => Domain { allows: |data_type| *data_type != HiveType::Binary, ..Domain::ALL },
         _ => Domain::ALL,
     };
     let mut generator = Generator { random: &mut StdRng::seed_from_u64(seed), domain };

@@ -61,12 +61,7 @@ fn undo_says_what_it_restored() {
     );
     assert_eq!(
         history(&sandbox),
-        [
-            "done\tcreate table t (id int)",
-            "done\tinsert into t values (1)",
-            "undone\tdrop table t",
-            "undo\tUNDO"
-        ]
+        ["done\tcreate table t (id int)", "done\tinsert into t values (1)", "undone\tdrop table t", "undo\tUNDO"]
     );
 }
 

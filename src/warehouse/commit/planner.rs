@@ -266,8 +266,7 @@ impl<'a> Planner<'a> {
 
     /// A free path in the trash that is one rename away from `path`.
     fn place_in_trash(&mut self, path: &Path) -> Result<PathBuf> {
-        let folder =
-            if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(path)? };
+        let folder = if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(path)? };
         // The number keeps names apart; the rest is for a person who looks into the trash.
         let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
         Ok(folder.join(format!("{}-{name}", self.plan.steps.len())))
@@ -286,9 +285,12 @@ impl<'a> Planner<'a> {
         let folder = if mount == mount_of(&self.home.trash)? {
             self.home.trash.join(&self.trash_name)
         } else {
-            let on_mount = path.ancestors().skip(1).take_while(|folder| mount_of(folder).is_ok_and(|other| other == mount));
+            let on_mount =
+                path.ancestors().skip(1).take_while(|folder| mount_of(folder).is_ok_and(|other| other == mount));
             let outermost = on_mount.filter(|folder| folder.parent().is_some() && self.scope.contains(*folder)).last();
-            outermost.map_or(Ok(path.parent().unwrap_or(path)), place_beside)?.join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
+            outermost
+                .map_or(Ok(path.parent().unwrap_or(path)), place_beside)?
+                .join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
         };
         self.create_folder(&folder)?;
         self.plan.trash_folders.push(folder.clone());
