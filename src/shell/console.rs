@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use crate::monitor::{Level, Monitor};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 const PROGRESS_TICK: Duration = Duration::from_millis(100);
+const STALL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
 pub struct Console {
@@ -65,8 +66,15 @@ impl Console {
         let (slot, monitor) = (Arc::clone(&self.bar), monitor.clone());
         let thread = thread::spawn(move || {
             let mut wait = PROGRESS_DELAY;
+            let mut advanced = (0, Instant::now());
             while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                draw(&mut slot.lock(), monitor.progress());
+                let (done, expected) = monitor.progress();
+                if done != advanced.0 {
+                    advanced = (done, Instant::now());
+                }
+                // While a join or a sort works, or a lock is awaited, bytes say nothing of the time left.
+                let is_reading = done < expected && advanced.1.elapsed() < STALL;
+                draw(&mut slot.lock(), done, expected, is_reading);
                 wait = PROGRESS_TICK;
             }
             if let Some(bar) = slot.lock().take() {
@@ -77,8 +85,8 @@ impl Console {
     }
 }
 
-fn draw(bar: &mut Option<ProgressBar>, (done, expected): (u64, u64)) {
-    let template = if done < expected {
+fn draw(bar: &mut Option<ProgressBar>, done: u64, expected: u64, is_reading: bool) {
+    let template = if is_reading {
         "{wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
     } else {
         "{spinner} {elapsed}"

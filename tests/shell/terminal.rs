@@ -145,8 +145,8 @@ fn tables_fit_a_narrow_terminal_and_long_ones_are_paged() {
 
 #[test]
 fn control_characters_are_shown_and_colour_can_be_refused() {
-    let sandbox = Sandbox::new();
     for (environment, is_coloured) in [("", true), ("NO_COLOR=1", false)] {
+        let sandbox = Sandbox::new();
         let terminal = Terminal::open(&sandbox, 80, environment);
         terminal.send("select '\\033[31mred\\r';\r").expect_answer("\n^[[31mred^M\n");
         assert_eq!(terminal.tmux(&["capture-pane", "-p", "-e"]).contains('\x1b'), is_coloured);
