@@ -16,7 +16,8 @@ pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
     } else {
         query.columns().into_iter().map(|column| column.name).collect()
     };
-    let values = query.values().into_iter().map(operators::as_printed);
+    let is_fetched = context.settings.get(&keys::FETCH_CONVERSION) != "none" || query.tables().next().is_none();
+    let values = query.values().into_iter().map(|value| if is_fetched { operators::as_printed(value) } else { value });
     let query = query.select(names.into_iter().zip(values).collect());
     let columns = query.columns();
     if context.check_only {

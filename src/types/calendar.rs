@@ -6,6 +6,7 @@ pub const NANOS_PER_DAY: i128 = NANOS_PER_SECOND * SECONDS_PER_DAY as i128;
 
 /// Dates and timestamps stay within this many days of 1970, which is about 140,000 years.
 const MAX_DAYS: i64 = 52_000_000;
+const MAX_YEAR: i64 = 140_000;
 /// Whole 400-year cycles, added so that the arithmetic is unsigned.
 const SHIFT_CYCLES: i64 = 14_700;
 const SHIFT_YEARS: i64 = 400 * SHIFT_CYCLES;
@@ -52,6 +53,7 @@ impl Civil {
         self.year.max(1 - self.year) as u32
     }
 
+    #[inline]
     pub fn days_in_month(self) -> u32 {
         match self.month {
             2 => 28 + u32::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0)),
@@ -65,18 +67,24 @@ impl Civil {
     }
 
     /// The same day of another month, or that month's last day if it is shorter.
+    #[inline]
     pub fn plus_months(self, months: i64) -> Option<Self> {
-        let first = Self::from_days(lenient_days(self.year.into(), i64::from(self.month).checked_add(months)?, 1)?);
+        let first = month_start(self.year.into(), i64::from(self.month).checked_add(months)?)?;
         Some(Self { day: self.day.min(first.days_in_month()), ..first })
     }
 }
 
-/// Java's lenient reading of a date: month 13 is the next January, and 30 February is in March.
-pub fn lenient_days(year: i64, month: i64, day: i64) -> Option<i32> {
+#[inline]
+fn month_start(year: i64, month: i64) -> Option<Civil> {
     let months = year.checked_mul(12)?.checked_add(month)?.checked_sub(1)?;
-    let year = Some(months.div_euclid(12)).filter(|year| year.abs() < MAX_DAYS / 300)? as i32;
-    let first = Civil { year, month: months.rem_euclid(12) as u32 + 1, day: 1 }.days();
-    checked_days(day.checked_add(i64::from(first) - 1)?)
+    let year = Some(months.div_euclid(12)).filter(|year| year.abs() < MAX_YEAR)? as i32;
+    Some(Civil { year, month: months.rem_euclid(12) as u32 + 1, day: 1 })
+}
+
+/// Java's lenient reading of a date: month 13 is the next January, and 30 February is in March.
+#[inline]
+pub fn lenient_days(year: i64, month: i64, day: i64) -> Option<i32> {
+    checked_days(day.checked_add(i64::from(month_start(year, month)?.days()) - 1)?)
 }
 
 #[inline]

@@ -28,18 +28,8 @@ pub fn padded(value: impl itoa::Integer, width: usize, out: &mut Vec<u8>) {
     out.extend_from_slice(digits.as_bytes());
 }
 
-/// [`padded`], made fast for the parts of a date.
 #[inline]
-pub fn small(value: u32, width: usize, out: &mut Vec<u8>) {
-    match (value, width) {
-        (..100, 2) => out.extend_from_slice(&two_digits(value)),
-        (..10_000, 4) => out.extend_from_slice([two_digits(value / 100), two_digits(value)].as_flattened()),
-        _ => padded(value, width, out),
-    }
-}
-
-#[inline]
-fn two_digits(value: u32) -> [u8; 2] {
+pub(super) fn two_digits(value: u32) -> [u8; 2] {
     [b'0' + (value / 10 % 10) as u8, b'0' + (value % 10) as u8]
 }
 

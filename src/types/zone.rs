@@ -1,5 +1,6 @@
 //! Time zones, by Java's names and with Java's answers for skipped and repeated hours.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -72,7 +73,7 @@ impl Zone {
         match self {
             Self::Fixed(offset) => offset,
             Self::Named(Tz::UTC | Tz::Etc__UTC | Tz::GMT) => 0,
-            Self::Named(zone) => rule_at(zone, utc_seconds).fix().local_minus_utc(),
+            Self::Named(zone) => remembered_offset(zone, utc_seconds),
         }
     }
 
@@ -122,6 +123,30 @@ impl fmt::Display for Zone {
             }
         }
     }
+}
+
+/// A search of a zone's history is slow, so each thread remembers the offset of the stretches, of a day and a half,
+/// that it has met with no change in them.
+fn remembered_offset(zone: Tz, utc_seconds: i64) -> i32 {
+    const STRETCH: i64 = 1 << 17;
+    const SLOTS: usize = 2048;
+    thread_local! {
+        static SEEN: Box<[Cell<Option<(Tz, i64, i32)>>]> = vec![Cell::new(None); SLOTS].into();
+    }
+    let stretch = utc_seconds.div_euclid(STRETCH);
+    SEEN.with(|seen| {
+        let slot = &seen[(stretch as usize).wrapping_add(zone as usize * 331) % SLOTS];
+        if let Some((_, _, offset)) = slot.get().filter(|seen| (seen.0, seen.1) == (zone, stretch)) {
+            return offset;
+        }
+        let offset = |seconds| rule_at(zone, seconds).fix().local_minus_utc();
+        let first = offset(stretch * STRETCH);
+        if first != offset(stretch * STRETCH + (STRETCH - 1)) {
+            return offset(utc_seconds);
+        }
+        slot.set(Some((zone, stretch, first)));
+        first
+    })
 }
 
 fn rule_at(zone: Tz, utc_seconds: i64) -> <Tz as TimeZone>::Offset {

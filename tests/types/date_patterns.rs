@@ -5,7 +5,13 @@ use hivesh::types::calendar::join_seconds;
 use hivesh::types::{DatePattern, Zone, parse};
 use rand::Rng;
 
-use super::{any_second, for_random, printed};
+use super::{any_second, for_random};
+
+fn formatted(pattern: &DatePattern, instant: i128, zone: Zone) -> String {
+    let mut text = String::new();
+    pattern.format(instant, zone, &mut text);
+    text
+}
 
 #[test]
 fn fields_agree_with_chrono() {
@@ -15,7 +21,7 @@ fn fields_agree_with_chrono() {
         let second = random.random_range(0..4_000_000_000);
         let time = DateTime::from_timestamp(second, 0).unwrap().with_timezone(&zone);
         let expected = time.format("%Y %y %m %b %B %d %j %a %A %u %p %H %I %M %S %z %:z").to_string();
-        assert_eq!(printed(|out| pattern.format(join_seconds(second, 0), Zone::Named(zone), out)), expected);
+        assert_eq!(formatted(&pattern, join_seconds(second, 0), Zone::Named(zone)), expected);
     });
 }
 
@@ -28,7 +34,7 @@ fn what_is_written_reads_back() {
         let zone = Zone::Fixed(random.random_range(-48..48) * 900);
         let instant = join_seconds(any_second(random) / 10 * 9, random.random_range(0..1000) * 1_000_000);
         for pattern in &patterns {
-            let text = printed(|out| pattern.format(instant, zone, out));
+            let text = formatted(pattern, instant, zone);
             assert_eq!(pattern.parse_leniently(&text, zone), Some(instant), "{text}");
         }
     });
@@ -41,4 +47,15 @@ fn a_table_format_takes_only_whole_and_real_times() {
     for wrong in ["30/02/2024 13:14:15.5", "29/02/2024 24:14:15.5", "29/02/2024 13:14:15.5 x", "29/02/2024"] {
         assert_eq!(pattern.parse(wrong.as_bytes()), None, "{wrong}");
     }
+}
+
+#[test]
+fn patterns_of_fixed_width_agree_with_chrono() {
+    let pattern = DatePattern::new("dd/MM/yyyy 时HHmm:ss").unwrap();
+    for_random(|random| {
+        let second = any_second(random);
+        let expected = DateTime::from_timestamp(second, 0).unwrap().format("%d/%m/%Y 时%H%M:%S").to_string();
+        assert_eq!(formatted(&pattern, join_seconds(second, 0), Zone::UTC), expected);
+        assert_eq!(pattern.parse_leniently(&expected, Zone::UTC), Some(join_seconds(second, 0)));
+    });
 }

@@ -2,6 +2,7 @@ mod casts;
 mod date_patterns;
 mod hashes;
 mod names;
+mod rounding;
 mod text_forms;
 
 use rand::SeedableRng;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, UInt32Array, make_comparator};
 use arrow::buffer::OffsetBuffer;
+use arrow::compute::kernels::cmp::not_distinct;
 use arrow::compute::{SortOptions, is_not_null, is_null, nullif, take};
 use datafusion::logical_expr::Expr;
 
@@ -149,10 +150,17 @@ fn element_at(args: &Args) -> Result<ArrayRef> {
 fn positions(args: &Args, items: &ArrayRef) -> Result<UInt32Array> {
     let (collections, wanted) = (args.get(0), args.get(1));
     let elements = elements(&collections.values);
-    let order = make_comparator(items, &wanted.values, SortOptions::default())?;
+    let is_wanted: Box<dyn Fn(usize, usize) -> bool> = if wanted.is_constant && !items.data_type().is_nested() {
+        let matches = not_distinct(items, wanted)?.into_parts().0;
+        Box::new(move |item, _| matches.value(item))
+    } else {
+        let order = make_comparator(items, &wanted.values, SortOptions::default())?;
+        Box::new(move |item, wanted| order(item, wanted).is_eq())
+    };
+    let nulls = wanted.values.logical_nulls();
     let position = |row| {
-        let wanted = Some(wanted.index(row)).filter(|at| wanted.values.is_valid(*at))?;
-        Some(elements(collections.index(row))?.find(|item| order(*item, wanted).is_eq())? as u32)
+        let wanted = Some(wanted.index(row)).filter(|at| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*at)))?;
+        Some(elements(collections.index(row))?.find(|item| is_wanted(*item, wanted))? as u32)
     };
     Ok((0..args.rows()).map(position).collect())
 }

@@ -1,12 +1,11 @@
 //! Moving a date by days or months, and the distance between two.
 
-use super::{PatternWriter, date, date_as_text, timestamp};
+use super::{date, date_as_text, timestamp};
 use crate::functions::framework::prelude::*;
-use crate::functions::math::{Rounding, round_double};
 use crate::types::calendar::{
     Civil, SECONDS_PER_DAY, checked_days, day_of, midnight, split_days, split_seconds, weekday,
 };
-use crate::types::{DatePattern, WEEKDAYS, Zone};
+use crate::types::{DatePattern, Rounding, WEEKDAYS, Zone};
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -81,13 +80,12 @@ fn add_months(call: Call) -> Result<Typed> {
     }
     let pattern = DatePattern::new(call.constant_text(2).unwrap_or("yyyy-MM-dd"))?;
     call.kernel(HiveType::String, move |args| {
-        let mut writer = PatternWriter::default();
         args.write(|out: &mut String, nanos: i128, months: i32| {
             let day = day_of(nanos);
             let from = Civil::from_days(day);
             let to = from.plus_months(months.into())?;
             let to = if from.is_month_end() { month_end(to) } else { to };
-            writer.write(&pattern, nanos + midnight(to.days() - day), Zone::UTC, out);
+            pattern.format(nanos + midnight(to.days() - day), Zone::UTC, out);
             Some(())
         })
     })
@@ -104,7 +102,7 @@ fn months_between(end: i128, start: i128, round: Option<bool>) -> f64 {
         return months;
     }
     let exact = months + (end_second - start_second) as f64 / (31 * SECONDS_PER_DAY) as f64;
-    if round == Some(false) { exact } else { round_double(exact, 8, Rounding::HalfUp) }
+    if round == Some(false) { exact } else { Rounding::HalfUp.double(exact, 8) }
 }
 
 fn next_day(days: i32, name: &str) -> Option<i32> {

@@ -2,7 +2,7 @@
 
 use datafusion::common::ScalarValue;
 
-use super::{PatternWriter, time, timestamp};
+use super::{time, timestamp};
 use crate::functions::framework::prelude::*;
 use crate::functions::operators::cast;
 use crate::types::calendar::{NANOS_PER_SECOND, checked_timestamp, day_of, join_seconds, split_seconds};
@@ -75,9 +75,8 @@ pub static FUNCTIONS: &[Function] = &[
                 |pattern| Ok(DatePattern::new(pattern).ok()),
                 HiveType::String,
                 |args, patterns| {
-                    let mut writer = PatternWriter::default();
                     args.write(|out: &mut String, nanos: i128, pattern: &str| {
-                        Ok(patterns.get(pattern)?.as_ref().map(|pattern| writer.write(pattern, nanos, Zone::UTC, out)))
+                        Ok(patterns.get(pattern)?.as_ref().map(|pattern| pattern.format(nanos, Zone::UTC, out)))
                     })
                 },
             )
@@ -129,10 +128,9 @@ fn unix_time(mut call: Call) -> Result<Typed> {
 fn from_unix_time(call: Call) -> Result<Typed> {
     let zone = call.environment.zone;
     with_pattern(call).compiling_kernel(1, DatePattern::new, HiveType::String, move |args, patterns| {
-        let mut writer = PatternWriter::default();
         args.write(|out: &mut String, seconds: i64, pattern: &str| {
             let pattern = patterns.get(pattern)?;
-            Ok(checked_timestamp(join_seconds(seconds, 0)).map(|utc| writer.write(pattern, utc, zone, out)))
+            Ok(checked_timestamp(join_seconds(seconds, 0)).map(|utc| pattern.format(utc, zone, out)))
         })
     })
 }

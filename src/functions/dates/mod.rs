@@ -9,7 +9,6 @@ pub(super) use truncation::truncate_date;
 
 use super::framework::prelude::*;
 use super::operators::cast;
-use crate::types::{DatePattern, Zone};
 
 pub(super) static FUNCTIONS: &[&[Function]] =
     &[parts::FUNCTIONS, arithmetic::FUNCTIONS, truncation::FUNCTIONS, epoch::FUNCTIONS];
@@ -31,17 +30,4 @@ const fn timestamp(name: &'static str) -> Param {
 fn date_as_text(call: Call, kernel: fn(&Args) -> Result<ArrayRef>) -> Result<Typed> {
     let environment = call.environment;
     cast(call.kernel(HiveType::Date, kernel)?, &HiveType::String, environment)
-}
-
-/// Writes times by patterns, reusing one buffer.
-#[derive(Default)]
-struct PatternWriter(Vec<u8>);
-
-impl PatternWriter {
-    #[inline]
-    fn write(&mut self, pattern: &DatePattern, utc: i128, zone: Zone, out: &mut String) {
-        self.0.clear();
-        pattern.format(utc, zone, &mut self.0);
-        out.push_str(str::from_utf8(&self.0).unwrap_or_default());
-    }
 }

@@ -5,8 +5,6 @@ mod integers;
 mod numbers;
 mod rounding;
 
-pub(super) use rounding::{Rounding, round_double};
-
 use super::Function;
 
 pub(super) static FUNCTIONS: &[&[Function]] =

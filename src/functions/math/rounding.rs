@@ -1,4 +1,4 @@
-//! Rounding. Hive rounds a double as the decimal that it prints as, so `round(2.675D, 2)` is 2.68.
+//! Rounding to places and to integers.
 
 use std::cmp::Ordering;
 
@@ -6,7 +6,7 @@ use crate::functions::bind;
 use crate::functions::dates::truncate_date;
 use crate::functions::framework::prelude::*;
 use crate::functions::operators::{cast, number};
-use crate::types::decimal::{self, FLOAT_POWERS, POWERS};
+use crate::types::{Rounding, decimal};
 
 const NUMBER_AND_PLACES: &[Param] = &[number("x"), bigint("places").optional()];
 
@@ -49,70 +49,6 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Rounding {
-    HalfUp,
-    HalfEven,
-    TowardsZero,
-}
-
-impl Rounding {
-    /// Whether to step away from zero from `kept`, given how what is dropped compares with a half.
-    #[inline]
-    fn steps(self, kept: i128, dropped: Ordering) -> bool {
-        match self {
-            Self::HalfUp => dropped.is_ge(),
-            Self::HalfEven => dropped.is_gt() || (dropped.is_eq() && kept & 1 == 1),
-            Self::TowardsZero => false,
-        }
-    }
-
-    /// `value` without its last `digits` digits.
-    #[inline]
-    fn drop_digits(self, value: i128, digits: u64) -> i128 {
-        let Some(unit) = POWERS.get(digits as usize) else { return 0 };
-        let (kept, dropped) = decimal::div_rem(value, *unit);
-        kept + i128::from(self.steps(kept, (dropped.unsigned_abs() * 2).cmp(&unit.unsigned_abs()))) * value.signum()
-    }
-
-    /// A value of scale `from` rounded to `places`, at the scale `to`, which is no less.
-    #[inline]
-    fn decimal(self, value: i128, from: u8, places: i64, to: u8) -> Option<i128> {
-        let places = places.min(from.into());
-        match self.drop_digits(value, places.abs_diff(from.into())) {
-            0 => Some(0),
-            kept => decimal::checked_mul(kept, *POWERS.get(places.abs_diff(to.into()) as usize)?),
-        }
-    }
-}
-
-#[inline]
-pub fn round_double(value: f64, places: i64, rounding: Rounding) -> f64 {
-    let size = value.abs();
-    match usize::try_from(places).ok().and_then(|places| FLOAT_POWERS.get(places)) {
-        Some(&unit) if size * unit < 1e14 && rounding != Rounding::TowardsZero => {
-            // Up to 15 digits, a double prints as the halfway decimal exactly if it is the double nearest to that.
-            let kept = (size * unit) as i64;
-            let half = (kept as f64 + 0.5) / unit;
-            let rounded = kept + i64::from(rounding.steps(kept.into(), size.total_cmp(&half)));
-            (if value < 0.0 { -rounded } else { rounded }) as f64 / unit
-        }
-        _ => round_digits(value, places, rounding).unwrap_or(value),
-    }
-}
-
-/// `None` if there is nothing to round.
-#[inline(never)]
-fn round_digits(value: f64, places: i64, rounding: Rounding) -> Option<f64> {
-    let text = format!("{value:e}");
-    let (digits, exponent) = text.split_once('e')?;
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let scale = fraction.len() as i64 - exponent.parse::<i64>().ok()?;
-    let dropped = u64::try_from(scale.saturating_sub(places)).ok()?;
-    let kept = rounding.drop_digits([whole, fraction].concat().parse().ok()?, dropped);
-    format!("{kept}e{}", places.saturating_neg()).parse().ok()
-}
-
 fn round(mut call: Call, rounding: Rounding) -> Result<Typed> {
     let (from, environment) = (call.data_type(0).clone(), call.environment);
     if call.args.len() == 1 {
@@ -130,7 +66,7 @@ fn round(mut call: Call, rounding: Rounding) -> Result<Typed> {
         }
         _ => {
             call.convert(0, &HiveType::Double)?;
-            let kernel = move |args: &Args| args.map(|x: f64, places: i64| round_double(x, places, rounding));
+            let kernel = move |args: &Args| args.map(|x: f64, places: i64| rounding.double(x, places));
             cast(call.kernel(HiveType::Double, kernel)?, &from.min(HiveType::Double), environment)
         }
     }

@@ -6,7 +6,7 @@ use super::narrowed;
 use crate::functions::framework::prelude::*;
 use crate::types::decimal::{self, POWERS, checked_mul, div_rem, divide_half_up, fit, rescale};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Operation {
     Add,
     Subtract,
@@ -30,8 +30,20 @@ struct Calculation {
 
 pub fn bind(mut call: Call, operation: Operation) -> Result<Typed> {
     let calculation = Calculation::new(operation, operand(&mut call, 0)?, operand(&mut call, 1)?);
-    call.kernel(HiveType::Decimal(calculation.precision, calculation.scale), move |args| {
-        args.map(|a: i128, b: i128| calculation.narrow(a, b).or_else(|| calculation.wide(a, b)))
+    let returns = HiveType::Decimal(calculation.precision, calculation.scale);
+    if calculation.precision == HiveType::MAX_PRECISION || operation > Operation::Multiply {
+        return call.kernel(returns, move |args| {
+            args.map(|a: i128, b: i128| calculation.narrow(a, b).or_else(|| calculation.wide(a, b)))
+        });
+    }
+    // The type has room for every result, so there is nothing to round or check.
+    if operation == Operation::Multiply {
+        return call.kernel(returns, |args| args.map(i128::wrapping_mul));
+    }
+    let [left, right] = calculation.shifts.map(decimal::power);
+    let right = if operation == Operation::Subtract { -right } else { right };
+    call.kernel(returns, move |args| {
+        args.map(|a: i128, b: i128| a.wrapping_mul(left).wrapping_add(b.wrapping_mul(right)))
     })
 }
 

@@ -8,6 +8,8 @@ keys! {
     FROZEN_CLOCK: String = "hive.test.currenttimestamp", "";
     /// Take an integer that is cast to a timestamp as seconds, instead of milliseconds.
     INTEGER_TIMESTAMPS_IN_SECONDS: bool = "hive.int.timestamp.conversion.in.seconds", "false";
+    /// With `none`, a query that reads a table prints decimal constants with all their places, as Hive's tasks do.
+    FETCH_CONVERSION: String = "hive.fetch.task.conversion", "more", of ["none", "minimal", "more"];
     /// From `0.13` on, dividing two integers gives a decimal instead of a double.
     COMPATIBILITY: String = "hive.compat", "0.12", of ["0.12", "0.13", "latest"];
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Decimal128Array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::compute::cast as arrow_cast;
 use arrow::datatypes::*;
 
 use super::{convert, typed};
 use crate::error::Result;
 use crate::types::calendar::split_seconds;
-use crate::types::{HiveType, decimal, parse, print};
+use crate::types::{HiveType, Rounding, decimal, parse, print};
 
 pub fn to_number(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<ArrayRef> {
     use HiveType::*;
@@ -17,22 +17,25 @@ pub fn to_number(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<Arr
         (Decimal(..) | Timestamp, Boolean) => {
             Arc::new(BooleanArray::from_unary(array.as_primitive::<Decimal128Type>(), |value| value != 0))
         }
-        (Decimal(_, scale), _) => from_decimal(array, *scale, to)?,
+        (Decimal(precision, scale), _) => from_decimal(array, (*precision, *scale), to)?,
         (Timestamp, _) if to.is_integer() => {
             let seconds = convert::<Decimal128Type, Int64Type>(array, &BigInt, |nanos| Some(split_seconds(nanos).0));
             arrow_cast(&seconds, &to.arrow())?
         }
-        (Timestamp, _) => from_decimal(array, 9, to)?,
-        (Float, Decimal(precision, scale)) => {
-            floating_to_decimal::<Float32Type>(array, *precision, *scale, print::float)
-        }
-        (Double, Decimal(precision, scale)) => {
-            floating_to_decimal::<Float64Type>(array, *precision, *scale, print::double)
-        }
-        (_, Decimal(precision, scale)) => {
-            convert::<Int64Type, Decimal128Type>(&arrow_cast(array, &DataType::Int64)?, to, |value| {
-                decimal::rescale(value.into(), 0, *precision, *scale)
-            })
+        (Timestamp, _) => from_decimal(array, (HiveType::MAX_PRECISION, 9), to)?,
+        (Float, Decimal(precision, scale)) => convert::<Float32Type, Decimal128Type>(array, to, |value| {
+            printed_decimal(|out| print::float(value, out), *precision, *scale)
+        }),
+        (Double, Decimal(precision, scale)) => convert::<Float64Type, Decimal128Type>(array, to, |value| {
+            match Rounding::HalfUp.unscaled(value, usize::from(*scale)) {
+                Some(digits) => decimal::fit(digits.into(), *precision),
+                None => printed_decimal(|out| print::double(value, out), *precision, *scale),
+            }
+        }),
+        (_, Decimal(..)) => {
+            let integers = arrow_cast(array, &DataType::Int64)?;
+            let decimals = integers.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(i128::from);
+            from_decimal(&decimals, decimal::digits_of(from.max(&TinyInt)), to)?
         }
         (Float | Double, _) if to.is_integer() => {
             let doubles = arrow_cast(array, &DataType::Float64)?;
@@ -56,8 +59,15 @@ fn wrap(array: &ArrayRef, to: &HiveType) -> ArrayRef {
     }
 }
 
-fn from_decimal(array: &dyn Array, from: u8, to: &HiveType) -> Result<ArrayRef> {
+fn from_decimal(array: &dyn Array, (digits, from): (u8, u8), to: &HiveType) -> Result<ArrayRef> {
     let converted = match *to {
+        HiveType::Decimal(precision, scale) if scale >= from && precision - scale >= digits - from => {
+            let factor = decimal::power(scale - from);
+            typed(
+                array.as_primitive::<Decimal128Type>().unary::<_, Decimal128Type>(|value| value.wrapping_mul(factor)),
+                to,
+            )
+        }
         HiveType::Decimal(precision, scale) => convert::<Decimal128Type, Decimal128Type>(array, to, |value| {
             decimal::rescale(value, from, precision, scale)
         }),
@@ -74,17 +84,8 @@ fn from_decimal(array: &dyn Array, from: u8, to: &HiveType) -> Result<ArrayRef> 
 }
 
 /// Hive goes through the text form, so 0.1 becomes exactly 0.1.
-fn floating_to_decimal<T: ArrowPrimitiveType>(
-    array: &dyn Array,
-    precision: u8,
-    scale: u8,
-    print: impl Fn(T::Native, &mut Vec<u8>),
-) -> ArrayRef {
-    let mut text = Vec::new();
-    let decimals = array.as_primitive::<T>().iter().map(|value| {
-        text.clear();
-        print(value?, &mut text);
-        parse::decimal(&text, precision, scale)
-    });
-    typed(decimals.collect::<Decimal128Array>(), &HiveType::Decimal(precision, scale))
+fn printed_decimal(print: impl FnOnce(&mut Vec<u8>), precision: u8, scale: u8) -> Option<i128> {
+    let mut text = Vec::with_capacity(32);
+    print(&mut text);
+    parse::decimal(&text, precision, scale)
 }

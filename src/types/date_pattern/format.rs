@@ -5,12 +5,17 @@ use crate::types::calendar::{Civil, new_year, split_days, split_seconds, weekday
 use crate::types::{Zone, print};
 
 impl DatePattern {
-    /// Appends, as UTF-8, what a clock in `zone` shows at an instant given in nanoseconds.
-    pub fn format(&self, utc: i128, zone: Zone, out: &mut Vec<u8>) {
+    /// Appends what a clock in `zone` shows at an instant given in nanoseconds.
+    pub fn format(&self, utc: i128, zone: Zone, out: &mut String) {
+        // SAFETY: what is appended is ASCII, or else all the bytes of a character of the pattern, in order.
+        let out = unsafe { out.as_mut_vec() };
         let (instant, nanos) = split_seconds(utc);
         let offset = zone.offset_at(instant);
         let (days, second_of_day) = split_days(instant + i64::from(offset));
         let time = Time { days, date: Civil::from_days(days), second_of_day, millis: nanos / 1_000_000 };
+        if let (Some(template), 1..=9999) = (&self.template, time.date.year) {
+            return template.write(time.date, second_of_day, out);
+        }
         for part in &self.parts {
             match *part {
                 Part::Literal(byte) => out.push(byte),
@@ -22,8 +27,8 @@ impl DatePattern {
                 Part::Field(b'X', _) if offset == 0 => out.push(b'Z'),
                 Part::Field(b'X', count) => write_offset(offset, count, out),
                 Part::Field(b'Z', _) => write_offset(offset, 2, out),
-                Part::Field(letter @ (b'y' | b'Y'), 2) => print::small(time.number(letter) % 100, 2, out),
-                Part::Field(letter, count) => print::small(time.number(letter), count, out),
+                Part::Field(letter @ (b'y' | b'Y'), 2) => print::padded(time.number(letter) % 100, 2, out),
+                Part::Field(letter, count) => print::padded(time.number(letter), count, out),
             }
         }
     }
@@ -72,11 +77,11 @@ fn name(name: &str, count: usize, out: &mut Vec<u8>) {
 fn write_offset(seconds: i32, count: usize, out: &mut Vec<u8>) {
     let minutes = seconds.unsigned_abs() / 60;
     out.push(if seconds < 0 { b'-' } else { b'+' });
-    print::small(minutes / 60, 2, out);
+    print::padded(minutes / 60, 2, out);
     if count == 3 {
         out.push(b':');
     }
     if count > 1 {
-        print::small(minutes % 60, 2, out);
+        print::padded(minutes % 60, 2, out);
     }
 }

@@ -2,9 +2,11 @@
 
 mod format;
 mod parse;
+mod template;
 
 use itertools::Itertools;
 
+use self::template::Template;
 use super::calendar::weekday;
 use crate::error::{Error, Result};
 
@@ -29,6 +31,7 @@ pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "
 #[derive(Clone, Debug)]
 pub struct DatePattern {
     parts: Vec<Part>,
+    template: Option<Template>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +76,11 @@ impl DatePattern {
                 }
             }
         }
-        if quoted { Err(invalid("Unterminated quote".into())) } else { Ok(Self { parts }) }
+        if quoted {
+            Err(invalid("Unterminated quote".into()))
+        } else {
+            Ok(Self { template: Template::new(&parts), parts })
+        }
     }
 }
 

@@ -44,6 +44,9 @@ impl DatePattern {
     /// The instant in nanoseconds, as `SimpleDateFormat` reads it: what follows the pattern is ignored, 30 February is
     /// in March, and a time that names no zone is in `zone`.
     pub fn parse_leniently(&self, text: &str, zone: Zone) -> Option<i128> {
+        if let Some(local) = self.template.as_ref().and_then(|template| template.read(text.as_bytes())) {
+            return Some(join_seconds(local - i64::from(zone.offset_of_local(local)), 0));
+        }
         let fields = self.fields(text.as_bytes())?;
         let local = fields.seconds()?;
         let offset = fields.offset.unwrap_or_else(|| zone.offset_of_local(local));
