@@ -42,6 +42,9 @@ pub(super) fn run(context: &Context, target: &ast::TableOrPartition, kind: &Anal
         part.save(&mut transaction, |properties, statistics| {
             *properties = figures;
             statistics.extend(columns.iter().map(|column| column.name.clone()).zip(measured));
+            if counting.is_some() {
+                properties.insert(statistics::ACCURATE.to_owned(), statistics::accuracy(statistics.keys()));
+            }
         });
     }
     transaction.commit()

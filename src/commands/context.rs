@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::exec::Engine;
 use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
@@ -117,6 +117,10 @@ impl Context {
         let error = Error::numbered(10072, format!("Database does not exist: {wanted}"));
         let error = error.suggest(wanted, metastore.database_names()?);
         Err(name.into_iter().fold(error, |error, name| error.at(name.span)))
+    }
+
+    pub(super) fn text_at(&self, span: Span) -> &str {
+        &self.statement[span.start..span.end]
     }
 
     /// Whether it is no error to drop what is not there.

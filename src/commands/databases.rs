@@ -80,7 +80,7 @@ pub(super) fn drop(context: &Context, name: &ast::Ident, if_exists: bool, cascad
     }
     tables::drop_all(context, &mut transaction, &tables)?;
     transaction.drop_database(&database.name);
-    tables::remove_database_folder(context, &mut transaction, &database, &tables)?;
+    tables::remove_if_reachable(&mut transaction, &database.location)?;
     transaction.commit()
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::part::Part;
 use super::{Context, rewrite, statistics};
 use crate::error::{Error, Result};
-use crate::formats;
+use crate::formats::{self, acid::Snapshot};
 use crate::syntax::ast;
 use crate::warehouse::{self, FileStatus, Location, PartitionFilter, Storage, Table, Transaction};
 
@@ -22,9 +22,9 @@ pub(super) fn run(context: &Context, statement: &ast::Load) -> Result<()> {
     let at_path = |error: Error| error.at(statement.path.span);
     let files =
         if context.check_only { Vec::new() } else { find_files(context, statement, &source).map_err(at_path)? };
-    match values {
-        Some(values) if statement.input_format.is_none() && fit_buckets(&table.storage, &files) => {
-            let part = target(context, &table, values, statement.overwrite)?;
+    let part = values.map(|values| target(context, &table, values, statement.overwrite)).transpose()?;
+    match part {
+        Some(part) if can_place(context, &part, &files, statement)? => {
             check_files(context, &part, &files).map_err(at_path)?;
             place(context, &mut transaction, part, &files, statement)?;
         }
@@ -75,7 +75,13 @@ fn find_files(context: &Context, statement: &ast::Load, source: &Location) -> Re
     }
 }
 
-/// Whether the files can be placed as they are: the table has no buckets, or each file is named for its own.
+/// Whether the files would be read rightly as they are. Beside Hive's `base_` folders, a plain file does not count.
+fn can_place(context: &Context, part: &Part, files: &[FileStatus], statement: &ast::Load) -> Result<bool> {
+    let is_layered = !statement.overwrite && Snapshot::of(&context.namespace()?.path(part.folder()?)?)?.is_layered;
+    Ok(statement.input_format.is_none() && !is_layered && fit_buckets(part.storage(), files))
+}
+
+/// Whether the table has no buckets, or each file is named for its own.
 fn fit_buckets(storage: &Storage, files: &[FileStatus]) -> bool {
     let Some(buckets) = &storage.buckets else { return true };
     let bucket = |file: &FileStatus| {

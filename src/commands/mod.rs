@@ -14,6 +14,7 @@ mod functions;
 pub mod history;
 mod infer;
 pub mod insert;
+mod json_output;
 mod load;
 mod modify;
 mod msck;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use serde_json::json;
 
 use super::part::Part;
 use super::{Context, tables};
@@ -15,14 +16,24 @@ pub(super) const FILES: &str = "numFiles";
 pub(super) const BYTES: &str = "totalSize";
 pub(super) const ROWS: &str = "numRows";
 pub(super) const RAW_BYTES: &str = "rawDataSize";
-const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
+pub(super) const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
 const PARTITIONS: &str = "numPartitions";
 
 pub(super) fn is_statistic(key: &str) -> bool {
     [FILES, BYTES, ROWS, RAW_BYTES, ACCURATE, PARTITIONS].contains(&key)
 }
 
-pub(super) fn of_files(files: &[FileStatus]) -> [(String, String); 2] {
+/// The value of [`ACCURATE`] when the row count is right, and so are the statistics of these columns.
+pub(super) fn accuracy<'a>(columns: impl IntoIterator<Item = &'a String>) -> String {
+    let columns: serde_json::Map<_, _> = columns.into_iter().sorted().map(|name| (name.clone(), json!("true"))).collect();
+    let mut state = json!({ "BASIC_STATS": "true" });
+    if !columns.is_empty() {
+        state["COLUMN_STATS"] = columns.into();
+    }
+    state.to_string()
+}
+
+fn of_files(files: &[FileStatus]) -> [(String, String); 2] {
     let bytes: u64 = files.iter().map(|file| file.len).sum();
     [(FILES.to_owned(), files.len().to_string()), (BYTES.to_owned(), bytes.to_string())]
 }
@@ -43,6 +54,10 @@ pub(super) fn current_properties(context: &Context, part: &Part) -> Result<Prope
     if files.is_empty() && part.table.kind != TableKind::External {
         for key in [ROWS, RAW_BYTES] {
             properties.entry(key.to_owned()).or_insert_with(|| "0".to_owned());
+        }
+        if !properties.contains_key(tables::LAST_MODIFIED_TIME) {
+            let columns = part.storage().columns.iter().map(|column| &column.name);
+            properties.entry(ACCURATE.to_owned()).or_insert_with(|| accuracy(columns));
         }
     }
     properties.extend(figures);

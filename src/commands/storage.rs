@@ -55,7 +55,8 @@ impl Context {
         storage.output_format = format.output_format.to_owned();
         storage.serde = match format {
             RCFILE => self.settings.get(&keys::DEFAULT_RCFILE_SERDE),
-            _ => format.serde.class().to_owned(),
+            _ if format.serde == Serde::LazySimple => self.settings.get(&keys::DEFAULT_SERDE),
+ _ => format.serde.class().to_owned(),
         };
         Ok(())
     }

@@ -26,5 +26,5 @@ mod windows;
 pub use environment::Environment;
 pub use framework::{Bound, Frame, Function, GeneratedColumn, Kind, Over, SortKey, WindowCall};
 pub use reference::reference_page;
-pub use registry::{all, bind, find, lookup, names};
+pub use registry::{all, bind, find, lookup, names, of_class};
 pub use typed::Typed;

@@ -7,7 +7,7 @@ use super::optimize::matching_partitions;
 use super::resolve::{Resolver, Scope, Selection};
 use super::{Columns, Query};
 use crate::error::{Error, Result};
-use crate::functions::{Environment, Typed};
+use crate::functions::{self, Environment, Function, Typed};
 use crate::monitor::Monitor;
 use crate::settings::{Key, Settings, keys};
 use crate::syntax::ast;
@@ -19,7 +19,9 @@ pub struct Planner<'a> {
     pub warehouse: &'a Warehouse,
     pub environment: Environment,
     pub macros: &'a BTreeMap<String, ast::CreateMacro>,
-    /// From `ADD FILE`.
+    /// From `CREATE TEMPORARY FUNCTION`: each name's class.
+ pub java_functions: &'a BTreeMap<String, String>,
+ /// From `ADD FILE`.
     pub added_files: &'a [PathBuf],
     pub monitor: &'a Monitor,
 }
@@ -43,9 +45,9 @@ impl Planner<'_> {
     }
 
     /// A view's query, and its text with every star expanded and every name qualified.
-    pub fn view(&self, query: &ast::Query, text: &str) -> Result<(Query, String)> {
+    pub fn view(&self, name: &str, query: &ast::Query, text: &str) -> Result<(Query, String)> {
         let mut columns = Columns::default();
-        let (selection, expanded) = Resolver::new(self, &mut columns).expand(query, text)?;
+        let (selection, expanded) = Resolver::new(self, &mut columns).expand(name, query, text)?;
         Ok((Query::new(selection, columns, self)?, expanded))
     }
 
@@ -92,6 +94,18 @@ impl Planner<'_> {
         }
         let error = Error::numbered(10001, format!("Table not found '{}'", name.name.written)).at(name.span());
         Err(error.suggest(&name.name.name, metastore.table_names(database)?.iter().map(|(name, _)| name)))
+    }
+
+    /// The function that a name stands for: a temporary one, a built-in one, or else one of the metastore's.
+    pub(super) fn function(&self, name: &str) -> Result<&'static Function> {
+        if let Some(class) = self.java_functions.get(name) {
+            return functions::of_class(name, class);
+        }
+        functions::lookup(name).or_else(|unknown| {
+            let (database, name) = name.split_once('.').unwrap_or((&self.environment.database, name));
+            let declared = self.warehouse.metastore()?.functions(database)?.into_iter().find(|function| function.name == name);
+            functions::of_class(name, &declared.ok_or(unknown)?.class_name)
+        })
     }
 
     pub(super) fn settings(&self) -> &Settings {

@@ -68,7 +68,7 @@ pub(super) fn change(context: &Context, table: &mut Table, change: &ast::ChangeC
     }
     if table.storage.skew.as_ref().is_some_and(|skew| skew.columns.contains(&old_name.name)) {
         let rule = "It's not allowed to rename skewed column or change skewed column type.";
-        return Err(Error::numbered(10207, format!("{old_name} is a skewed column. {rule}")).at(old_name.span));
+        return Err(Error::semantic(format!("{old_name} is a skewed column. {rule}")).at(old_name.span));
     }
     let columns = &mut Arc::make_mut(&mut table.storage).columns;
     let old = columns.remove(index);
@@ -109,7 +109,7 @@ fn check_columns_are_declared(table: &Table) -> Result<()> {
     let is_set = |key: &&str| table.properties.contains_key(*key) || table.storage.serde_properties.contains_key(*key);
     match ["avro.schema.literal", "avro.schema.url"].into_iter().find(is_set) {
         Some(key) if table.storage.serde == Serde::Avro.class() => {
-            Err(Error::ddl(format!("Not allowed to alter schema of Avro stored table having external schema"))
+            Err(Error::ddl("Not allowed to alter schema of Avro stored table having external schema")
                 .hint(format!("Change or unset the property {key}.")))
         }
         _ => Ok(()),

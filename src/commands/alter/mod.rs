@@ -32,7 +32,7 @@ pub(super) fn run(context: &Context, statement: &ast::AlterTable) -> Result<Rows
             let [spec] = specs.as_slice() else { return Err(Error::semantic("TOUCH takes one partition")) };
             edit_definition(context, &ast::AlterTable { partition: Some(spec.clone()), ..statement.clone() })
         }
-        AlterAction::Archive(_) | AlterAction::Unarchive(_) => Err(Error::unsupported("Archiving in HAR files")),
+        AlterAction::Archive(_) | AlterAction::Unarchive(_) => Err(Error::numbered(10107, "Archiving methods are currently disabled.").hint("CONCATENATE merges small files.")),
         AlterAction::Concatenate => rewrite::concatenate(context, statement),
         AlterAction::Compact { kind, .. } => rewrite::compact(context, statement, kind),
         AlterAction::ReplaceQuery(query) => views::replace_query(context, name, query),
@@ -180,7 +180,7 @@ fn unset(properties: &mut Properties, keys: &[String], if_exists: bool) -> Resul
 fn record_change(properties: &mut Properties) {
     tables::touch(properties);
     properties.insert("last_modified_by".to_owned(), warehouse::user_name());
-    properties.insert("last_modified_time".to_owned(), warehouse::now().to_string());
+    properties.insert(tables::LAST_MODIFIED_TIME.to_owned(), warehouse::now().to_string());
 }
 
 /// Refuses a change after which the table's files would be misread.

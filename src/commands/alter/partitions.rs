@@ -1,18 +1,18 @@
 //! `ADD PARTITION` and `DROP PARTITION`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, Scalar, StringViewArray};
 use arrow::compute::kernels::cmp;
-use arrow::compute::{and_kleene, is_not_null, is_null, or_kleene};
+use arrow::compute::{and_kleene, is_not_null, is_null};
 use itertools::Itertools;
 
 use crate::commands::partition_spec::key_index;
 use crate::commands::{Context, tables};
 use crate::error::{Error, Result};
 use crate::syntax::ast::{self, BinaryOperator};
-use crate::types::{self, HiveType};
+use crate::types::{self, Column, HiveType};
 use crate::warehouse::{DEFAULT_PARTITION, Location, Partition, PartitionFilter, Table, Transaction, partition_name};
 
 pub(super) fn add(
@@ -69,19 +69,16 @@ pub(super) fn drop(
     purge: bool,
 ) -> Result<()> {
     let (table, mut transaction) = context.write_table(name)?;
-    let names = context.metastore()?.partition_names(&table, &PartitionFilter::ALL)?;
-    let may_be_missing = context.may_be_missing(if_exists);
-    let mut chosen = BooleanArray::from(vec![false; names.len()]);
+    let mut chosen = BTreeSet::new();
     for filter in filters {
-        let matches = matching(context, &table, &names, filter)?;
-        if !may_be_missing && matches.true_count() == 0 {
-            let message = format!("Partition not found {}", &context.statement[filter.span.start..filter.span.end]);
+        let matches = matching(context, &table, filter)?;
+        if matches.is_empty() && !context.may_be_missing(if_exists) {
+            let message = format!("Partition not found {}", context.text_at(filter.span));
             return Err(Error::numbered(10006, message).at(filter.span));
         }
-        chosen = or_kleene(&chosen, &matches)?;
+        chosen.extend(matches);
     }
-    let names =
-        names.into_iter().zip(&chosen).filter(|(_, chosen)| *chosen == Some(true)).map(|(name, _)| name).collect_vec();
+    let names = Vec::from_iter(chosen);
     if names.is_empty() {
         return Ok(());
     }
@@ -99,14 +96,17 @@ pub(super) fn drop(
 
 fn remove_folders(transaction: &mut Transaction, table: &Table, partitions: &[Partition]) -> Result<()> {
     for folder in partitions.iter().filter_map(|partition| partition.location.as_ref()) {
-        transaction.remove_folder(folder)?;
-        transaction.remove_empty_parents(folder, table.folder()?)?;
+        if transaction.namespace().path(folder).is_ok() {
+            transaction.remove_folder(folder)?;
+            transaction.remove_empty_parents(folder, table.folder()?)?;
+        }
     }
     Ok(())
 }
 
-/// Which of the named partitions meet every condition of the filter.
-fn matching(context: &Context, table: &Table, names: &[String], filter: &ast::PartitionFilter) -> Result<BooleanArray> {
+/// The names of the partitions that meet every condition of the filter.
+fn matching(context: &Context, table: &Table, filter: &ast::PartitionFilter) -> Result<Vec<String>> {
+    let names = context.metastore()?.partition_names(table, &exact_values(context, table, filter)?)?;
     let mut matches = BooleanArray::from(vec![true; names.len()]);
     for (column, operator, literal) in &filter.conditions {
         let index = key_index(table, column)?;
@@ -125,7 +125,17 @@ fn matching(context: &Context, table: &Table, names: &[String], filter: &ast::Pa
         };
         matches = and_kleene(&matches, &met.map_err(|error| error.at(literal.span))?)?;
     }
-    Ok(matches)
+    Ok(names.into_iter().zip(&matches).filter(|(_, is_met)| *is_met == Some(true)).map(|(name, _)| name).collect())
+}
+
+/// The part of a filter that the metastore can apply. Only a string has just one spelling.
+fn exact_values(context: &Context, table: &Table, filter: &ast::PartitionFilter) -> Result<PartitionFilter> {
+    let value = |key: &Column| {
+        let mut equalities = filter.conditions.iter().filter(|(_, operator, _)| *operator == BinaryOperator::Equal);
+        let found = equalities.find(|(column, ..)| column.name == key.name && key.data_type == HiveType::String);
+        found.map(|(.., literal)| context.partition_value(key, literal)).transpose()
+    };
+    table.partition_keys.iter().map(value).try_collect().map(PartitionFilter)
 }
 
 fn compare(values: &ArrayRef, operator: BinaryOperator, wanted: &Scalar<ArrayRef>) -> Result<BooleanArray> {

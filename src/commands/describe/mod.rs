@@ -10,7 +10,7 @@ use report::Report;
 pub(super) use report::padded;
 
 use super::part::Part;
-use super::{Context, Rows, statistics};
+use super::{Context, Rows, json_output, statistics};
 use crate::error::{Error, Result};
 use crate::formats::registry::Serde;
 use crate::settings::keys;
@@ -23,7 +23,10 @@ const FROM_DESERIALIZER: &str = "from deserializer";
 
 pub(super) fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows> {
     let database = context.database(Some(name))?;
-    let shows_properties = extended && !database.properties.is_empty();
+    if context.wants_json() {
+ return Ok(json_output::database(&database, extended));
+}
+ let shows_properties = extended && !database.properties.is_empty();
     let row = [
         database.name,
         report::escape(&database.comment.unwrap_or_default()),
@@ -46,8 +49,10 @@ pub(super) fn table(
     if !path.is_empty() {
         return column(context, &part, path, detail);
     }
-    let mut report = Report::new(HEADINGS);
-    if detail == Detail::Formatted {
+    if context.wants_json() && detail == Detail::Plain {
+        return Ok(json_output::columns(described_columns(part.storage()).iter().chain(&table.partition_keys)));
+    }
+    let mut report = Report::new(HEADINGS); if detail == Detail::Formatted {
         report.headings();
     }
     report.columns(&described_columns(part.storage()));
@@ -90,6 +95,7 @@ fn column(context: &Context, part: &Part, path: &[ast::Ident], detail: Detail) -
     }
     let mut report = Report::new(HEADINGS);
     report.columns(&columns);
+ report.accuracy(&statistics::current_properties(context, part)?);
     Ok(report.into_rows())
 }
 

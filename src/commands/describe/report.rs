@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 
 use crate::commands::Rows;
+use crate::commands::statistics::ACCURATE;
 use crate::types::Column;
 use crate::warehouse::Properties;
 
@@ -69,6 +70,11 @@ impl<const N: usize> Report<N> {
         for (key, value) in properties {
             self.plain([String::new(), padded(key), padded(&escape(value))]);
         }
+    }
+
+    /// Hive ends the description of a column with this property.
+    pub fn accuracy(&mut self, properties: &Properties) {
+        properties.get(ACCURATE).iter().for_each(|state| self.field(ACCURATE, escape(state)));
     }
 
     pub fn into_rows(self) -> Rows {

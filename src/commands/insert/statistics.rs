@@ -1,13 +1,8 @@
 //! Hive's basic statistics, which it keeps among the properties of a table or partition.
 
+use crate::commands::statistics::{ACCURATE, BYTES, FILES, RAW_BYTES, ROWS, accuracy};
 use crate::exec::write::WrittenFile;
 use crate::warehouse::{FileStatus, Properties};
-
-const FILES: &str = "numFiles";
-const BYTES: &str = "totalSize";
-const ROWS: &str = "numRows";
-const RAW_BYTES: &str = "rawDataSize";
-const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -54,6 +49,6 @@ pub fn record(properties: &mut Properties, totals: Totals) {
     if let Some(rows) = totals.rows {
         set(ROWS, &rows);
         set(RAW_BYTES, &totals.raw_bytes);
-        set(ACCURATE, &r#"{"BASIC_STATS":"true"}"#);
+        set(ACCURATE, &accuracy([]));
     }
 }

@@ -11,7 +11,7 @@ use regex::RegexSetBuilder;
 pub(super) use create::constraint_clause;
 
 use super::partition_spec::not_partitioned;
-use super::{Context, Rows, describe, functions, history, statistics};
+use super::{Context, Rows, describe, functions, history, json_output, statistics};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast::{self, Show};
@@ -20,17 +20,13 @@ use crate::warehouse::TableKind;
 pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
     match statement {
         Show::Databases { pattern } => {
-            let names = context.metastore()?.database_names()?;
-            Ok(Rows::lines("database_name", matching(names, pattern.as_deref(), String::as_str)?))
+            let names = matching(context.metastore()?.database_names()?, pattern.as_deref(), String::as_str)?;
+            Ok(if context.wants_json() { json_output::names("databases", &names) } else { Rows::lines("database_name", names) })
         }
         Show::Tables { database, pattern, table_type, extended } => {
             let mut tables = tables(context, database.as_ref(), pattern.as_deref())?;
             tables.retain(|(_, kind)| table_type.iter().all(|wanted| kind.name().eq_ignore_ascii_case(&wanted.value)));
-            Ok(if *extended {
-                tables_with_kinds(tables)
-            } else {
-                Rows::lines("tab_name", tables.into_iter().map(|(name, _)| name))
-            })
+            Ok(if *extended { tables_with_kinds(&tables) } else { table_names(context, tables) })
         }
         Show::Views { database, pattern, materialized } => {
             views(context, database.as_ref(), pattern.as_deref(), *materialized)
@@ -87,24 +83,26 @@ fn tables(context: &Context, database: Option<&ast::Ident>, pattern: Option<&str
     matching(tables, pattern, |(name, _)| name)
 }
 
-fn tables_with_kinds(tables: Vec<(String, TableKind)>) -> Rows {
+fn table_names(context: &Context, tables: Vec<(String, TableKind)>) -> Rows {
+    let names = tables.into_iter().map(|(name, _)| name).collect_vec();
+    if context.wants_json() { json_output::names("tables", &names) } else { Rows::lines("tab_name", names) }
+}
+
+fn tables_with_kinds(tables: &[(String, TableKind)]) -> Rows {
     let rows = tables.iter().map(|(name, kind)| [name.as_str(), kind.name()]).collect_vec();
     headed(["tab_name", "table_type"], ["# Table Name", "Table Type"], &rows)
 }
 
 fn views(context: &Context, database: Option<&ast::Ident>, pattern: Option<&str>, materialized: bool) -> Result<Rows> {
     let wanted = if materialized { TableKind::MaterializedView } else { TableKind::View };
-    let names = tables(context, database, pattern)?
-        .into_iter()
-        .filter(|(_, kind)| *kind == wanted)
-        .map(|(name, _)| name)
-        .collect_vec();
+    let mut views = tables(context, database, pattern)?;
+    views.retain(|(_, kind)| *kind == wanted);
     if !materialized {
-        return Ok(Rows::lines("tab_name", names));
+        return Ok(table_names(context, views));
     }
     let database = context.database(database)?.name;
     let mut rows = Vec::new();
-    for name in &names {
+    for (name, _) in &views {
         let view = context.metastore()?.table(&database, name)?.and_then(|table| table.view).unwrap_or_default();
         rows.push([name.as_str(), if view.rewrite_enabled { "Yes" } else { "No" }, "Manual refresh"]);
     }
@@ -124,7 +122,8 @@ fn partitions(context: &Context, target: &ast::TableOrPartition) -> Result<Rows>
         return Err(Error::ddl(not_partitioned(&table)).at(target.table.span()));
     }
     let filter = context.partition_filter(&table, target.partition.as_ref())?;
-    Ok(Rows::lines("partition", context.metastore()?.partition_names(&table, &filter)?))
+    let names = context.metastore()?.partition_names(&table, &filter)?;
+    Ok(if context.wants_json() { json_output::partitions(&names) } else { Rows::lines("partition", names) })
 }
 
 fn properties(context: &Context, name: &ast::TableName, key: Option<&str>) -> Result<Rows> {

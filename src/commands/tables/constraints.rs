@@ -22,7 +22,7 @@ fn invalid(reason: impl std::fmt::Display) -> Error {
 
 fn define(context: &Context, table: &Table, written: &ast::Constraint) -> Result<Constraint> {
     let columns: Vec<&Column> = written.columns.iter().map(|name| find_column(table, name)).try_collect()?;
-    let text = |expression: &ast::Expr| context.statement[expression.span.start..expression.span.end].to_owned();
+    let text = |expression: &ast::Expr| context.text_at(expression.span).to_owned();
     let (prefix, kind) = match &written.kind {
         ast::ConstraintKind::NotNull => ("nn", ConstraintKind::NotNull),
         ast::ConstraintKind::PrimaryKey => ("pk", ConstraintKind::PrimaryKey),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{BUCKETING_VERSION, COMMENT, EXTERNAL, TRANSACTIONAL, already_exists, column, constraints};
 use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
-use crate::formats::registry::STORAGE_HANDLER;
+use crate::formats::registry::{ORC, STORAGE_HANDLER};
 use crate::formats::set_row_format;
 use crate::plan::Query;
 use crate::settings::keys;
@@ -28,6 +28,9 @@ pub fn create(context: &Context, statement: &ast::CreateTable) -> Result<()> {
             None => define(context, statement, claims).map(Some),
         })?;
     let Some((mut table, query)) = defined else { return Ok(()) };
+    if let Some(path) = statement.location.as_ref().filter(|_| query.is_some()) {
+        check_chosen_folder(context, &table, path)?;
+    }
     context.complete(&mut table)?;
     statement.constraints.iter().try_for_each(|constraint| constraints::add(context, &mut table, constraint))?;
     commit_new(context, transaction, table, query)
@@ -43,19 +46,27 @@ pub(super) fn commit_new(
     context.create_folder(&mut transaction, table.folder()?)?;
     transaction.create_table(table.clone());
     if let Some(query) = query {
-        check_no_files(context, &table)?;
-        rewrite::fill(context, &mut transaction, &table, query, false)?;
+        let has_leftovers = has_files(context, &table)?;
+        if has_leftovers {
+            context.monitor.notice(format!("Replacing the files that were left in {}.", table.folder()?));
+            transaction.clear_folder(table.folder()?)?;
+        }
+        rewrite::fill(context, &mut transaction, &table, query, has_leftovers)?;
     }
     transaction.commit()
 }
 
-fn check_no_files(context: &Context, table: &Table) -> Result<()> {
-    let folder = table.folder()?;
-    if context.check_only || warehouse::data_files(&context.namespace()?.path(folder)?)?.is_empty() {
+fn has_files(context: &Context, table: &Table) -> Result<bool> {
+    Ok(!context.check_only && !warehouse::data_files(&context.namespace()?.path(table.folder()?)?)?.is_empty())
+}
+
+/// A query fills a folder that the user has chosen only if it is empty.
+pub(super) fn check_chosen_folder(context: &Context, table: &Table, path: &ast::Text) -> Result<()> {
+    if !has_files(context, table)? {
         return Ok(());
     }
-    Err(Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.")
-        .hint(format!("Choose another LOCATION, or empty it: dfs -rm -r {folder};")))
+    let error = Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.");
+    Err(error.at(path.span).hint("Choose an empty folder."))
 }
 
 fn check_clauses(statement: &ast::CreateTable) -> Result<()> {
@@ -91,7 +102,7 @@ fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) 
         Some(model) => copy_definition(context, &mut table, &context.table(model)?, statement)?,
         None => set_storage(context, &mut table, columns, statement)?,
     }
-    set_properties(&mut table, statement);
+    set_properties(context, &mut table, statement);
     table.temporary = statement.temporary;
     table.location = Some(match &statement.location {
         Some(path) => context.location(path, false)?,
@@ -178,7 +189,14 @@ fn copy_definition(context: &Context, table: &mut Table, model: &Table, statemen
     Ok(())
 }
 
-fn set_properties(table: &mut Table, statement: &ast::CreateTable) {
+fn set_properties(context: &Context, table: &mut Table, statement: &ast::CreateTable) {
+    let defaults = context.settings.get(&keys::DEFAULT_PROPERTIES);
+    let defaults = defaults.split(',').filter_map(|pair| pair.split_once('='));
+    table.properties.extend(defaults.map(|(key, value)| (key.to_owned(), value.to_owned())));
+    let is_orc = table.storage.input_format == ORC.input_format;
+    if is_orc && !statement.external && !statement.temporary && context.settings.get(&keys::CREATE_AS_ACID) {
+        table.properties.insert(TRANSACTIONAL.to_owned(), "true".to_owned());
+    }
     table.properties.extend(statement.properties.iter().cloned());
     let implied = [
         (COMMENT, statement.comment.as_deref()),

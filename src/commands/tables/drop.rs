@@ -4,7 +4,7 @@ use super::constraints;
 use crate::commands::{Context, rewrite, statistics};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
-use crate::warehouse::{self, Database, Location, PartitionFilter, Table, TableKind, Transaction};
+use crate::warehouse::{Location, PartitionFilter, Table, TableKind, Transaction};
 
 /// Whether dropping or truncating the table removes its files.
 pub fn owns_files(table: &Table) -> bool {
@@ -83,35 +83,8 @@ fn folders(context: &Context, table: &Table) -> Result<Vec<Location>> {
     Ok(outside.chain([root.clone()]).collect())
 }
 
-fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> Result<()> {
+pub fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> Result<()> {
     if transaction.namespace().path(folder).is_ok() { transaction.remove_folder(folder) } else { Ok(()) }
-}
-
-/// Removes a dropped database's folder, but for the files of its external tables, which Hive would delete with it.
-pub fn remove_database_folder(
-    context: &Context,
-    transaction: &mut Transaction,
-    database: &Database,
-    tables: &[Table],
-) -> Result<()> {
-    let mut kept = Vec::new();
-    for table in tables.iter().filter(|table| !owns_files(table)) {
-        kept.extend(folders(context, table)?);
-    }
-    remove_around(transaction, &database.location, &kept)
-}
-
-fn remove_around(transaction: &mut Transaction, folder: &Location, kept: &[Location]) -> Result<()> {
-    if kept.iter().any(|kept| kept.contains(folder)) {
-        return Ok(());
-    }
-    let Some(path) =
-        transaction.namespace().path(folder).ok().filter(|_| kept.iter().any(|kept| folder.contains(kept)))
-    else {
-        return remove_if_reachable(transaction, folder);
-    };
-    let entries = warehouse::list(&path)?.into_iter().filter(|entry| entry.is_folder);
-    entries.map(|entry| folder.join(&entry.name())).try_for_each(|child| remove_around(transaction, &child, kept))
 }
 
 /// Refuses to drop a table from which a materialized view that stays is built.

@@ -8,7 +8,7 @@ pub(super) mod views;
 use itertools::Itertools;
 
 pub(super) use create::create;
-pub(super) use drop::{drop, drop_all, owns_files, remove_database_folder, truncate};
+pub(super) use drop::{drop, drop_all, owns_files, remove_if_reachable, truncate};
 
 use super::Context;
 use crate::error::{Error, Result};
@@ -25,7 +25,8 @@ pub(super) const EXTERNAL: &str = "EXTERNAL";
 pub(super) const TRANSACTIONAL: &str = "transactional";
 pub(super) const TRANSACTIONAL_PROPERTIES: &str = "transactional_properties";
 pub(super) const BUCKETING_VERSION: &str = "bucketing_version";
-pub(super) const LAST_DDL_TIME: &str = "transient_lastDdlTime";
+pub(super) const LAST_MODIFIED_TIME: &str = "last_modified_time";
+const LAST_DDL_TIME: &str = "transient_lastDdlTime";
 
 /// Names that Hive keeps for the columns that every table has.
 const VIRTUAL_COLUMNS: [&str; 6] = [
@@ -72,11 +73,18 @@ impl Context {
         self.metastore()?.permanent_table(name.database_or(&self.database), &name.name.name)
     }
 
-    /// Every table and view of a database.
+    /// Every table and view of a database, even one that a temporary table hides.
     pub(super) fn tables_in(&self, database: &str) -> Result<Vec<Table>> {
         let metastore = self.metastore()?;
-        let names = metastore.table_names(database)?;
-        names.iter().filter_map(|(name, _)| metastore.table(database, name).transpose()).collect()
+        
+        let mut tables = Vec::new();
+        for (name, _) in metastore.table_names(database)? {
+            let visible = metastore.table(database, &name)?;
+            let is_hiding = visible.as_ref().is_some_and(|table| table.temporary);
+            tables.extend(visible);
+            tables.extend(if is_hiding { metastore.permanent_table(database, &name)? } else { None });
+        }
+        Ok(tables)
     }
 
     /// Plans a new table's or partition's folder. One that is out of reach is recorded all the same, so that a

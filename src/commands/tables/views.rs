@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::create::{commit_new, stored_columns, with_keys_last};
+use super::create::{check_chosen_folder, commit_new, stored_columns, with_keys_last};
 use super::{COMMENT, already_exists, touch};
 use crate::commands::{Context, rewrite};
 use crate::error::{Error, Result};
@@ -29,6 +29,9 @@ pub fn create(context: &Context, statement: &ast::CreateView) -> Result<()> {
         Ok(Some((existing, view, query)))
     })?;
     let Some((existing, mut view, query)) = defined else { return Ok(()) };
+    if let Some(path) = statement.materialized.as_ref().and_then(|materialized| materialized.location.as_ref()) {
+        check_chosen_folder(context, &view, path)?;
+    }
     context.complete(&mut view)?;
     match existing {
         _ if view.kind == TableKind::MaterializedView => return commit_new(context, transaction, view, Some(query)),
@@ -85,17 +88,18 @@ fn check_replaceable(context: &Context, existing: &Table, statement: &ast::Creat
 
 fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -> Result<(Table, Query)> {
     let (mut table, database) = context.new_table(&statement.name)?;
-    let (mut query, expanded_text) = context.planner().view(&statement.query, &context.statement)?;
-    check_sources(&table, &query)?;
-    let span = statement.query.span;
-    let original_text = context.statement[span.start..span.end].to_owned();
+    let (mut query, expanded_text) = context.planner().view(&table.full_name(), &statement.query, &context.statement)?;
+    if let Some(source) = query.tables().find(|source| source.temporary) {
+        return Err(Error::semantic(format!("View definition references temporary table {}", source.full_name())));
+    }
+    let original_text = context.text_at(statement.query.span).to_owned();
     let mut view = View { original_text, expanded_text, current_database: context.database.clone(), ..View::default() };
     if let Some(materialized) = &statement.materialized {
         query = with_keys_last(query, &statement.partitioned_on)?;
         query.claim(claims);
         view.rewrite_enabled = materialized.rewrite;
         view.sources =
-            query.tables().filter(|source| source.kind != TableKind::View).map(Table::full_name).unique().collect();
+            query.tables().map(Table::full_name).unique().collect();
         let format = context.settings.get(&keys::MATERIALIZED_VIEW_FILE_FORMAT);
         table.storage = Arc::new(context.storage(&materialized.storage, &format, stored_columns(&query)?)?);
         table.kind = TableKind::MaterializedView;
@@ -120,18 +124,6 @@ fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -
     Ok((table, query))
 }
 
-fn check_sources(view: &Table, query: &Query) -> Result<()> {
-    for source in query.tables() {
-        if source.temporary {
-            return Err(Error::semantic(format!("View definition references temporary table {}", source.full_name())));
-        }
-        if source.full_name() == view.full_name() {
-            return Err(Error::semantic(format!("Recursive view {} detected", view.full_name())));
-        }
-    }
-    Ok(())
-}
-
 fn named_columns(query: &Query, names: &[(ast::Ident, Option<String>)]) -> Result<Vec<Column>> {
     let mut columns = query
         .columns()
@@ -141,7 +133,7 @@ fn named_columns(query: &Query, names: &[(ast::Ident, Option<String>)]) -> Resul
     if let Some((first, _)) = names.first().filter(|_| names.len() != columns.len()) {
         let message = "The number of columns produced by the SELECT clause does not match the number of column names \
                        specified by CREATE VIEW";
-        return Err(Error::numbered(10089, message).at(first.span));
+        return Err(Error::semantic(message).at(first.span));
     }
     for (column, (name, comment)) in columns.iter_mut().zip(names) {
         column.name.clone_from(&name.name);

@@ -11,6 +11,10 @@ use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Tran
 
 pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let root = context.location(&statement.path, false)?;
+    if context.check_only && read_metadata(context, &root).is_err() {
+        // An earlier statement of the script may write it.
+        return Ok(());
+    }
     let Metadata { table: exported, mut partitions } =
         read_metadata(context, &root).map_err(|error| error.at(statement.path.span))?;
     let unqualified = ast::TableName { database: None, name: ast::Ident::new(&exported.name, statement.path.span) };

@@ -32,7 +32,7 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
     let target = transaction.namespace().path(&root)?;
     if !warehouse::data_files(&target)?.is_empty() || warehouse::status(&target.join(METADATA_FILE))?.is_some() {
         return Err(
-            Error::numbered(10027, format!("Invalid path Target is not an empty directory : {root}")).at(path.span)
+            Error::semantic(format!("Invalid path ''{}'': Target is not an empty directory : {root}", path.value)).at(path.span)
         );
     }
     if !exported.table.is_partitioned() {

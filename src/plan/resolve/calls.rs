@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::expr::{Level, seen};
 use super::{Resolver, Scope};
 use crate::error::{Error, Result, Span};
-use crate::functions::{self, Function, Kind, Typed};
+use crate::functions::{Function, Kind, Typed};
 use crate::plan::Output;
 use crate::syntax::ast::{self, ExprKind};
 
@@ -34,14 +34,14 @@ impl Resolver<'_> {
     }
 
     pub(super) fn function(&self, name: &ast::Ident) -> Result<&'static Function> {
-        functions::lookup(&name.name).map_err(|error| error.at(name.span))
+        self.planner.function(&name.name).map_err(|error| error.at(name.span))
     }
 
     /// The call that `expr` is, if it has no `OVER` and its function is of this kind.
     pub(super) fn call_of_kind<'e>(&self, expr: &'e ast::Expr, kind: Kind) -> Option<&'e ast::Call> {
         let ExprKind::Call(call) = &expr.kind else { return None };
         let is_builtin = call.over.is_none() && self.macro_named(&call.name).is_none();
-        (is_builtin && functions::find(&call.name.name)?.kind() == kind).then_some(call)
+        (is_builtin && self.planner.function(&call.name.name).ok()?.kind() == kind).then_some(call)
     }
 
     pub(super) fn arguments(&mut self, call: &ast::Call, scope: &Scope, level: Level) -> Result<Vec<Typed>> {
@@ -113,6 +113,7 @@ impl Resolver<'_> {
 impl<'a> Resolver<'a> {
     /// A macro hides a function of its name, except within its own body.
     fn macro_named(&self, name: &ast::Ident) -> Option<&'a ast::CreateMacro> {
-        self.planner.macros.get(&name.name).filter(|_| !self.expanding.contains(&name.name))
+        let unqualified = name.name.rsplit('.').next()?;
+        self.planner.macros.get(unqualified).filter(|definition| !self.expanding.contains(&definition.name.name))
     }
 }

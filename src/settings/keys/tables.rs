@@ -8,6 +8,14 @@ keys! {
     /// The SerDe of a table that is `STORED AS RCFILE`.
     DEFAULT_RCFILE_SERDE: String =
         "hive.default.rcfile.serde", "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe";
+    /// The SerDe of a text or SequenceFile table that names none.
+    DEFAULT_SERDE: String = "hive.default.serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+    /// Properties that every new table gets, as `key=value,key=value`.
+    DEFAULT_PROPERTIES: String = "hive.table.parameters.default", "";
+    /// Make every new managed ORC table transactional.
+    CREATE_AS_ACID: bool = "hive.create.as.acid", "false";
+    /// `json` makes `SHOW DATABASES`, `TABLES` and `PARTITIONS`, and a plain `DESCRIBE`, give one JSON document.
+    DDL_OUTPUT_FORMAT: String = "hive.ddl.output.format", "text", of ["text", "json"];
     /// The format of a materialized view that is created with no `STORED AS`.
     MATERIALIZED_VIEW_FILE_FORMAT: String = "hive.materializedview.fileformat", "orc",
         of ["textfile", "sequencefile", "rcfile", "orc", "parquet"];
