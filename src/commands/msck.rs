@@ -51,7 +51,8 @@ pub(super) fn run(context: &Context, statement: &ast::Msck) -> Result<Rows> {
         if statement.repair && statement.drop && !missing_here.is_empty() {
             let dropped = missing_here.iter();
             repairs.extend(
-                dropped.map(|label| format!("Repair: Dropped partition from metastore hive.{}.{label}", table.database)),
+                dropped
+                    .map(|label| format!("Repair: Dropped partition from metastore hive.{}.{label}", table.database)),
             );
             transaction.drop_partitions(table, differences.missing);
         }

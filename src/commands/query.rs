@@ -31,7 +31,8 @@ impl Context {
         Planner {
             warehouse: &self.warehouse,
             environment: Environment::new(self.settings.clone(), self.database.clone(), warehouse::user_name()),
-            macros: &self.macros, java_functions: &self.java_functions,
+            macros: &self.macros,
+            java_functions: &self.java_functions,
             added_files: &self.added_files,
             monitor: &self.monitor,
         }

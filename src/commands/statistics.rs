@@ -25,7 +25,8 @@ pub(super) fn is_statistic(key: &str) -> bool {
 
 /// The value of [`ACCURATE`] when the row count is right, and so are the statistics of these columns.
 pub(super) fn accuracy<'a>(columns: impl IntoIterator<Item = &'a String>) -> String {
-    let columns: serde_json::Map<_, _> = columns.into_iter().sorted().map(|name| (name.clone(), json!("true"))).collect();
+    let columns: serde_json::Map<_, _> =
+        columns.into_iter().sorted().map(|name| (name.clone(), json!("true"))).collect();
     let mut state = json!({ "BASIC_STATS": "true" });
     if !columns.is_empty() {
         state["COLUMN_STATS"] = columns.into();

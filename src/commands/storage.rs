@@ -56,7 +56,7 @@ impl Context {
         storage.serde = match format {
             RCFILE => self.settings.get(&keys::DEFAULT_RCFILE_SERDE),
             _ if format.serde == Serde::LazySimple => self.settings.get(&keys::DEFAULT_SERDE),
- _ => format.serde.class().to_owned(),
+            _ => format.serde.class().to_owned(),
         };
         Ok(())
     }

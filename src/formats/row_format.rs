@@ -15,7 +15,7 @@ pub fn set_row_format(storage: &mut Storage, format: &RowFormat) -> Result<()> {
         RowFormat::Delimited(delimiters) => {
             if let Some(line) = delimiters.line.as_ref().filter(|line| !matches!(line.value.as_str(), "\n" | "10")) {
                 let message = "LINES TERMINATED BY only supports newline '\\n' right now";
-                return Err(Error::numbered(10064, message).at(line.span));
+                return Err(Error::semantic(message).at(line.span));
             }
             let properties = [
                 ("field.delim", delimiters.field.as_ref()),

@@ -44,11 +44,16 @@ pub fn lookup(name: &str) -> Result<&'static Function> {
 /// The built-in function that one of Hive's own classes implements. `name` is what the user declared it as.
 pub fn of_class(name: &str, class: &str) -> Result<&'static Function> {
     let own = class.strip_prefix("org.apache.hadoop.hive.").and_then(|class| class.rsplit('.').next());
-    let stem = own.and_then(|own| ["UDAF", "UDTF", "UDF"].iter().find_map(|kind| own.trim_start_matches("Generic").strip_prefix(kind)));
+    let stem = own.and_then(|own| {
+        ["UDAF", "UDTF", "UDF"].iter().find_map(|kind| own.trim_start_matches("Generic").strip_prefix(kind))
+    });
     let is_named = |known: &&str| stem.is_some_and(|stem| known.replace('_', "").eq_ignore_ascii_case(stem));
     all().find(|function| function.names.iter().any(is_named)).ok_or_else(|| {
-        Error::numbered(10011, format!("Invalid function {name}: it is the Java class {class}, and hivesh runs no Java"))
-            .hint(format!("A macro takes its place, for example: CREATE TEMPORARY MACRO {name}(s string) upper(s);"))
+        Error::numbered(
+            10011,
+            format!("Invalid function {name}: it is the Java class {class}, and hivesh runs no Java"),
+        )
+        .hint(format!("A macro takes its place, for example: CREATE TEMPORARY MACRO {name}(s string) upper(s);"))
     })
 }
 

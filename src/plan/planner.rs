@@ -20,8 +20,8 @@ pub struct Planner<'a> {
     pub environment: Environment,
     pub macros: &'a BTreeMap<String, ast::CreateMacro>,
     /// From `CREATE TEMPORARY FUNCTION`: each name's class.
- pub java_functions: &'a BTreeMap<String, String>,
- /// From `ADD FILE`.
+    pub java_functions: &'a BTreeMap<String, String>,
+    /// From `ADD FILE`.
     pub added_files: &'a [PathBuf],
     pub monitor: &'a Monitor,
 }
@@ -103,7 +103,8 @@ impl Planner<'_> {
         }
         functions::lookup(name).or_else(|unknown| {
             let (database, name) = name.split_once('.').unwrap_or((&self.environment.database, name));
-            let declared = self.warehouse.metastore()?.functions(database)?.into_iter().find(|function| function.name == name);
+            let declared =
+                self.warehouse.metastore()?.functions(database)?.into_iter().find(|function| function.name == name);
             functions::of_class(name, &declared.ok_or(unknown)?.class_name)
         })
     }

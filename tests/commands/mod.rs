@@ -1,0 +1,5 @@
+mod definitions;
+mod infer;
+mod manual;
+mod moving;
+mod tree;

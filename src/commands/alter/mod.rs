@@ -32,7 +32,10 @@ pub(super) fn run(context: &Context, statement: &ast::AlterTable) -> Result<Rows
             let [spec] = specs.as_slice() else { return Err(Error::semantic("TOUCH takes one partition")) };
             edit_definition(context, &ast::AlterTable { partition: Some(spec.clone()), ..statement.clone() })
         }
-        AlterAction::Archive(_) | AlterAction::Unarchive(_) => Err(Error::numbered(10107, "Archiving methods are currently disabled.").hint("CONCATENATE merges small files.")),
+        AlterAction::Archive(_) | AlterAction::Unarchive(_) => {
+            Err(Error::numbered(10107, "Archiving methods are currently disabled.")
+                .hint("CONCATENATE merges small files."))
+        }
         AlterAction::Concatenate => rewrite::concatenate(context, statement),
         AlterAction::Compact { kind, .. } => rewrite::compact(context, statement, kind),
         AlterAction::ReplaceQuery(query) => views::replace_query(context, name, query),

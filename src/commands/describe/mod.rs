@@ -24,9 +24,9 @@ const FROM_DESERIALIZER: &str = "from deserializer";
 pub(super) fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows> {
     let database = context.database(Some(name))?;
     if context.wants_json() {
- return Ok(json_output::database(&database, extended));
-}
- let shows_properties = extended && !database.properties.is_empty();
+        return Ok(json_output::database(&database, extended));
+    }
+    let shows_properties = extended && !database.properties.is_empty();
     let row = [
         database.name,
         report::escape(&database.comment.unwrap_or_default()),
@@ -52,7 +52,8 @@ pub(super) fn table(
     if context.wants_json() && detail == Detail::Plain {
         return Ok(json_output::columns(described_columns(part.storage()).iter().chain(&table.partition_keys)));
     }
-    let mut report = Report::new(HEADINGS); if detail == Detail::Formatted {
+    let mut report = Report::new(HEADINGS);
+    if detail == Detail::Formatted {
         report.headings();
     }
     report.columns(&described_columns(part.storage()));
@@ -95,7 +96,7 @@ fn column(context: &Context, part: &Part, path: &[ast::Ident], detail: Detail) -
     }
     let mut report = Report::new(HEADINGS);
     report.columns(&columns);
- report.accuracy(&statistics::current_properties(context, part)?);
+    report.accuracy(&statistics::current_properties(context, part)?);
     Ok(report.into_rows())
 }
 

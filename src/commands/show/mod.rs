@@ -21,7 +21,11 @@ pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
     match statement {
         Show::Databases { pattern } => {
             let names = matching(context.metastore()?.database_names()?, pattern.as_deref(), String::as_str)?;
-            Ok(if context.wants_json() { json_output::names("databases", &names) } else { Rows::lines("database_name", names) })
+            Ok(if context.wants_json() {
+                json_output::names("databases", &names)
+            } else {
+                Rows::lines("database_name", names)
+            })
         }
         Show::Tables { database, pattern, table_type, extended } => {
             let mut tables = tables(context, database.as_ref(), pattern.as_deref())?;

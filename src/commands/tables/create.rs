@@ -65,7 +65,8 @@ pub(super) fn check_chosen_folder(context: &Context, table: &Table, path: &ast::
     if !has_files(context, table)? {
         return Ok(());
     }
-    let error = Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.");
+    let error =
+        Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.");
     Err(error.at(path.span).hint("Choose an empty folder."))
 }
 

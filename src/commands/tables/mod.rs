@@ -76,7 +76,7 @@ impl Context {
     /// Every table and view of a database, even one that a temporary table hides.
     pub(super) fn tables_in(&self, database: &str) -> Result<Vec<Table>> {
         let metastore = self.metastore()?;
-        
+
         let mut tables = Vec::new();
         for (name, _) in metastore.table_names(database)? {
             let visible = metastore.table(database, &name)?;

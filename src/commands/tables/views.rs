@@ -88,7 +88,8 @@ fn check_replaceable(context: &Context, existing: &Table, statement: &ast::Creat
 
 fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -> Result<(Table, Query)> {
     let (mut table, database) = context.new_table(&statement.name)?;
-    let (mut query, expanded_text) = context.planner().view(&table.full_name(), &statement.query, &context.statement)?;
+    let (mut query, expanded_text) =
+        context.planner().view(&table.full_name(), &statement.query, &context.statement)?;
     if let Some(source) = query.tables().find(|source| source.temporary) {
         return Err(Error::semantic(format!("View definition references temporary table {}", source.full_name())));
     }
@@ -98,8 +99,7 @@ fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -
         query = with_keys_last(query, &statement.partitioned_on)?;
         query.claim(claims);
         view.rewrite_enabled = materialized.rewrite;
-        view.sources =
-            query.tables().map(Table::full_name).unique().collect();
+        view.sources = query.tables().map(Table::full_name).unique().collect();
         let format = context.settings.get(&keys::MATERIALIZED_VIEW_FILE_FORMAT);
         table.storage = Arc::new(context.storage(&materialized.storage, &format, stored_columns(&query)?)?);
         table.kind = TableKind::MaterializedView;

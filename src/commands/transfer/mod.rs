@@ -31,9 +31,11 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
     }
     let target = transaction.namespace().path(&root)?;
     if !warehouse::data_files(&target)?.is_empty() || warehouse::status(&target.join(METADATA_FILE))?.is_some() {
-        return Err(
-            Error::semantic(format!("Invalid path ''{}'': Target is not an empty directory : {root}", path.value)).at(path.span)
-        );
+        return Err(Error::semantic(format!(
+            "Invalid path ''{}'': Target is not an empty directory : {root}",
+            path.value
+        ))
+        .at(path.span));
     }
     if !exported.table.is_partitioned() {
         copy_folder(&mut transaction, exported.table.folder()?, &data_folder(&root, None))?;

@@ -15,7 +15,7 @@ pub(super) type Edits = BTreeMap<usize, (usize, String)>;
 
 impl Resolver<'_> {
     pub fn expand(&mut self, name: &str, query: &ast::Query, text: &str) -> Result<(Selection, String)> {
- self.expanding.push(name.to_owned());
+        self.expanding.push(name.to_owned());
         self.frame.edits = Some(Edits::new());
         let selection = self.query(query)?;
         let (mut expanded, mut position) = (String::new(), query.span.start);
