@@ -1,0 +1,108 @@
+//! Aggregates over groups and over frames agree with computing each from its rows.
+
+use itertools::Itertools;
+use rand::prelude::*;
+
+use super::{printed, with_table};
+use crate::support::Sandbox;
+
+struct Row {
+    id: i64,
+    group: i64,
+    key: i64,
+    value: Option<i64>,
+}
+
+fn random_table(rows: i64, groups: i64) -> (Vec<Row>, Sandbox) {
+    let mut random = StdRng::seed_from_u64(7);
+    let row = |id| Row {
+        id,
+        group: random.random_range(0..groups),
+        key: random.random_range(0..60),
+        value: random.random_bool(0.8).then(|| random.random_range(-20..20)),
+    };
+    let rows = (0..rows).map(row).collect_vec();
+    let lines = rows.iter().map(|row| format!("{}\t{}\t{}\t{}", row.id, row.group, row.key, printed(row.value)));
+    let sandbox = with_table("id int, g int, k int, v int", lines);
+    (rows, sandbox)
+}
+
+/// Calls with `{}` for the `OVER` clause, in the order of [`expected`].
+const CALLS: [&str; 8] = [
+    "count(v) {}",
+    "sum(v) {}",
+    "min(v) {}",
+    "int(max(double(v)) {})",
+    "int(sum(cast(v as decimal(38,1))) {})",
+    "count(distinct v) {}",
+    "sum(distinct v) {}",
+    "size(collect_list(v) {})",
+];
+
+fn calls(over: &str) -> String {
+    CALLS.iter().map(|call| call.replace("{}", over)).join(", ")
+}
+
+fn expected<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    let values = rows.filter_map(|row| row.value).collect_vec();
+    let (all, distinct) = (|| values.iter().copied(), || values.iter().copied().unique());
+    let (count, sum) = (Some(values.len() as i64), all().sum1());
+    [count, sum, all().min(), all().max(), sum, Some(distinct().count() as i64), distinct().sum1(), count].map(printed).join("\t")
+}
+
+#[test]
+fn groups_over_many_batches_and_threads() {
+    let (rows, sandbox) = random_table(30_000, 700);
+    let groups = rows.iter().into_group_map_by(|row| row.group);
+    let lines = groups.iter().sorted_by_key(|(group, _)| **group).map(|(_, rows)| expected(rows.iter().copied()) + "\n");
+    assert_eq!(sandbox.ok(&format!("select {} from t group by g order by g", calls(""))), lines.collect::<String>());
+    assert_eq!(sandbox.ok(&format!("select {} from t", calls(""))), expected(rows.iter()) + "\n");
+}
+
+fn bound(offset: Option<i64>, unbounded: &str) -> String {
+    match offset {
+        None => format!("unbounded {unbounded}"),
+        Some(0) => "current row".to_owned(),
+        Some(offset) => format!("{} {}", offset.abs(), if offset < 0 { "preceding" } else { "following" }),
+    }
+}
+
+#[test]
+fn frames_of_rows() {
+    let (rows, sandbox) = random_table(200, 3);
+    let offsets = [Some(-30), Some(-2), Some(0), Some(3), Some(25)];
+    let ends = std::iter::once(None).chain(offsets).cartesian_product(offsets.into_iter().chain([None]));
+    for (start, end) in ends.filter(|(start, end)| end.is_none() || start <= end) {
+        let frame = format!("rows between {} and {}", bound(start, "preceding"), bound(end, "following"));
+        let lines = rows.iter().map(|row| {
+            let partition = rows.iter().filter(|other| other.group == row.group).zip(0_i64..).collect_vec();
+            let place = partition.iter().find(|(other, _)| other.id == row.id).unwrap().1;
+            let within = |at: i64| start.is_none_or(|start| at >= place + start) && end.is_none_or(|end| at <= place + end);
+            expected(partition.iter().filter(|(_, at)| within(*at)).map(|(other, _)| *other)) + "\n"
+        });
+        let query = format!("select {} from t order by id", calls(&format!("over (partition by g order by id {frame})")));
+        assert_eq!(sandbox.ok(&query), lines.collect::<String>(), "{frame}");
+    }
+}
+
+#[test]
+fn frames_of_values() {
+    let (rows, sandbox) = random_table(200, 3);
+    for ((before, after), direction) in [(0, 0), (1, 0), (0, 4), (20, 9)].into_iter().cartesian_product([1, -1]) {
+        let order = if direction == 1 { "asc" } else { "desc" };
+        let frame = format!("{order} range between {} and {}", bound(Some(-before), ""), bound(Some(after), ""));
+        let lines = rows.iter().map(|row| {
+            let near = |other: &&Row| other.group == row.group && (-before..=after).contains(&((other.key - row.key) * direction));
+            expected(rows.iter().filter(near)) + "\n"
+        });
+        let query = format!("select {} from t order by id", calls(&format!("over (partition by g order by k {frame})")));
+        assert_eq!(sandbox.ok(&query), lines.collect::<String>(), "{frame}");
+    }
+}
+
+#[test]
+fn an_approximate_percentile_of_many_values_is_close() {
+    let sandbox = with_table("v double", (0..50_000).map(|value| (value * 7919 % 50_000).to_string()));
+    let estimate: f64 = sandbox.ok("select percentile_approx(v, 0.9, 1000) from t").trim().parse().unwrap();
+    assert!((estimate - 45_000.0).abs() < 100.0, "{estimate}");
+}

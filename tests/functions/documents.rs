@@ -1,0 +1,44 @@
+//! `get_json_object` agrees with serde_json.
+
+use itertools::Itertools;
+use rand::prelude::*;
+use serde_json::{Value, json};
+
+use super::with_table;
+
+fn random_value(random: &mut StdRng, depth: u32) -> Value {
+    match random.random_range(0..if depth == 0 { 4 } else { 6 }) {
+        0 => Value::Null,
+        1 => json!(random.random::<bool>()),
+        2 => json!(random.random_range(-1000..1000)),
+        3 => json!((0..random.random_range(0..5)).map(|_| ["a", "\"", "\\", "}", "数", "😀"].choose(random).unwrap()).join("")),
+        4 => (0..random.random_range(0..4)).map(|_| random_value(random, depth - 1)).collect(),
+        _ => random_object(random, depth - 1),
+    }
+}
+
+fn random_object(random: &mut StdRng, depth: u32) -> Value {
+    ["b", "a", "c\""].into_iter().map(|key| (key, random_value(random, depth))).collect()
+}
+
+#[test]
+fn finds_what_a_parser_finds_and_refuses_what_is_cut_short() {
+    let mut random = StdRng::seed_from_u64(3);
+    let documents = (0..600).map(|_| {
+        let text = random_object(&mut random, 3).to_string();
+        let end = if random.random_bool(0.2) { random.random_range(0..text.len()) } else { text.len() };
+        text[..text.floor_char_boundary(end)].to_owned()
+    });
+    let documents = documents.collect_vec();
+    let lines = documents.iter().map(|document| {
+        let parsed = serde_json::from_str(document).unwrap_or(Value::Null);
+        let text = |value: &Value| match value {
+            Value::Null => "NULL".to_owned(),
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        format!("{}\t{}\t{}\n", text(&parsed), text(&parsed["a"]), text(&parsed["b"][1]))
+    });
+    let query = "select get_json_object(j, '$'), get_json_object(j, '$.a'), get_json_object(j, '$.b[1]') from t";
+    assert_eq!(with_table("j string", documents.clone()).ok(query), lines.collect::<String>());
+}
