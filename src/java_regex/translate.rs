@@ -25,7 +25,7 @@ pub(super) fn translate(pattern: &str) -> Outcome<Translation> {
     let mut translator = Translator { rest: &unquoted, literal: Some(String::new()), ..Translator::default() };
     translator.sequence(Flags::default(), 0)?;
     let Translator { out, literal, backtracks, groups, names, .. } = translator;
-    let exact_end = format!(r"(?=(?:\r\n|(?<!\r)\n|[{LINE_END_CLASS}&&[^\n]])?\z)");
+    let exact_end = format!(r"(?:\z|(?=(?:\r\n|(?<!\r)\n|[{LINE_END_CLASS}&&[^\n]])\z))");
     let (syntax, exact_syntax) = (out.replace(END_MARK, r"\z"), out.replace(END_MARK, &exact_end));
     Ok(Translation { syntax, exact_syntax, literal, backtracks, groups, names })
 }

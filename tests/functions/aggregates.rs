@@ -47,14 +47,17 @@ fn expected<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
     let values = rows.filter_map(|row| row.value).collect_vec();
     let (all, distinct) = (|| values.iter().copied(), || values.iter().copied().unique());
     let (count, sum) = (Some(values.len() as i64), all().sum1());
-    [count, sum, all().min(), all().max(), sum, Some(distinct().count() as i64), distinct().sum1(), count].map(printed).join("\t")
+    [count, sum, all().min(), all().max(), sum, Some(distinct().count() as i64), distinct().sum1(), count]
+        .map(printed)
+        .join("\t")
 }
 
 #[test]
 fn groups_over_many_batches_and_threads() {
     let (rows, sandbox) = random_table(30_000, 700);
     let groups = rows.iter().into_group_map_by(|row| row.group);
-    let lines = groups.iter().sorted_by_key(|(group, _)| **group).map(|(_, rows)| expected(rows.iter().copied()) + "\n");
+    let lines =
+        groups.iter().sorted_by_key(|(group, _)| **group).map(|(_, rows)| expected(rows.iter().copied()) + "\n");
     assert_eq!(sandbox.ok(&format!("select {} from t group by g order by g", calls(""))), lines.collect::<String>());
     assert_eq!(sandbox.ok(&format!("select {} from t", calls(""))), expected(rows.iter()) + "\n");
 }
@@ -77,10 +80,12 @@ fn frames_of_rows() {
         let lines = rows.iter().map(|row| {
             let partition = rows.iter().filter(|other| other.group == row.group).zip(0_i64..).collect_vec();
             let place = partition.iter().find(|(other, _)| other.id == row.id).unwrap().1;
-            let within = |at: i64| start.is_none_or(|start| at >= place + start) && end.is_none_or(|end| at <= place + end);
+            let within =
+                |at: i64| start.is_none_or(|start| at >= place + start) && end.is_none_or(|end| at <= place + end);
             expected(partition.iter().filter(|(_, at)| within(*at)).map(|(other, _)| *other)) + "\n"
         });
-        let query = format!("select {} from t order by id", calls(&format!("over (partition by g order by id {frame})")));
+        let query =
+            format!("select {} from t order by id", calls(&format!("over (partition by g order by id {frame})")));
         assert_eq!(sandbox.ok(&query), lines.collect::<String>(), "{frame}");
     }
 }
@@ -92,10 +97,13 @@ fn frames_of_values() {
         let order = if direction == 1 { "asc" } else { "desc" };
         let frame = format!("{order} range between {} and {}", bound(Some(-before), ""), bound(Some(after), ""));
         let lines = rows.iter().map(|row| {
-            let near = |other: &&Row| other.group == row.group && (-before..=after).contains(&((other.key - row.key) * direction));
+            let near = |other: &&Row| {
+                other.group == row.group && (-before..=after).contains(&((other.key - row.key) * direction))
+            };
             expected(rows.iter().filter(near)) + "\n"
         });
-        let query = format!("select {} from t order by id", calls(&format!("over (partition by g order by k {frame})")));
+        let query =
+            format!("select {} from t order by id", calls(&format!("over (partition by g order by k {frame})")));
         assert_eq!(sandbox.ok(&query), lines.collect::<String>(), "{frame}");
     }
 }

@@ -11,7 +11,9 @@ fn random_value(random: &mut StdRng, depth: u32) -> Value {
         0 => Value::Null,
         1 => json!(random.random::<bool>()),
         2 => json!(random.random_range(-1000..1000)),
-        3 => json!((0..random.random_range(0..5)).map(|_| ["a", "\"", "\\", "}", "数", "😀"].choose(random).unwrap()).join("")),
+        3 => json!(
+            (0..random.random_range(0..5)).map(|_| ["a", "\"", "\\", "}", "数", "😀"].choose(random).unwrap()).join("")
+        ),
         4 => (0..random.random_range(0..4)).map(|_| random_value(random, depth - 1)).collect(),
         _ => random_object(random, depth - 1),
     }

@@ -43,16 +43,25 @@ fn random_call(function: &Function, random: &mut StdRng) -> String {
     let count = if random.random_bool(0.7) { most - 1 } else { random.random_range(0..=most) };
     let arguments = (0..count).map(|_| argument(random)).join(", ");
     let is_windowed = function.kind() == Kind::Window || (function.kind() == Kind::Aggregate && random.random());
-    format!("`{}`({arguments}){}", function.name(), if is_windowed { " over (order by c2 rows 1 preceding)" } else { "" })
+    format!(
+        "`{}`({arguments}){}",
+        function.name(),
+        if is_windowed { " over (order by c2 rows 1 preceding)" } else { "" }
+    )
 }
 
 #[test]
 fn no_call_causes_an_internal_error() {
     let mut random = StdRng::seed_from_u64(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
-    let columns = VALUES.iter().enumerate().map(|(index, value)| format!("if(x > 1, null, {value}) as c{index}")).join(", ");
+    let columns =
+        VALUES.iter().enumerate().map(|(index, value)| format!("if(x > 1, null, {value}) as c{index}")).join(", ");
     let named = functions::all().filter(|function| function.name().starts_with(char::is_alphabetic));
-    let calls = named.flat_map(|function| std::iter::repeat_n(function, CALLS_EACH)).map(|function| random_call(function, &mut random));
-    let script = calls.map(|call| format!("select {call} from (select {columns} from (select explode(array(1, 2)) x) r) t;\n")).join("");
+    let calls = named
+        .flat_map(|function| std::iter::repeat_n(function, CALLS_EACH))
+        .map(|function| random_call(function, &mut random));
+    let script = calls
+        .map(|call| format!("select {call} from (select {columns} from (select explode(array(1, 2)) x) r) t;\n"))
+        .join("");
     let outcome = Sandbox::new().run(&format!("set hive.cli.errors.ignore=true;\n{script}"));
     let internal = outcome.stderr.lines().filter(|line| line.to_lowercase().contains("internal error")).collect_vec();
     assert!(internal.is_empty() && !outcome.stdout.is_empty(), "{internal:#?}");

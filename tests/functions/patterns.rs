@@ -26,7 +26,9 @@ fn like_with_a_pattern_in_each_row() {
     let pieces = ["a", "a", "数", "%", "%", "_", "\\", "."];
     let pairs = (0..2000).map(|_| [4, 4].map(|most| random_text(&mut random, &pieces, most))).collect_vec();
     let sandbox = with_table("s string, p string", pairs.iter().map(|pair| pair.join("\t")));
-    let lines = pairs.iter().map(|[text, pattern]| format!("{}\n", is_like(&text.chars().collect_vec(), &pattern.chars().collect_vec())));
+    let lines = pairs
+        .iter()
+        .map(|[text, pattern]| format!("{}\n", is_like(&text.chars().collect_vec(), &pattern.chars().collect_vec())));
     assert_eq!(sandbox.ok("select s like p from t"), lines.collect::<String>());
 }
 

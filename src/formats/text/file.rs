@@ -8,12 +8,13 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr2;
 
+use super::TextOptions;
 use super::lines::{Blocks, line_end_length};
-use super::{Charset, TextOptions};
 use crate::error::Result;
 use crate::formats::Split;
 use crate::formats::codec::Codec;
 use crate::formats::fit::{SIGNATURE_BYTES, check_is_text};
+use crate::types::Charset;
 
 const LONGEST_MARK: usize = 3;
 
@@ -68,6 +69,7 @@ fn wide_encoding(start: &[u8], options: &TextOptions) -> Option<&'static Encodin
     let marked = Encoding::for_bom(start).filter(|_| options.separators[0] < 0xFE).map(|(encoding, _)| encoding);
     let declared = match options.charset {
         Some(Charset::Other(encoding)) => Some(encoding),
+        Some(Charset::Utf16) => Some(encoding_rs::UTF_16BE),
         _ => None,
     };
     marked.or(declared).filter(|encoding| !encoding.is_ascii_compatible())

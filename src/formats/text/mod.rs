@@ -25,7 +25,7 @@ use crate::error::Result;
 use crate::types::Column;
 pub use decode::Decoding;
 pub use extent::Extent;
-pub use options::{Charset, TextOptions};
+pub use options::TextOptions;
 pub use serdes::{RowDecoder, own_columns};
 pub(super) use untidy::check_sample;
 pub use untidy::{first_lines, guess_encoding, split_fields};

@@ -1,14 +1,10 @@
 //! LazySimpleSerDe's properties, as `LazySerDeParameters` reads them, and those of the text file around the rows.
 
-use std::borrow::Cow;
-
-use encoding_rs::Encoding;
-
 use crate::error::{Error, Result};
 use crate::formats::Layout;
 use crate::settings::keys;
 use crate::types::calendar::checked_timestamp;
-use crate::types::{DatePattern, HiveType, Zone, parse};
+use crate::types::{Charset, DatePattern, HiveType, Zone, parse};
 
 #[derive(Clone, Debug)]
 pub struct TextOptions {
@@ -38,7 +34,11 @@ impl TextOptions {
             last_column_takes_rest: layout.flag("serialization.last.column.takes.rest"),
             short_booleans: layout.settings.get(&keys::EXTENDED_BOOLEAN_LITERAL),
             timestamp_formats: TimestampFormat::list(layout.property("timestamp.formats").unwrap_or_default())?,
-            charset: layout.property("serialization.encoding").map_or(Ok(None), Charset::named)?,
+            charset: layout
+                .property("serialization.encoding")
+                .map(Charset::named)
+                .transpose()?
+                .filter(|charset| *charset != Charset::UTF_8),
             header_lines: line_count(layout, "skip.header.line.count")?,
             footer_lines: line_count(layout, "skip.footer.line.count")?,
             longest_line: layout.settings.get(&keys::MAX_LINE_LENGTH).0.clamp(1, 1 << 30) as usize,
@@ -134,34 +134,6 @@ impl TimestampFormat {
         match self {
             Self::Millis => checked_timestamp(i128::from(parse::integer::<i64>(text)?) * 1_000_000),
             Self::Pattern(pattern) => pattern.parse(text),
-        }
-    }
-}
-
-/// An encoding other than UTF-8.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Charset {
-    /// The web's standard, which `encoding_rs` follows, reads this name as Windows-1252. Java does not.
-    Latin1,
-    Other(&'static Encoding),
-}
-
-impl Charset {
-    pub(super) fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
-        match self {
-            Self::Latin1 => encoding_rs::mem::decode_latin1(bytes),
-            Self::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
-        }
-    }
-
-    fn named(name: &str) -> Result<Option<Self>> {
-        let plain = name.to_ascii_lowercase().replace(['-', '_'], "");
-        if matches!(plain.as_str(), "iso88591" | "88591" | "latin1" | "l1") {
-            return Ok(Some(Self::Latin1));
-        }
-        match Encoding::for_label_no_replacement(name.as_bytes()) {
-            Some(encoding) => Ok((encoding != encoding_rs::UTF_8).then_some(Self::Other(encoding))),
-            None => Err(Error::unsupported(format!("The encoding '{name}'"))),
         }
     }
 }

@@ -10,11 +10,12 @@ use super::lines::{Block, Blocks, lines};
 use super::marks::count_lines;
 use super::serdes::{Deserializer, Faults, deserializer};
 use super::untidy::{Place, Untidy};
-use super::{Charset, TextOptions, file};
+use super::{TextOptions, file};
 use crate::error::Result;
 use crate::formats::codec::Codec;
 use crate::formats::{Batches, ReadRequest, Reader, Split};
 use crate::monitor::Monitor;
+use crate::types::Charset;
 
 /// About how much smaller compression makes text.
 const COMPRESSION_RATIO: u64 = 4;

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use base64::Engine;
-use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
+use base64::engine::general_purpose::STANDARD;
 
 use super::{MESSAGE, UPPER_DIGITS, on_bytes, write_hex};
 use crate::functions::framework::prelude::*;
-use crate::types::Charset;
+use crate::types::{Charset, parse};
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -42,9 +42,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(&[string("text")]),
         doc: "The bytes that Base64 text stands for. The URL-safe alphabet is read too, and other characters are skipped.",
         examples: &[("cast(unbase64('aGl2ZQ==') as string)", "hive")],
-        body: Kernel(HiveType::Binary, |args| {
-            args.map(|text: &str| STANDARD.decode(text).ok().or_else(|| lenient_base64(text)))
-        }),
+        body: Kernel(HiveType::Binary, |args| args.map(|text: &str| parse::base64(text.as_bytes()))),
     },
     Function {
         names: &["encode"],
@@ -87,18 +85,4 @@ fn hex(mut call: Call) -> Result<Typed> {
     on_bytes(call)?.kernel(HiveType::String, |args| {
         args.write(|out: &mut String, bytes: &[u8]| write_hex(out, bytes, UPPER_DIGITS))
     })
-}
-
-/// As Commons Codec reads it: up to the first `=`, and with any bits left over dropped.
-fn lenient_base64(text: &str) -> Option<Vec<u8>> {
-    const UNPADDED: GeneralPurpose =
-        GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
-    let standard = |byte| match byte {
-        b'-' | b'+' => Some(b'+'),
-        b'_' | b'/' => Some(b'/'),
-        _ => Some(byte).filter(u8::is_ascii_alphanumeric),
-    };
-    let mut digits: Vec<_> = text.bytes().take_while(|byte| *byte != b'=').filter_map(standard).collect();
-    digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
-    UNPADDED.decode(digits).ok()
 }

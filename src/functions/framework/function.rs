@@ -2,7 +2,7 @@
 
 use arrow::array::ArrayRef;
 
-use super::{Aggregation, Args, Call, GeneratedColumn, Over, Signature};
+use super::{Aggregation, Args, Call, GeneratedColumn, Over, Share, Signature};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Environment, Typed};
 use crate::types::HiveType;
@@ -28,7 +28,7 @@ pub enum Body {
     /// Also usable over a window.
     Aggregate(fn(Call) -> Result<Aggregation>),
     Window(fn(Call, Over) -> Result<Typed>),
-    Generator(fn(Call) -> Result<Vec<GeneratedColumn>>),
+    Generator(fn(Call, Share) -> Result<Vec<GeneratedColumn>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,11 +82,16 @@ impl Function {
         }
     }
 
-    pub fn bind_generator(&'static self, args: Vec<Typed>, environment: &Environment) -> Result<Vec<GeneratedColumn>> {
+    pub fn bind_generator(
+        &'static self,
+        args: Vec<Typed>,
+        environment: &Environment,
+        share: Share,
+    ) -> Result<Vec<GeneratedColumn>> {
         let Body::Generator(bind) = self.body else {
             return Err(Error::semantic(format!("{} is not a table-generating function", self.name())));
         };
-        bind(Call::checked(self, args, environment)?)
+        bind(Call::checked(self, args.into_iter().map(&mut *share).collect(), environment)?, share)
     }
 
     /// How a call is written under `name`, as in `substr(text, start[, length])`.

@@ -31,7 +31,7 @@ pub use args::{Arg, Args};
 pub use call::Call;
 pub use compiled::Compiled;
 pub use function::{Body, Function, Kind};
-pub use generator::GeneratedColumn;
+pub use generator::{GeneratedColumn, Share};
 pub use input::{Input, Optional};
 pub use output::{List, Output};
 pub use signature::{Param, Signature};

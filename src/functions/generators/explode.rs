@@ -22,35 +22,35 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(COLLECTION),
         doc: "A row for each element of an array, or for each key and value of a map.",
         examples: &[("explode(array('a', 'b'))", "a\nb"), ("explode(map('a', 1))", "a\t1")],
-        body: Generator(|call| explode(&call, "col")),
+        body: Generator(|call, _| explode(&call, "col")),
     },
     Function {
         names: &["posexplode"],
         signature: Generic(COLLECTION),
         doc: "Like explode, with each element's position, from 0, in a first column.",
         examples: &[("posexplode(array('a', 'b'))", "0\ta\n1\tb")],
-        body: Generator(posexplode),
+        body: Generator(|call, _| posexplode(&call)),
     },
     Function {
         names: &["inline"],
         signature: Generic(&[array("structs")]),
         doc: "A row for each struct in an array, with a column for each field.",
         examples: &[("inline(array(struct('a', 1), struct('b', 2)))", "a\t1\nb\t2")],
-        body: Generator(inline),
+        body: Generator(|call, _| inline(&call)),
     },
     Function {
         names: &["stack"],
         signature: Generic(&[int("rows"), any("value").repeated()]),
         doc: "Lays the values out in that many rows, from left to right. NULL fills the last.",
         examples: &[("stack(2, 'a', 1, 'b')", "a\t1\nb\tNULL")],
-        body: Generator(stack),
+        body: Generator(|call, _| stack(call)),
     },
     Function {
         names: &["replicate_rows"],
         signature: Generic(&[bigint("count"), any("value").repeated()]),
         doc: "All the arguments as a row, that many times.",
         examples: &[("replicate_rows(2L, 'a')", "2\ta\n2\ta")],
-        body: Generator(replicate_rows),
+        body: Generator(|call, _| replicate_rows(&call)),
     },
 ];
 
@@ -63,8 +63,8 @@ fn explode(call: &Call, element: &str) -> Result<Vec<GeneratedColumn>> {
     }
 }
 
-fn posexplode(call: Call) -> Result<Vec<GeneratedColumn>> {
-    let mut columns = explode(&call, "val")?;
+fn posexplode(call: &Call) -> Result<Vec<GeneratedColumn>> {
+    let mut columns = explode(call, "val")?;
     let size = bind("size", call.args.clone(), call.environment)?;
     let positions = Call::new("positions", vec![size], call.environment)
         .kernel(HiveType::array(HiveType::Int), |args| args.map(|size: i32| List(0..size)))?;
@@ -72,7 +72,7 @@ fn posexplode(call: Call) -> Result<Vec<GeneratedColumn>> {
     Ok(columns)
 }
 
-fn inline(call: Call) -> Result<Vec<GeneratedColumn>> {
+pub fn inline(call: &Call) -> Result<Vec<GeneratedColumn>> {
     let refusal = || call.wrong_type(0, "an array of structs");
     let HiveType::Array(element) = call.data_type(0) else { return Err(refusal()) };
     let HiveType::Struct(fields) = &**element else { return Err(refusal()) };
@@ -112,7 +112,7 @@ fn stack(mut call: Call) -> Result<Vec<GeneratedColumn>> {
     columns.collect()
 }
 
-fn replicate_rows(call: Call) -> Result<Vec<GeneratedColumn>> {
+fn replicate_rows(call: &Call) -> Result<Vec<GeneratedColumn>> {
     let columns = call.args.iter().enumerate().map(|(index, value)| {
         let copies = Call::new(call.name, vec![call.args[0].clone(), value.clone()], call.environment);
         column(format!("col{index}"), copies.kernel(HiveType::array(value.data_type.clone()), copies_of)?)

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, StringViewBuilder};
+use arrow::array::StringViewBuilder;
 use arrow::buffer::OffsetBuffer;
 
-use super::column;
+use super::explode::inline;
 use crate::functions::documents::{Url, members_as_text};
-use crate::functions::framework::GeneratedColumn;
 use crate::functions::framework::prelude::*;
+use crate::functions::framework::{GeneratedColumn, Share};
 use crate::types::{Column, list_array, struct_array};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -18,14 +18,14 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[text("json"), text("key").repeated()]),
         doc: "One row with the outermost object's member for each key, as text. All are NULL if the JSON is not valid.",
         examples: &[(r#"json_tuple('{"a":1,"b":[2]}', 'a', 'b', 'c')"#, "1\t[2]\tNULL")],
-        body: Generator(|call| tuple(call, members_as_text)),
+        body: Generator(|call, share| tuple(call, share, members_as_text)),
     },
     Function {
         names: &["parse_url_tuple"],
         signature: Generic(&[text("url"), text("part").repeated()]),
         doc: "One row with those parts of a URL, named as for parse_url. QUERY:key is one parameter's value.",
         examples: &[("parse_url_tuple('http://example.com/p?a=1', 'HOST', 'QUERY:a')", "example.com\t1")],
-        body: Generator(|call| tuple(call, url_parts)),
+        body: Generator(|call, share| tuple(call, share, url_parts)),
     },
 ];
 
@@ -41,22 +41,16 @@ fn url_parts<'a>(url: &'a str, names: &[Option<&str>], values: &mut [Option<Cow<
     Some(())
 }
 
-fn tuple(call: Call, read: Read) -> Result<Vec<GeneratedColumn>> {
-    let environment = call.environment;
+/// Binds as `inline` of an array of one struct.
+fn tuple(call: Call, share: Share, read: Read) -> Result<Vec<GeneratedColumn>> {
+    let (name, environment) = (call.name, call.environment);
     let fields: Vec<_> =
         (0..call.args.len() - 1).map(|index| Column::new(format!("c{index}"), HiveType::String)).collect();
-    let shared = fields.clone();
-    let parts =
-        call.kernel(HiveType::Struct(fields.clone()), move |args| struct_array(&shared, read_all(args, read)?, None))?;
-    let columns = fields.into_iter().enumerate().map(|(index, field)| {
-        let part = Call::new("part", vec![parts.clone()], environment).distinguished_by(index);
-        let array = part.kernel(HiveType::array(HiveType::String), move |args| {
-            let values = Arc::clone(args.array(0)?.as_struct().column(index));
-            list_array(OffsetBuffer::from_repeated_length(1, args.rows()), values, None)
-        })?;
-        column(field.name, array)
-    });
-    columns.collect()
+    let rows = call.kernel(HiveType::array(HiveType::Struct(fields.clone())), move |args| {
+        let structs = struct_array(&fields, read_all(args, read)?, None)?;
+        list_array(OffsetBuffer::from_repeated_length(1, args.rows()), structs, None)
+    })?;
+    inline(&Call::new(name, vec![share(rows)], environment))
 }
 
 fn read_all(args: &Args, read: Read) -> Result<Vec<ArrayRef>> {

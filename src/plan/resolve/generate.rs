@@ -28,8 +28,11 @@ impl Resolver<'_> {
     ) -> Result<Vec<Output>> {
         let function = self.function(&call.name)?;
         let arguments = self.arguments(call, &source.scope, Level::Groups)?;
-        let generated =
-            function.bind_generator(arguments, &self.planner.environment).map_err(|error| error.at(call.name.span))?;
+        let (environment, mut shared) = (&self.planner.environment, Vec::new());
+        let generated = function
+            .bind_generator(arguments, environment, &mut |value| self.simple(function.name(), value, &mut shared))
+            .map_err(|error| error.at(call.name.span))?;
+        source.node.update(|node| node.compute(shared));
         let (mut arrays, mut outputs) = (Vec::new(), Vec::new());
         for (index, generated) in generated.into_iter().enumerate() {
             let name = names.get(index).map_or(generated.column.name.to_lowercase(), |name| name.name.clone());

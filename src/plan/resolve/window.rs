@@ -18,6 +18,11 @@ fn windowed(expr: &ast::Expr) -> Option<(&ast::Call, &ast::Window)> {
     Some((call, call.over.as_ref()?))
 }
 
+fn bare_shift(expr: &ast::Expr) -> Option<&ast::Call> {
+    let ExprKind::Call(call) = &expr.kind else { return None };
+    (call.over.is_none() && matches!(call.name.name.as_str(), "lag" | "lead")).then_some(call)
+}
+
 impl Resolver<'_> {
     /// Computes the window calls within `exprs`. Those with the same keys share an operator.
     pub(super) fn lift_windows(&mut self, source: &mut Source, exprs: &[&ast::Expr], named: &Named) -> Result<()> {
@@ -26,6 +31,7 @@ impl Resolver<'_> {
             let Some((call, window)) = windowed(expr) else { continue };
             self.lift_windows(source, &expr.children(), named)?;
             let over = Over { distinct: call.distinct, ..self.over(window, named, &source.scope)? };
+            self.lift_bare_shifts(source, expr, &over)?;
             let arguments = self.arguments(call, &source.scope, Level::Groups)?;
             let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
             let id = *known.entry(bound.map_err(|error| error.at(expr.span))?).or_insert_with_key(|bound| {
@@ -44,6 +50,21 @@ impl Resolver<'_> {
             source.scope.lift(expr, self.columns.value(id));
         }
         windows.into_iter().for_each(|window| source.node.update(|node| node.then(Operator::Window(window))));
+        Ok(())
+    }
+
+    /// Within a window call's arguments, `lag` and `lead` need no `OVER`: they take the call's own.
+    fn lift_bare_shifts(&mut self, source: &mut Source, within: &ast::Expr, over: &Over) -> Result<()> {
+        for expr in find(within.children(), &|expr| bare_shift(expr).is_some() || windowed(expr).is_some()) {
+            let Some(call) = bare_shift(expr) else { continue };
+            let (arguments, mut calls) = (self.arguments(call, &source.scope, Level::Groups)?, Vec::new());
+            let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
+            let id = self.define(&call.name.name, bound.map_err(|error| error.at(expr.span))?, &mut calls);
+            let window =
+                Window { partition: over.partition_by.clone(), order: over.order_by.clone(), calls, leaders: None };
+            source.node.update(|node| node.then(Operator::Window(window)));
+            source.scope.lift(expr, self.columns.value(id));
+        }
         Ok(())
     }
 

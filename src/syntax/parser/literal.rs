@@ -12,6 +12,7 @@ use crate::syntax::ast::{
 };
 use crate::syntax::lexer::TokenKind;
 use crate::syntax::strings::unescape;
+use crate::types::Charset;
 
 /// Adjacent strings are one.
 pub fn string(mut input: Tokens<'_>) -> Parsed<'_, String> {
@@ -73,16 +74,8 @@ fn charset_string(input: Tokens<'_>) -> Parsed<'_, Literal> {
         Some(Ok(bytes)) => (input.skip(2), bytes),
         _ => string.map(String::into_bytes).parse(input.skip(1))?,
     };
-    let value = decode(&input.peek()[1..], &bytes).map_err(|error| error.at(input.span()))?;
-    Ok((rest, Literal::String(value)))
-}
-
-fn decode(charset: &str, bytes: &[u8]) -> Result<String> {
-    // With no byte order mark, Java reads UTF-16 as big-endian.
-    let label = if charset == "utf-16" { "utf-16be" } else { charset };
-    let encoding = encoding_rs::Encoding::for_label(label.as_bytes())
-        .ok_or_else(|| Error::unsupported(format!("The character set '{charset}'")))?;
-    Ok(encoding.decode(bytes).0.into_owned())
+    let charset = Charset::named(&input.peek()[1..]).map_err(|error| error.at(input.span()))?;
+    Ok((rest, Literal::String(charset.decode(&bytes).into_owned())))
 }
 
 /// A literal, a negative number, `current_date` or `current_timestamp`.

@@ -2,9 +2,11 @@
 //!
 //! Each function has an inlined path for the usual spelling and a separate one for all the others.
 
+mod bytes;
 mod numbers;
 mod times;
 
+pub use self::bytes::base64;
 pub use numbers::{decimal, double, float, integer};
 pub use times::{date, interval_day_time, interval_year_month, timestamp, timestamp_local_tz};
 

@@ -15,8 +15,6 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
 };
-use base64::Engine;
-use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
 use super::{Extent, TextOptions};
 use crate::error::Result;
@@ -240,19 +238,8 @@ fn unescape(data: &[u8], field: Extent, escape: u8, output: &mut Vec<u8>) -> Ext
 
 /// `LazyBinary` decodes Base64 when the text can be that, as leniently as Commons Codec does, and keeps other text.
 fn binary(text: &[u8]) -> Cow<'_, [u8]> {
-    const LENIENT: GeneralPurpose =
-        GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
     if !text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_= \t\r\n".contains(byte)) {
         return text.into();
     }
-    let symbols = text.iter().take_while(|&&byte| byte != b'=').filter(|byte| !byte.is_ascii_whitespace());
-    let mut symbols = Vec::from_iter(symbols.map(|&byte| match byte {
-        b'-' => b'+',
-        b'_' => b'/',
-        other => other,
-    }));
-    if symbols.len() % 4 == 1 {
-        symbols.pop();
-    }
-    LENIENT.decode(symbols).ok().filter(|bytes| !bytes.is_empty()).map_or(text.into(), Cow::Owned)
+    parse::base64(text).filter(|bytes| !bytes.is_empty()).map_or(text.into(), Cow::Owned)
 }

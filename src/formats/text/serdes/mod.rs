@@ -9,11 +9,11 @@ use arrow::array::{Array, ArrayRef, RecordBatch};
 
 use super::grid::Grid;
 use super::lines::lines;
-use super::{Charset, Decoding, Extent, TextOptions};
+use super::{Decoding, Extent, TextOptions};
 use crate::error::{Error, Result};
 use crate::formats::registry::Serde;
 use crate::formats::{Layout, ReadRequest};
-use crate::types::{Column, HiveType};
+use crate::types::{Charset, Column, HiveType};
 
 pub trait Deserializer: Send + Sync {
     fn rows(&self, data: &[u8], rows: &[Extent], faults: &mut Faults) -> Result<RecordBatch>;

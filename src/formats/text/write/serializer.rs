@@ -1,7 +1,6 @@
 //! One row as bytes, in the layout of the table's SerDe and in its encoding.
 
 use arrow::array::RecordBatch;
-use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::csv::Csv;
 use super::delimited::Delimited;
@@ -9,8 +8,8 @@ use super::json;
 use crate::error::{Error, Result};
 use crate::formats::Layout;
 use crate::formats::registry::Serde;
-use crate::formats::text::{Charset, TextOptions};
-use crate::types::{Column, Zone};
+use crate::formats::text::TextOptions;
+use crate::types::{Charset, Column, Zone};
 
 /// Appends one row of a batch, with no line end.
 pub type WriteRow<'a> = Box<dyn Fn(usize, &mut Vec<u8>) -> Result<()> + 'a>;
@@ -46,7 +45,7 @@ impl Serializer {
             Serde::Json => (Syntax::Json(layout.columns.clone(), layout.settings.zone()), None),
             _ => return Err(Error::unsupported(format!("Writing text with {}", layout.serde))),
         };
-        if matches!(charset, Some(Charset::Other(encoding)) if encoding == UTF_16LE || encoding == UTF_16BE) {
+        if charset.is_some_and(|charset| charset.encode("\n") != Some(b"\n".into())) {
             return Err(Error::unsupported("Writing UTF-16"));
         }
         Ok(Self { syntax, charset })
@@ -72,8 +71,8 @@ impl Serializer {
 fn encode(line: &[u8], charset: Charset, out: &mut Vec<u8>) -> Result<()> {
     for chunk in line.utf8_chunks() {
         let text = chunk.valid();
-        let Some(bytes) = encoded(text, charset) else {
-            let missing = text.matches(|_| true).find(|letter| encoded(letter, charset).is_none()).unwrap_or(text);
+        let Some(bytes) = charset.encode(text) else {
+            let missing = text.matches(|_| true).find(|letter| charset.encode(letter).is_none()).unwrap_or(text);
             return Err(Error::execution(format!("The table's encoding cannot hold the character '{missing}'"))
                 .hint("Set the SerDe property 'serialization.encoding' to 'UTF-8', or to 'GB18030' for Chinese."));
         };
@@ -82,16 +81,6 @@ fn encode(line: &[u8], charset: Charset, out: &mut Vec<u8>) -> Result<()> {
         out.extend(chunk.invalid());
     }
     Ok(())
-}
-
-fn encoded(text: &str, charset: Charset) -> Option<Vec<u8>> {
-    match charset {
-        Charset::Latin1 => text.chars().map(|letter| u8::try_from(letter).ok()).collect(),
-        Charset::Other(encoding) => {
-            let (bytes, _, is_lossy) = encoding.encode(text);
-            (!is_lossy).then(|| bytes.into_owned())
-        }
-    }
 }
 
 /// The refusal of a value that holds `what`, which a reader would take for the end of its field or row.
