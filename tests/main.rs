@@ -1,4 +1,5 @@
 mod commands;
+mod explain;
 mod formats_avro;
 mod formats_columnar;
 mod formats_hadoop;
