@@ -36,7 +36,8 @@ fn dependency_and_extended_list_the_partitions_that_are_read() {
 
 #[test]
 fn expressions_are_spelled_as_in_hive() {
-    let plan = warehouse().ok("explain select item / 2, cast(item as string), 1L, if(sold is null, 'a\\nb', dt) from sales
+    let plan = warehouse()
+        .ok("explain select item / 2, cast(item as string), 1L, if(sold is null, 'a\\nb', dt) from sales
         where sold > timestamp '2020-01-01 00:00:00' or item in (1, 2)");
     assert_eq!(
         details(&plan, "predicate:"),
@@ -50,7 +51,8 @@ fn expressions_are_spelled_as_in_hive() {
 
 #[test]
 fn analyze_counts_each_operators_rows() {
-    let plan = warehouse().ok("explain analyze select name, sum(price) from sales left join items on item = id group by name");
+    let plan =
+        warehouse().ok("explain analyze select name, sum(price) from sales left join items on item = id group by name");
     let rows: Vec<_> = details(&plan, "Actual: Num rows:").iter().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(rows, ["1", "4", "4", "2"], "{plan}");
     assert_eq!(details(&plan, "Stage-0 depends on stages:"), ["Stage-1"]);

@@ -8,7 +8,8 @@ use crate::support::Sandbox;
 
 /// Written by fastavro in the types that Spark uses, with one block for each row.
 const FOREIGN: &[u8] = include_bytes!("files/fastavro-snappy.avro");
-const FOREIGN_TABLE: &str = "create table t (`day` date, price decimal(12,3), userid bigint, `at` timestamp, absent int) stored as avro;";
+const FOREIGN_TABLE: &str =
+    "create table t (`day` date, price decimal(12,3), userid bigint, `at` timestamp, absent int) stored as avro;";
 
 #[test]
 fn another_writers_file_is_matched_by_name() {
@@ -26,7 +27,8 @@ fn every_codec_reads_back() {
     let sandbox = Sandbox::new();
     let insert = |codec| format!("set avro.output.codec={codec}; insert into t values ('{codec}', 1), (null, 2);");
     let inserts = ["null", "deflate", "snappy", "bzip2", "zstandard"].map(insert).concat();
-    let script = format!("create table t (s string, n int) stored as avro; set hive.exec.compress.output=true; {inserts}");
+    let script =
+        format!("create table t (s string, n int) stored as avro; set hive.exec.compress.output=true; {inserts}");
     sandbox.ok(&script);
     assert_eq!(sandbox.ok("select count(distinct s), sum(n) from t"), "5\t15\n");
     let names_zstandard = |file: fs::DirEntry| {
@@ -44,15 +46,22 @@ fn a_timestamp_reads_the_same_in_every_zone_unless_the_file_names_none() {
         "{FOREIGN_TABLE} load data local inpath 'f.avro' into table t;
          set hive.local.time.zone=America/New_York; insert into t (`at`) values ('2000-01-01 00:00:00.5');"
     ));
-    let times = |settings| sandbox.ok(&format!("set hive.local.time.zone=Asia/Shanghai; {settings} select min(`at`), max(`at`) from t"));
+    let times = |settings| {
+        sandbox.ok(&format!("set hive.local.time.zone=Asia/Shanghai; {settings} select min(`at`), max(`at`) from t"))
+    };
     assert_eq!(times(""), "2000-01-01 00:00:00.5\t2021-09-18 20:00:00.123456\n");
-    assert_eq!(times("set hive.avro.timestamp.skip.conversion=true;"), "2000-01-01 00:00:00.5\t2021-09-18 12:00:00.123456\n");
+    assert_eq!(
+        times("set hive.avro.timestamp.skip.conversion=true;"),
+        "2000-01-01 00:00:00.5\t2021-09-18 12:00:00.123456\n"
+    );
 }
 
 #[test]
 fn a_schema_may_be_in_a_file() {
     let sandbox = Sandbox::new();
-    let schema = |fields: &str| sandbox.write("home/fs/t.avsc", format!(r#"{{"type":"record","name":"r","fields":[{fields}]}}"#));
+    let schema = |fields: &str| {
+        sandbox.write("home/fs/t.avsc", format!(r#"{{"type":"record","name":"r","fields":[{fields}]}}"#))
+    };
     schema(r#"{"name":"a","type":"int"}"#);
     sandbox.ok("create table t stored as avro tblproperties ('avro.schema.url'='/t.avsc'); insert into t values (1)");
     schema(r#"{"name":"a","type":"long"}, {"name":"b","type":"string","default":"new"}"#);
@@ -69,7 +78,8 @@ fn impossible_schemas_are_refused() {
         (r#""int""#, "must be of type RECORD"),
         (r#"{"type":"#, "Invalid Avro schema"),
     ] {
-        let error = sandbox.fails(&format!("create table t stored as avro tblproperties ('avro.schema.literal'='{schema}')"));
+        let error =
+            sandbox.fails(&format!("create table t stored as avro tblproperties ('avro.schema.literal'='{schema}')"));
         assert!(error.contains(cause), "{error}");
     }
 }

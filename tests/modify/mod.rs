@@ -20,7 +20,8 @@ fn only_the_files_with_a_changed_row_are_rewritten() {
 
     sandbox.ok("update t set v = 1 where k = 9");
     assert_eq!(inode("000000_0_copy_1"), second);
-    sandbox.ok("merge into t using (select explode(array(1, 2)) k) s on t.k = s.k when matched and s.k = 2 then delete");
+    sandbox
+        .ok("merge into t using (select explode(array(1, 2)) k) s on t.k = s.k when matched and s.k = 2 then delete");
     assert_ne!(inode("000000_0_copy_1"), second);
     assert_eq!(inode("000000_0"), Some(first));
     assert_eq!(sandbox.ok("select k from t order by k"), "1\n3\n");
@@ -60,7 +61,10 @@ fn step(random: &mut StdRng, model: &mut Model) -> String {
             format!("delete from t where {condition}")
         }
         1 => {
-            model.iter_mut().filter(|(key, value)| *key % 3 == 1 && is_chosen(key, value)).for_each(|(key, value)| *value += key);
+            model
+                .iter_mut()
+                .filter(|(key, value)| *key % 3 == 1 && is_chosen(key, value))
+                .for_each(|(key, value)| *value += key);
             format!("update t set v = v + k where p = 1 and {condition}")
         }
         _ => {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::expressions::Speller;
 use super::{Chain, Explanation, Section, inner_stage_name};
-use crate::functions::SortKey;
-use crate::plan::exprs::Equality;
+use crate::functions::{SortKey, Typed};
+use crate::plan::exprs::{Equality, substitute};
 use crate::plan::{Aggregate, Definition, JoinKind, Node, Operator, Query, Readings, Scan, Window, estimated_rows};
 
 const STATISTICS: &str = "Statistics:";
@@ -54,19 +54,26 @@ impl<'a> Describer<'a> {
             Operator::Limit { count, .. } => (&root.inputs[0], Some(count)),
             _ => (root, None),
         };
-        let mut chain = self.chain(body);
-        let values = self.query.values();
-        let select = Step::new("Select Operator")
-            .with(
-                "expressions:",
-                values.iter().map(|value| self.speller.typed(&value.expr, &value.data_type)).join(", "),
-            )
-            .with("outputColumnNames:", (0..values.len()).map(|index| format!("_col{index}")).join(", "));
-        chain.steps.push(select.with(STATISTICS, statistics(estimated_rows(body), body)));
+        let (input, definitions) = match &body.operator {
+            Operator::Compute(definitions) => (&body.inputs[0], &definitions[..]),
+            _ => (body, &[][..]),
+        };
+        let mut chain = self.chain(input);
+        chain.steps.push(self.result_columns(definitions).with(STATISTICS, statistics(estimated_rows(body), body)));
         if limit.is_some() {
             self.push(root, &mut chain);
         }
         (chain, limit)
+    }
+
+    /// `definitions` are of columns that are computed only for the result.
+    fn result_columns(&self, definitions: &[Definition]) -> Step {
+        let defined = |id| definitions.iter().find(|(defined, _)| *defined == id).map(|(_, value)| value.clone());
+        let values = self.query.values();
+        let spelled = |value: &Typed| self.speller.typed(&substitute(value.expr.clone(), defined), &value.data_type);
+        Step::new("Select Operator")
+            .with("expressions:", values.iter().map(spelled).join(", "))
+            .with("outputColumnNames:", (0..values.len()).map(|index| format!("_col{index}")).join(", "))
     }
 
     fn chain(&mut self, node: &Node) -> Chain {
@@ -82,14 +89,15 @@ impl<'a> Describer<'a> {
     fn push(&mut self, node: &Node, chain: &mut Chain) {
         let speller = &self.speller;
         let step = match &node.operator {
-            Operator::Scan(scan) if scan.filters.is_empty() => self.scan(scan),
+            Operator::Scan(scan) if shown_filters(scan).is_empty() => self.scan(scan),
             Operator::Scan(scan) => {
                 let rows = scan.files.as_ref().map_or(0, |files| files.rows());
                 chain.steps.push(self.scan(scan).with(STATISTICS, statistics(rows as f64, node)));
-                self.filter(&scan.filters)
+                self.filter(&shown_filters(scan))
             }
             Operator::Values { columns, .. } => Step::new("TableScan")
                 .with("alias:", "_dummy_table")
+                .with("Row Limit Per Split:", columns.is_empty().then_some("1"))
                 .with("outputColumnNames:", speller.names(columns.iter().copied())),
             Operator::Compute(definitions) => self.definitions(Step::new("Select Operator"), definitions),
             Operator::Filter(conditions) => self.filter(conditions),
@@ -105,7 +113,8 @@ impl<'a> Describer<'a> {
                 let step = Step::new("UDTF Operator").with("function name:", *function);
                 self.definitions(step.with("outer lateral view:", outer.then_some("true")), arrays)
             }
-            Operator::Transform { arguments, columns, .. } => Step::new("Transform Operator")
+            Operator::Transform { arguments, columns, script } => Step::new("Transform Operator")
+                .with("command:", script.command.as_str())
                 .with("expressions:", speller.typed_list(arguments))
                 .with("outputColumnNames:", speller.names(columns.iter().copied())),
             Operator::Union { columns, sources } => {
@@ -223,6 +232,12 @@ impl<'a> Describer<'a> {
     }
 }
 
+/// As in Hive, a filter that has pruned every partition stays in sight.
+fn shown_filters(scan: &Scan) -> Vec<Expr> {
+    let pruners = scan.partition_filters.iter().filter(|_| scan.partitions.is_empty());
+    pruners.chain(&scan.filters).cloned().collect()
+}
+
 /// One line for each input, after its number.
 fn numbered(lines: impl IntoIterator<Item = String>) -> Section {
     lines.into_iter().enumerate().map(|(index, line)| (index.to_string(), line.into())).collect()
@@ -232,6 +247,12 @@ fn numbered(lines: impl IntoIterator<Item = String>) -> Section {
 fn statistics(rows: f64, node: &Node) -> String {
     let widths =
         node.scans().flat_map(|scan| &scan.files).map(|files| files.scan.bytes() as f64 / files.rows().max(1) as f64);
-    let bytes = rows * widths.reduce(f64::max).unwrap_or(DEFAULT_WIDTH);
-    format!("Num rows: {rows:.0} Data size: {bytes:.0} Basic stats: COMPLETE Column stats: NONE")
+    let width = widths.reduce(f64::max);
+    let (basic, columns) = match width {
+        None => ("COMPLETE", "COMPLETE"),
+        Some(0.0) => ("PARTIAL", "NONE"),
+        Some(_) => ("COMPLETE", "NONE"),
+    };
+    let bytes = rows * width.unwrap_or(DEFAULT_WIDTH);
+    format!("Num rows: {rows:.0} Data size: {bytes:.0} Basic stats: {basic} Column stats: {columns}")
 }
