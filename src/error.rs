@@ -218,7 +218,8 @@ impl From<Error> for io::Error {
 /// The candidate within a typing slip of `name`, ignoring case.
 pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     let name = name.to_lowercase();
-    let slips = (name.chars().count() / 3).clamp(1, 3);
+    let length = name.chars().count();
+    let slips = (length / 3).clamp(1, 3).min(length.saturating_sub(1));
     candidates
         .into_iter()
         .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= slips * 4)

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, io};
 
 use tempfile::TempDir;
@@ -22,7 +22,7 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    pub fn run(&mut self, command: &str, settings: &Settings) -> Result<()> {
+    pub fn run(&mut self, command: &str, settings: &Settings, interactive: bool) -> Result<()> {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.links()?.to_owned()].into_iter().chain(env::split_paths(&inherited)));
         let shared: Vec<_> = settings.changed().filter(|(name, _)| keys::concerns_warehouse(name)).collect();
@@ -30,6 +30,8 @@ impl Launcher {
             .args(["-c", command])
             .env("PATH", path.map_err(Error::command)?)
             .env(SETTINGS_VARIABLE, serde_json::json!(shared).to_string())
+            // A script's command must not eat the rest of the script.
+            .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
             .status()
             .map_err(|error| Error::command(format!("Cannot run sh: {error}")))?;
         match status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) {

@@ -122,7 +122,7 @@ fn take_input(mut shell: Shell, flags: &Flags) -> Result<Result<(), Stop>> {
     } else if io::stdin().is_terminal() && !flags.check {
         return prompt::converse(shell);
     } else {
-        shell.run_piped(io::stdin().lock())?
+        shell.run_piped(io::BufReader::new(io::stdin()))?
     };
     Ok(if flags.check { shell.check_verdict() } else { ending })
 }

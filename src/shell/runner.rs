@@ -169,7 +169,7 @@ impl Shell {
             Command::External | Command::Dfs | Command::Help if self.is_checking() => Ok(()),
             _ if self.is_checking() => self.session.run(command, statement).map(drop),
             Command::Sql => self.query(statement),
-            Command::External => self.launcher.run(argument, self.session.settings()),
+            Command::External => self.launcher.run(argument, self.session.settings(), self.interactive),
             Command::Dfs => self.dfs(argument),
             Command::Help => print_text(&help::text(argument)?, self.interactive),
             _ => {

@@ -12,7 +12,8 @@ pub fn line(earlier: &str, line: &str) -> String {
     for token in tokenize(&text).filter(|token| token.span.end > earlier.len()) {
         let start = token.span.start.max(done);
         let is_call = text[token.span.end..].starts_with('(');
-        let Some(colour) = colour(&token, is_call) else { continue };
+        let is_qualified = text[..token.span.start].ends_with('.') && token.kind == TokenKind::Word;
+        let Some(colour) = colour(&token, is_call).filter(|_| !is_qualified) else { continue };
         painted.push_str(&text[done..start]);
         painted.push_str(&colour.paint(&text[start..token.span.end]));
         done = token.span.end;
