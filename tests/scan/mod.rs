@@ -1,6 +1,7 @@
 //! Reading text: the fast paths against plain ones, on seeded random input.
 
 mod files;
+mod grouping;
 mod notices;
 mod numbers;
 mod pruning;

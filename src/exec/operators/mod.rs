@@ -9,6 +9,7 @@ mod flow;
 mod generate;
 mod join;
 mod meter;
+mod numbering;
 mod rows;
 mod script;
 mod sort;

@@ -114,6 +114,11 @@ impl Source {
         let rows = read.num_rows();
         let columns = self.origins.iter().zip(self.schema.fields()).map(|(origin, field)| match origin {
             Origin::Read(index) => Ok(Arc::clone(read.column(*index))),
+            // `ObjectInspectorConverters` wraps seconds that do not fit, where CAST gives NULL.
+            Origin::Converted { index, from: from @ HiveType::Timestamp, to } if to.is_integer() => {
+                let seconds = types::cast(read.column(*index), from, &HiveType::BigInt, self.zone)?;
+                types::cast(&seconds, &HiveType::BigInt, to, self.zone)
+            }
             Origin::Converted { index, from, to } => types::cast(read.column(*index), from, to, self.zone),
             Origin::Missing => Ok(new_null_array(field.data_type(), rows)),
             Origin::Key(values) => repeated(values, file.partition, rows),

@@ -53,7 +53,7 @@ fn extreme<const GREATEST: bool>(call: Call, native: Arc<AggregateUDF>) -> Aggre
             call.folding::<BestDouble<GREATEST>, _>(returns, |[best, seen]| (seen > 0.0).then_some(best))
         }
         _ => {
-            let is_native = returns.is_primitive() && returns != HiveType::Void;
+            let is_native = returns.is_primitive() && !returns.is_string() && returns != HiveType::Void;
             let best = call.reducing(returns, Keep::Best(order), move |args, ranges| best(&args[0], ranges, order));
             if is_native { best.natively(native) } else { best }
         }

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use arrow::array::{BooleanArray, RecordBatch};
+use arrow::buffer::BooleanBuffer;
 use arrow::compute::{filter_record_batch, interleave_record_batch};
-use arrow::datatypes::{Field, Schema, SchemaRef};
-use arrow::row::{RowConverter, Rows, SortField};
+use arrow::datatypes::SchemaRef;
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
-use datafusion::physical_plan::aggregates::order::GroupOrdering;
+use datafusion::physical_plan::aggregates::group_values::GroupValues;
 use datafusion::physical_plan::spill::get_record_batch_memory_size;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 
 use super::WindowSpec;
-use crate::exec::operators::flow::{BATCH_ROWS, Flow, Stream, evaluate, evaluate_all};
+use super::sort_keys::{Key, SortKeys, retain};
+use crate::exec::operators::flow::{BATCH_ROWS, Flow, Stream, evaluate_all};
+use crate::exec::operators::numbering::numbering;
 
 /// Rows beyond the leaders are dropped when this many have gathered, and then whenever their number has doubled.
 const FIRST_TRIM: usize = 1 << 16;
@@ -43,25 +44,19 @@ struct Clusters {
     spec: Arc<WindowSpec>,
     schema: SchemaRef,
     partitions: Box<dyn GroupValues>,
-    converter: RowConverter,
     batches: Vec<RecordBatch>,
     batch_bytes: usize,
     /// For each row held, its partition's number and its sort key.
     numbers: Vec<u32>,
-    sort_keys: Rows,
+    sort_keys: SortKeys,
 }
 
 impl Clusters {
     fn new(spec: Arc<WindowSpec>, schema: SchemaRef) -> Result<Self> {
-        let keys = spec.partition.iter().map(|key| Ok(Field::new("", key.data_type(&schema)?, true)));
-        let keys = Arc::new(Schema::new(keys.collect::<Result<Vec<_>>>()?));
-        let order =
-            spec.order.iter().map(|key| Ok(SortField::new_with_options(key.expr.data_type(&schema)?, key.options)));
-        let converter = RowConverter::new(order.collect::<Result<_>>()?)?;
+        let types = spec.partition.iter().map(|key| key.data_type(&schema));
         Ok(Self {
-            partitions: new_group_values(keys, &GroupOrdering::None)?,
-            sort_keys: converter.empty_rows(0, 0),
-            converter,
+            partitions: numbering(types.collect::<Result<_>>()?)?,
+            sort_keys: SortKeys::new(&spec.order, &schema)?,
             spec,
             schema,
             batches: Vec::new(),
@@ -75,7 +70,8 @@ impl Clusters {
         while let Some(batch) = input.try_next().await? {
             self.partitions.intern(&evaluate_all(&self.spec.partition, &batch)?, &mut numbers)?;
             self.numbers.extend(numbers.iter().map(|&number| number as u32));
-            self.hold(batch)?;
+            self.sort_keys.append(&batch)?;
+            self.hold(batch);
             if self.spec.leaders.is_some() && self.numbers.len() >= trim_at {
                 self.trim()?;
                 trim_at = trim_at.max(self.numbers.len() * 3);
@@ -88,71 +84,76 @@ impl Clusters {
         Ok(self.into_stream())
     }
 
-    fn hold(&mut self, batch: RecordBatch) -> Result<()> {
-        if !self.spec.order.is_empty() {
-            let keys = self.spec.order.iter().map(|key| evaluate(&key.expr, &batch)).collect::<Result<Vec<_>>>()?;
-            self.converter.append(&mut self.sort_keys, &keys)?;
-        }
+    fn hold(&mut self, batch: RecordBatch) {
         self.batch_bytes += get_record_batch_memory_size(&batch);
         self.batches.push(batch);
-        Ok(())
     }
 
     fn size(&self) -> usize {
-        // Ordering the rows takes three more numbers for each.
-        self.batch_bytes + self.partitions.size() + self.sort_keys.size() + 4 * size_of_val(self.numbers.as_slice())
+        let per_row = 2 * size_of::<u32>() + size_of::<Key>();
+        self.batch_bytes + self.partitions.size() + self.sort_keys.size() + per_row * self.numbers.len()
     }
 
     /// The rows that are wanted, by partition and then in order.
     fn order(&self) -> Vec<u32> {
+        if self.spec.leaders == Some(Leaders { rows: 1, with_ties: false }) {
+            return self.winners();
+        }
         let mut ends = vec![0; self.partitions.len()];
         self.numbers.iter().for_each(|&number| ends[number as usize] += 1);
         ends.iter_mut().fold(0, |start, count: &mut u32| start + std::mem::replace(count, start));
-        let mut rows = vec![0; self.numbers.len()];
+        let mut keys = vec![Key::NONE; self.numbers.len()];
         for (row, &number) in self.numbers.iter().enumerate() {
-            rows[ends[number as usize] as usize] = row as u32;
+            keys[ends[number as usize] as usize] = self.sort_keys.key(row as u32);
             ends[number as usize] += 1;
         }
-        let (mut start, mut kept) = (0, 0);
+        let (mut rows, mut start) = (Vec::new(), 0);
         for end in ends {
-            let wanted = self.sort_partition(&mut rows[start..end as usize]);
-            rows.copy_within(start..start + wanted, kept);
-            (start, kept) = (end as usize, kept + wanted);
+            let partition = &mut keys[std::mem::replace(&mut start, end as usize)..end as usize];
+            let wanted = self.sort_partition(partition);
+            rows.extend(partition[..wanted].iter().map(|key| key.row));
         }
-        rows.truncate(kept);
         rows
     }
 
+    /// The first row of each partition, which is what is most often wanted, and needs no sorting.
+    fn winners(&self) -> Vec<u32> {
+        let mut winners = vec![Key::NONE; self.partitions.len()];
+        for (row, &number) in self.numbers.iter().enumerate() {
+            let (key, winner) = (self.sort_keys.key(row as u32), &mut winners[number as usize]);
+            if winner.row == Key::NONE.row || self.sort_keys.compare(&key, winner).is_lt() {
+                *winner = key;
+            }
+        }
+        winners.iter().map(|key| key.row).collect()
+    }
+
     /// Moves the rows that are wanted to the front, in order, and counts them.
-    fn sort_partition(&self, rows: &mut [u32]) -> usize {
-        let leaders = self.spec.leaders.filter(|leaders| leaders.rows < rows.len());
-        if self.spec.order.is_empty() {
-            return leaders.filter(|leaders| !leaders.with_ties).map_or(rows.len(), |leaders| leaders.rows);
-        }
-        let key = |row: &u32| (self.sort_keys.row(*row as usize), *row);
-        let mut wanted = rows.len();
+    fn sort_partition(&self, keys: &mut [Key]) -> usize {
+        let leaders = self.spec.leaders.filter(|leaders| leaders.rows < keys.len());
+        let compare = |a: &Key, b: &Key| self.sort_keys.compare(a, b).then(a.row.cmp(&b.row));
+        let mut wanted = keys.len();
         if let Some(leaders) = leaders {
-            let (_, last, rest) = rows.select_nth_unstable_by_key(leaders.rows - 1, key);
-            let ties = if leaders.with_ties { itertools::partition(rest, |row| key(row).0 == key(last).0) } else { 0 };
-            wanted = leaders.rows + ties;
+            let (_, last, rest) = keys.select_nth_unstable_by(leaders.rows - 1, compare);
+            let is_tie = |key: &Key| self.sort_keys.compare(key, last).is_eq();
+            wanted = leaders.rows + if leaders.with_ties { itertools::partition(rest, is_tie) } else { 0 };
         }
-        rows[..wanted].sort_unstable_by_key(key);
+        keys[..wanted].sort_unstable_by(compare);
         wanted
     }
 
     fn trim(&mut self) -> Result<()> {
         let mut keep = vec![false; self.numbers.len()];
         self.order().into_iter().for_each(|row| keep[row as usize] = true);
-        let mut flags = keep.iter();
-        self.numbers.retain(|_| flags.next() == Some(&true));
-        self.sort_keys.clear();
+        retain(&mut self.numbers, &keep);
+        self.sort_keys.retain(&keep);
         self.batch_bytes = 0;
-        let (keep, mut start) = (BooleanArray::from(keep), 0);
+        let (keep, mut start) = (BooleanArray::from(BooleanBuffer::from(keep)), 0);
         for batch in std::mem::take(&mut self.batches) {
             let kept = filter_record_batch(&batch, &keep.slice(start, batch.num_rows()))?;
             start += batch.num_rows();
             if kept.num_rows() > 0 {
-                self.hold(kept)?;
+                self.hold(kept);
             }
         }
         Ok(())

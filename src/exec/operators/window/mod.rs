@@ -1,6 +1,7 @@
 //! Window functions, computed on a few whole partitions at a time.
 
 mod cluster;
+mod sort_keys;
 
 use std::sync::Arc;
 

@@ -99,7 +99,7 @@ struct Running {
 }
 
 impl Running {
-    fn emit<T>(&mut self, emit: EmitTo, read: fn(&dyn Groups, usize) -> crate::error::Result<T>) -> Result<T> {
+    fn emit<T>(&mut self, emit: EmitTo, read: fn(&mut dyn Groups, usize) -> crate::error::Result<T>) -> Result<T> {
         let groups = &mut *self.groups.0;
         let count = match emit {
             EmitTo::All => groups.len(),

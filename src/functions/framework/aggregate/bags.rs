@@ -2,18 +2,18 @@
 
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, LargeBinaryArray};
+use arrow::array::{ArrayRef, AsArray, LargeBinaryBuilder};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, SortField};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
 use super::{Groups, Reduce};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Which of a group's rows an aggregate needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,68 +30,117 @@ pub(super) struct Bags {
     keep: Keep,
     converter: RowConverter,
     reduce: Arc<Reduce>,
+    /// False if `reduce` only counts the rows.
+    reads_values: bool,
     /// What the bags hold on the heap.
     held: usize,
 }
 
+/// Under [`Keep::Distinct`], repeats are let in, and weeded out whenever the bag has grown [`GROWTH`] times. One bag's table
+/// then stays in cache while it is used, whereas a table for each bag would miss at nearly every row.
 #[derive(Default)]
 struct Bag {
-    /// Each row after its length, which is a `u32`.
+    /// Each row after its length: one byte, or [`LONG`] and then a `u64`.
     bytes: Vec<u8>,
-    /// The hash and offset of each row, under [`Keep::Distinct`].
-    seen: HashTable<(u32, u32)>,
+    /// How long `bytes` was when it last had no repeats, or when another stream's bag filled it.
+    settled: usize,
+    may_repeat: bool,
 }
 
-fn rows(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let (length, rest) = bytes.split_first_chunk()?;
-        let (row, rest) = rest.split_at(u32::from_le_bytes(*length) as usize);
-        bytes = rest;
-        Some(row)
-    })
+const LONG: u8 = u8::MAX;
+const GROWTH: usize = 4;
+const SMALLEST_WEEDED: usize = 1 << 10;
+
+/// Where the row whose length is at `at` lies.
+#[inline]
+fn row_at(bytes: &[u8], at: usize) -> Option<Range<usize>> {
+    match bytes.get(at..)? {
+        [LONG, rest @ ..] => Some(at + 9..at + 9 + u64::from_le_bytes(*rest.first_chunk()?) as usize),
+        [length, ..] => Some(at + 1..at + 1 + usize::from(*length)),
+        [] => None,
+    }
+}
+
+fn rows(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::successors(row_at(bytes, 0), |row| row_at(bytes, row.end)).map(|row| &bytes[row])
 }
 
 impl Bag {
-    fn insert(&mut self, row: &[u8], keep: Keep) -> Result<()> {
-        let narrow = |size| u32::try_from(size).map_err(|_| Error::execution("A group's values exceed 4 GB"));
+    #[inline]
+    fn insert(&mut self, row: &[u8], keep: Keep) {
         match keep {
-            Keep::All => {}
             Keep::Best(order) if rows(&self.bytes).all(|best| row.cmp(best) == order) => self.bytes.clear(),
-            Keep::Best(_) => return Ok(()),
-            Keep::Distinct => {
-                // The table takes both the low and the high bits of a hash.
-                let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-                let hash = FixedState::default().hash_one(row) as u32;
-                let same =
-                    |&(other, at): &(u32, u32)| other == hash && rows(&self.bytes[at as usize..]).next() == Some(row);
-                let Entry::Vacant(slot) = self.seen.entry(widen(hash), same, |&(hash, _)| widen(hash)) else {
-                    return Ok(());
-                };
-                slot.insert((hash, narrow(self.bytes.len())?));
-            }
+            Keep::Best(_) => return,
+            Keep::All | Keep::Distinct => {}
         }
-        self.bytes.extend_from_slice(&narrow(row.len())?.to_le_bytes());
+        self.may_repeat = !self.bytes.is_empty();
+        if row.len() < LONG.into() {
+            self.bytes.push(row.len() as u8);
+        } else {
+            self.bytes.push(LONG);
+            self.bytes.extend((row.len() as u64).to_le_bytes());
+        }
         self.bytes.extend_from_slice(row);
-        Ok(())
     }
 
-    fn held(&self) -> usize {
-        self.bytes.capacity() + self.seen.capacity() * size_of::<(u32, u32)>()
+    fn merge(&mut self, other: &[u8], keep: Keep) {
+        if let Keep::Best(_) = keep {
+            return rows(other).for_each(|row| self.insert(row, keep));
+        }
+        if self.bytes.is_empty() {
+            self.settled = other.len();
+        }
+        self.may_repeat = true;
+        self.bytes.extend_from_slice(other);
+    }
+
+    fn is_overgrown(&self) -> bool {
+        self.bytes.len() >= SMALLEST_WEEDED.max(GROWTH * self.settled)
+    }
+
+    /// Keeps the first of each set of equal rows, and returns how many there are.
+    fn weed(&mut self) -> usize {
+        let count = rows(&self.bytes).count();
+        if !std::mem::take(&mut self.may_repeat) || count < 2 {
+            return count;
+        }
+        let bytes = self.bytes.as_mut_slice();
+        let mut seen = HashTable::<usize>::with_capacity(count);
+        let (mut at, mut kept) = (0, 0);
+        while let Some(row) = row_at(bytes, at) {
+            let hash = FixedState::default().hash_one(&bytes[row.clone()]);
+            let stored = at..row.end;
+            if seen.find(hash, |&earlier| bytes[earlier..].starts_with(&bytes[stored.clone()])).is_none() {
+                // The table never grows, so it never needs to hash again.
+                seen.insert_unique(hash, kept, |_| 0);
+                if kept != at {
+                    bytes.copy_within(stored.clone(), kept);
+                }
+                kept += stored.len();
+            }
+            at = row.end;
+        }
+        self.bytes.truncate(kept);
+        self.settled = kept;
+        seen.len()
     }
 }
 
 impl Bags {
-    pub fn new(types: &[DataType], keep: Keep, reduce: Arc<Reduce>) -> Result<Self> {
+    pub fn new(types: &[DataType], keep: Keep, reduce: Arc<Reduce>, reads_values: bool) -> Result<Self> {
         let converter = RowConverter::new(types.iter().cloned().map(SortField::new).collect())?;
-        Ok(Self { bags: Vec::new(), keep, converter, reduce, held: 0 })
+        Ok(Self { bags: Vec::new(), keep, converter, reduce, reads_values, held: 0 })
     }
 
-    fn insert(&mut self, group: usize, row: &[u8]) -> Result<()> {
+    #[inline]
+    fn fill(&mut self, group: usize, fill: impl FnOnce(&mut Bag, Keep)) {
         let bag = &mut self.bags[group];
-        self.held -= bag.held();
-        let inserted = bag.insert(row, self.keep);
-        self.held += bag.held();
-        inserted
+        self.held -= bag.bytes.capacity();
+        fill(bag, self.keep);
+        self.held += bag.bytes.capacity();
+        if self.keep == Keep::Distinct && bag.is_overgrown() {
+            bag.weed();
+        }
     }
 }
 
@@ -110,35 +159,49 @@ impl Groups for Bags {
 
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], valid: Option<&NullBuffer>) -> Result<()> {
         let rows = self.converter.convert_columns(args)?;
-        (0..groups.len())
-            .filter(|&row| valid.is_none_or(|valid| valid.is_valid(row)))
-            .try_for_each(|row| self.insert(groups[row], rows.row(row).data()))
-    }
-
-    fn merge(&mut self, states: &[ArrayRef], groups: &[usize]) -> Result<()> {
-        for (state, &group) in states[0].as_binary::<i64>().iter().zip(groups) {
-            rows(state.unwrap_or_default()).try_for_each(|row| self.insert(group, row))?;
+        for (index, (row, &group)) in rows.iter().zip(groups).enumerate() {
+            if valid.is_none_or(|valid| valid.is_valid(index)) {
+                self.fill(group, |bag, keep| bag.insert(row.data(), keep));
+            }
         }
         Ok(())
     }
 
-    fn states(&self, count: usize) -> Result<Vec<ArrayRef>> {
-        Ok(vec![Arc::new(LargeBinaryArray::from_iter_values(self.bags[..count].iter().map(|bag| &bag.bytes)))])
+    fn merge(&mut self, states: &[ArrayRef], groups: &[usize]) -> Result<()> {
+        for (state, &group) in states[0].as_binary::<i64>().iter().zip(groups) {
+            self.fill(group, |bag, keep| bag.merge(state.unwrap_or_default(), keep));
+        }
+        Ok(())
     }
 
-    fn results(&self, count: usize) -> Result<ArrayRef> {
-        let parser = self.converter.parser();
-        let (mut all, mut ranges) = (Vec::new(), Vec::with_capacity(count));
-        for bag in &self.bags[..count] {
-            let start = all.len();
-            all.extend(rows(&bag.bytes));
-            ranges.push(start..all.len());
+    fn states(&mut self, count: usize) -> Result<Vec<ArrayRef>> {
+        // A lone group's states all go to one thread, which should be left as little to do as can be.
+        if let ([only], Keep::Distinct) = (self.bags.as_mut_slice(), self.keep) {
+            only.weed();
         }
-        (self.reduce)(&self.converter.convert_rows(all.into_iter().map(|row| parser.parse(row)))?, &ranges)
+        let bags = &self.bags[..count];
+        let mut states = LargeBinaryBuilder::with_capacity(count, bags.iter().map(|bag| bag.bytes.len()).sum());
+        bags.iter().for_each(|bag| states.append_value(&bag.bytes));
+        Ok(vec![Arc::new(states.finish())])
+    }
+
+    fn results(&mut self, count: usize) -> Result<ArrayRef> {
+        let mut end = 0;
+        let ranges = Vec::from_iter(self.bags[..count].iter_mut().map(|bag| {
+            let start = end;
+            end += if self.keep == Keep::Distinct { bag.weed() } else { rows(&bag.bytes).count() };
+            start..end
+        }));
+        if !self.reads_values {
+            return (self.reduce)(&[], &ranges);
+        }
+        let parser = self.converter.parser();
+        let all = self.bags[..count].iter().flat_map(|bag| rows(&bag.bytes));
+        (self.reduce)(&self.converter.convert_rows(all.map(|row| parser.parse(row)))?, &ranges)
     }
 
     fn discard(&mut self, count: usize) {
-        self.held -= self.bags.drain(..count).map(|bag| bag.held()).sum::<usize>();
+        self.held -= self.bags.drain(..count).map(|bag| bag.bytes.capacity()).sum::<usize>();
         self.bags.shrink_to_fit();
     }
 

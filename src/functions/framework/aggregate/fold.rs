@@ -118,7 +118,7 @@ impl<F: Fold> Groups for States<F> {
         Ok(())
     }
 
-    fn states(&self, count: usize) -> Result<Vec<ArrayRef>> {
+    fn states(&mut self, count: usize) -> Result<Vec<ArrayRef>> {
         let column = |index: usize| {
             let values = self.states[..count].iter().map(|state| state.as_ref()[index]);
             Arc::new(PrimitiveArray::<F::Number>::from_iter_values(values)) as ArrayRef
@@ -126,7 +126,7 @@ impl<F: Fold> Groups for States<F> {
         Ok((0..F::State::COUNT).map(column).collect())
     }
 
-    fn results(&self, count: usize) -> Result<ArrayRef> {
+    fn results(&mut self, count: usize) -> Result<ArrayRef> {
         (self.finish)(&self.states[..count])
     }
 

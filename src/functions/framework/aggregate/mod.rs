@@ -5,6 +5,7 @@
 
 mod adapter;
 mod bags;
+mod best_texts;
 mod fold;
 mod framed;
 
@@ -38,9 +39,9 @@ trait Groups: Send + Sync {
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], valid: Option<&NullBuffer>) -> Result<()>;
     fn merge(&mut self, states: &[ArrayRef], groups: &[usize]) -> Result<()>;
     /// Of the first `count` groups.
-    fn states(&self, count: usize) -> Result<Vec<ArrayRef>>;
+    fn states(&mut self, count: usize) -> Result<Vec<ArrayRef>>;
     /// Of the first `count` groups.
-    fn results(&self, count: usize) -> Result<ArrayRef>;
+    fn results(&mut self, count: usize) -> Result<ArrayRef>;
     /// Forgets the first `count` groups, and renumbers the rest.
     fn discard(&mut self, count: usize);
     fn bytes(&self) -> usize;
@@ -55,16 +56,21 @@ struct Definition {
     types: Vec<DataType>,
     reduce: Arc<Reduce>,
     grouping: Grouping,
+    /// False for an aggregate that only counts rows.
+    reads_values: bool,
 }
 
 impl Definition {
     fn groups(&self, distinct: bool) -> Result<Box<dyn Groups>> {
         let keep = match self.grouping {
             Grouping::Folded(ref groups) if !distinct => return Ok(groups()),
+            Grouping::Rows(Keep::Best(order)) if self.types == [DataType::Utf8View] => {
+                return Ok(Box::new(best_texts::BestTexts::new(order)));
+            }
             Grouping::Rows(keep) if !distinct || keep != Keep::All => keep,
             _ => Keep::Distinct,
         };
-        Ok(Box::new(bags::Bags::new(&self.types, keep, Arc::clone(&self.reduce))?))
+        Ok(Box::new(bags::Bags::new(&self.types, keep, Arc::clone(&self.reduce), self.reads_values)?))
     }
 }
 
@@ -96,11 +102,14 @@ impl Call<'_> {
         let data_type = returns.arrow();
         let finish = move |states: &[F::State]| R::collect(states.iter().copied().map(&finish), &data_type);
         let (reduce, grouping) = fold::definition::<F>(Arc::new(finish));
-        self.aggregation(&returns, reduce, grouping)
+        let mut aggregation = self.aggregation(&returns, reduce, grouping);
+        aggregation.definition.reads_values = <F::Input as fold::Numbers<F::Number>>::COUNT > 0;
+        aggregation
     }
 
     fn aggregation(self, returns: &HiveType, reduce: Arc<Reduce>, grouping: Grouping) -> Aggregation {
-        let definition = Definition { types: self.types().map(HiveType::arrow).collect(), reduce, grouping };
+        let definition =
+            Definition { types: self.types().map(HiveType::arrow).collect(), reduce, grouping, reads_values: true };
         Aggregation { identity: Identity::new(&self, returns), args: self.into_exprs(), definition, native: None }
     }
 }
