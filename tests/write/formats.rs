@@ -115,7 +115,8 @@ fn sequence_files_round_trip() {
 
 #[test]
 fn rcfiles_round_trip() {
-    round_trips(registry::RCFILE, Domain::ALL, &[&[]]);
+    // Its default SerDe cannot hold an empty binary value.
+    round_trips(registry::RCFILE, Domain { allows: |data_type| *data_type != HiveType::Binary, ..Domain::ALL }, &[&[]]);
 }
 
 /// Neither format has checksums, so a changed byte may change a value. It must not change the number of rows.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// Each call but `remove_tree` is atomic, and none of them overwrites anything.
@@ -55,6 +55,9 @@ impl FileSystem for LocalFileSystem {
     fn remove_tree(&self, path: &Path) -> io::Result<()> {
         match fs::remove_dir_all(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                unprotect_folders(path).and_then(|()| fs::remove_dir_all(path))
+            }
             result => result,
         }
     }
@@ -74,6 +77,15 @@ impl FileSystem for LocalFileSystem {
             threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
         })
     }
+}
+
+/// Nothing can be deleted from a read-only folder, although the folder can be moved to the trash with its parent.
+fn unprotect_folders(path: &Path) -> io::Result<()> {
+    if !path.symlink_metadata()?.is_dir() {
+        return Ok(());
+    }
+    fs::set_permissions(path, PermissionsExt::from_mode(0o700))?;
+    fs::read_dir(path)?.try_for_each(|entry| unprotect_folders(&entry?.path()))
 }
 
 #[cfg(target_os = "linux")]

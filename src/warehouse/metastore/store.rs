@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
 use crate::error::{Error, Result};
 
@@ -107,6 +107,15 @@ impl Store {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::ddl(format!("Metastore error: {error}"))
+        let failure = Self::ddl(format!("Metastore error: {error}"));
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                failure.hint("If the disk is full, deleting the folders in $HIVESH_HOME/trash frees space.")
+            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
+                failure.hint("$HIVESH_HOME must be writable, since even a query takes locks there.")
+            }
+            _ => failure,
+        }
     }
 }
