@@ -13,7 +13,7 @@ pub(super) fn run(context: &Context, statement: &ast::Load) -> Result<()> {
     let source = context.location(&statement.path, statement.local)?;
     let (table, mut transaction) = context.write(|claims| {
         if !statement.local {
-            claims.write_location(&fixed_prefix(&source));
+            claims.write_location(&source.before_wildcards());
         }
         context.claim_target(&statement.target.table, claims)
     })?;
@@ -31,12 +31,6 @@ pub(super) fn run(context: &Context, statement: &ast::Load) -> Result<()> {
         _ => load_rows(context, &mut transaction, &table, &filter, &files, statement)?,
     }
     transaction.commit()
-}
-
-/// The folder above a path's first wildcard.
-fn fixed_prefix(pattern: &Location) -> Location {
-    let mut ancestors = std::iter::successors(Some(pattern.clone()), Location::parent);
-    ancestors.find(|ancestor| !warehouse::is_glob(ancestor.path())).unwrap_or_else(|| pattern.clone())
 }
 
 /// The files that a path or pattern names, and those inside the folders that it names.

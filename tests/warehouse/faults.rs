@@ -17,6 +17,7 @@ const SET_UP: &str = "
     create table twin like parts;
     create table ledger (id int, n int) stored as orc tblproperties ('transactional'='true');
     insert into ledger values (1, 10), (2, 20);
+    create table guest location '/user/hive/warehouse/twin/guests/one' as select 8;
     create database shop;
     create table shop.orders as select 7 id;
     dfs -put rows.txt /tmp;
@@ -101,6 +102,7 @@ statements! {
     drop_partition: "alter table parts drop partition (a='x')",
     rename_partition: "alter table parts partition (a='x', b='1') rename to partition (a='z', b='2')",
     exchange_partition: "alter table twin exchange partition (a='x', b='1') with table parts",
+    rename_around_guest: "alter table twin rename to host",
     insert: "insert into flat values (3)",
     dynamic_overwrite: "insert overwrite table parts partition (a, b) values (8, 'x', '1'), (9, 'z', '1')",
     multi_insert: "from flat insert overwrite table flat select id + 1 insert into shop.orders select id",

@@ -39,6 +39,18 @@ fn a_drop_spares_other_partitions_and_databases() {
 }
 
 #[test]
+fn a_rename_leaves_other_tables_where_they_are() {
+    let sandbox = Sandbox::new();
+    let script = "
+        create table t (id int) partitioned by (k int); insert into t partition (k=1) values (7);
+        create table guest location '/user/hive/warehouse/t/guests/one' as select 8;
+        create external table peek (id int) location '/user/hive/warehouse/t/k=1';
+        alter table t rename to u; select * from u; select * from guest;
+        undo; select * from t; select * from guest; select * from peek";
+    assert_eq!(sandbox.ok(script), "7\t1\n8\n7\t1\n8\n7\n");
+}
+
+#[test]
 fn nothing_removes_the_warehouse_itself() {
     let sandbox = Sandbox::new();
     let root = sandbox.path("").display().to_string();

@@ -28,7 +28,7 @@ pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::Ta
         Ok((old, new, children))
     })?;
     if let Some((from, to)) = old.location.as_ref().zip(new.location.as_ref()).filter(|(from, to)| from != to) {
-        transaction.rename(from, to)?;
+        transaction.move_folder(from, to)?;
         let mut partitions = context.metastore()?.partitions(&old, &PartitionFilter::ALL)?;
         for folder in partitions.iter_mut().filter_map(|partition| partition.location.as_mut()) {
             if let Some(relative) = folder.relative_to(from) {
@@ -123,6 +123,6 @@ fn move_folder(transaction: &mut Transaction, table: &Table, from: &Location, to
     if from == to {
         return Ok(());
     }
-    transaction.rename(from, to)?;
+    transaction.move_folder(from, to)?;
     transaction.remove_empty_parents(from, table.folder()?)
 }

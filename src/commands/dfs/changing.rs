@@ -62,8 +62,9 @@ pub fn rename(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
                 return Err(target.error(EXISTS));
             }
             check_apart(&source, &target)?;
-            moved.insert(source.path);
-            transaction.rename(&source.location, &target.location)
+            moved.insert(source.path.clone());
+            transaction.rename(source.path, target.path);
+            Ok(())
         })?;
     }
     transaction.commit()

@@ -9,7 +9,7 @@ use super::syntax::{Arguments, Command};
 use crate::commands::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
-use crate::warehouse::{self, Claims, FileStatus, Location, Locks, Namespace, Transaction, is_glob};
+use crate::warehouse::{self, Claims, FileStatus, Location, Locks, Namespace, Transaction};
 
 pub const NOT_FOUND: &str = "No such file or directory";
 pub const EXISTS: &str = "File exists";
@@ -178,12 +178,8 @@ impl<'a> Shell<'a> {
         Ok(self.context.warehouse.write(&self.settings, &self.statement, claim)?.1)
     }
 
-    /// For each operand, the deepest location that holds all its matches.
     fn roots(&self, operands: &[String]) -> impl Iterator<Item = Location> {
-        let locations = operands.iter().filter_map(|operand| self.namespace.resolve(operand).ok());
-        locations.filter_map(|location| {
-            std::iter::successors(Some(location), Location::parent).find(|root| !is_glob(root.path()))
-        })
+        operands.iter().filter_map(|operand| Some(self.namespace.resolve(operand).ok()?.before_wildcards()))
     }
 
     /// The one path that an operand names, whether or not it exists.

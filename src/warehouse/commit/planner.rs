@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::staging::{HIDDEN_PREFIX, Staging, place_beside};
 use super::step::{Reason, Stamp, Step};
 use super::transaction::Operation;
@@ -85,6 +87,7 @@ impl<'a> Planner<'a> {
             Operation::RemoveEmptyParents { of, below } => self.remove_empty_parents(of, below),
             Operation::Delete(path) => self.discard(path),
             Operation::Rename { from, to } => self.rename(from, to),
+            Operation::Relocate { from, to } => self.relocate(from, to),
         })
     }
 
@@ -191,6 +194,23 @@ impl<'a> Planner<'a> {
         };
         let (from, to) = (self.namespace.location(from), self.namespace.location(to));
         Err(Error::ddl(format!("Cannot move {from} to {to}: {refusal}")))
+    }
+
+    /// Moves a whole folder, then moves back what the catalog still looks for in the old place and not in the new.
+    fn relocate(&mut self, from: &Path, to: &Path) -> Result<()> {
+        let left_behind = self.used_within(from)?.locations;
+        self.rename(from, to)?;
+        if left_behind.is_empty() {
+            return Ok(());
+        }
+        let own = self.used_within(to)?;
+        for old in left_behind.iter().sorted() {
+            let new = to.join(old.strip_prefix(from).unwrap_or(old));
+            if !own.locations.contains(&new) && !own.ancestors.contains(&new) && self.tree.exists(&new)? {
+                self.rename(&new, old)?;
+            }
+        }
+        Ok(())
     }
 
     /// As Hive does, leaves hidden files, except checksums, which would no longer match.

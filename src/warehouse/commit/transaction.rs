@@ -50,6 +50,7 @@ pub(super) enum Operation {
     RemoveEmptyParents { of: PathBuf, below: PathBuf },
     Delete(PathBuf),
     Rename { from: PathBuf, to: PathBuf },
+    Relocate { from: PathBuf, to: PathBuf },
 }
 
 impl Operation {
@@ -62,7 +63,7 @@ impl Operation {
             | Self::ClearExport(path)
             | Self::Release(path)
             | Self::Delete(path) => [Some(path), None],
-            Self::AddExisting { source: from, folder: to } | Self::Rename { from, to } => [Some(from), Some(to)],
+            Self::AddExisting { source: from, folder: to } | Self::Rename { from, to } | Self::Relocate { from, to } => [Some(from), Some(to)],
         };
         paths.into_iter().flatten().map(PathBuf::as_path)
     }
@@ -259,11 +260,17 @@ impl Transaction {
         self.operations.push(Operation::Delete(path));
     }
 
-    /// Moves a file or folder, making the parents of `to`. A missing `from` leaves an empty folder at `to`.
+    /// Moves exactly this file or folder, making the parents of `to`.
     ///
     /// The commit fails if `to` exists, unless it is an empty folder.
-    pub fn rename(&mut self, from: &Location, to: &Location) -> Result<()> {
-        self.operations.push(Operation::Rename { from: self.namespace.path(from)?, to: self.namespace.path(to)? });
+    pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
+        self.operations.push(Operation::Rename { from, to });
+    }
+
+    /// As `rename`, for the folder of a table or partition. Other tables' folders that lie in it stay where they are,
+    /// and a missing `from` leaves an empty folder at `to`.
+    pub fn move_folder(&mut self, from: &Location, to: &Location) -> Result<()> {
+        self.operations.push(Operation::Relocate { from: self.namespace.path(from)?, to: self.namespace.path(to)? });
         Ok(())
     }
 }

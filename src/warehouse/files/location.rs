@@ -84,6 +84,11 @@ impl Location {
         Self::new(self.file_system(), &format!("{}/{relative}", self.path()))
     }
 
+    /// The deepest location that holds every match of this pattern.
+    pub fn before_wildcards(&self) -> Self {
+        self.parent().filter(|_| super::is_glob(self.path())).map_or_else(|| self.clone(), |parent| parent.before_wildcards())
+    }
+
     /// The path from `ancestor` down to here, if this is `ancestor` or lies below it.
     pub fn relative_to(&self, ancestor: &Self) -> Option<&str> {
         if self.file_system() != ancestor.file_system() {
