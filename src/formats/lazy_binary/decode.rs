@@ -12,7 +12,7 @@ use super::EMPTY_STRING;
 use crate::error::Result;
 use crate::formats::columnar::{lossy_text, maps_without_null_keys};
 use crate::formats::hadoop::{damaged, take, take_counted, take_length, take_sized};
-use crate::formats::text::Extent;
+use crate::formats::text::{Extent, verbatim};
 use crate::types::calendar::{NANOS_PER_SECOND, checked_days, checked_timestamp};
 use crate::types::writable::{read_big_integer, read_timestamp, read_vlong};
 use crate::types::{Column, HiveType, decimal, fit_chars, list_array, struct_array};
@@ -120,7 +120,7 @@ impl<'a> Values<'a> {
     }
 
     fn strings(&self) -> StringViewArray {
-        lossy_text(&BinaryViewArray::from_iter(self.iter()))
+        verbatim(self.data, self.extents).unwrap_or_else(|| lossy_text(&BinaryViewArray::from_iter(self.iter())))
     }
 
     /// The elements of arrays, or the keys and values of maps: a count, a bitmap of them all, then the items.

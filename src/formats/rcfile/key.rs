@@ -54,7 +54,7 @@ impl ColumnKey<'_> {
     /// Fails unless they account for exactly `rows` cells and all the column's bytes.
     pub fn runs(&self, rows: usize) -> Result<Vec<Run>> {
         let wrong = || damaged("the lengths of a column's cells do not add up");
-        let (mut bytes, mut runs) = (self.lengths, Vec::<Run>::new());
+        let (mut bytes, mut runs) = (self.lengths, Vec::<Run>::with_capacity(self.lengths.len()));
         while !bytes.is_empty() {
             match (read_vlong(&mut bytes).and_then(|number| i32::try_from(number).ok()), runs.last_mut()) {
                 (Some(length @ 0..), _) => runs.push(Run { length: length as usize, cells: 1 }),

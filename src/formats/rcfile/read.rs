@@ -39,22 +39,21 @@ struct Group {
 struct Cells {
     data: Vec<u8>,
     position: usize,
-    /// Last first.
-    runs: Vec<Run>,
+    run: Run,
+    later_runs: std::vec::IntoIter<Run>,
 }
 
 impl Cells {
     fn take(&mut self, count: usize) -> Vec<Extent> {
-        let mut cells = Vec::with_capacity(count);
-        while let Some(run) = self.runs.last_mut().filter(|_| cells.len() < count) {
-            let taken = run.cells.min(count - cells.len());
-            let starts = (0..taken).map(|cell| self.position + cell * run.length);
-            cells.extend(starts.map(|start| Extent::new(start..start + run.length)));
-            self.position += taken * run.length;
-            run.cells -= taken;
-            self.runs.pop_if(|run| run.cells == 0);
-        }
-        cells
+        let mut next = || {
+            if self.run.cells == 0 {
+                self.run = self.later_runs.next().unwrap_or_default();
+            }
+            self.run.cells = self.run.cells.saturating_sub(1);
+            self.position += self.run.length;
+            Extent::new(self.position - self.run.length..self.position)
+        };
+        (0..count).map(|_| next()).collect()
     }
 }
 
@@ -102,9 +101,8 @@ impl RcReader {
             if data.len() != column.plain_size {
                 return Err(damaged("a column is not of its stated size"));
             }
-            let mut runs = column.runs(key.rows)?;
-            runs.reverse();
-            columns[slot] = Some(Cells { data, position: 0, runs });
+            let later_runs = column.runs(key.rows)?.into_iter();
+            columns[slot] = Some(Cells { data, position: 0, run: Run::default(), later_runs });
         }
         Ok(Group { rows: key.rows, columns })
     }

@@ -23,7 +23,7 @@ use super::writer::Output;
 use super::{Format, Layout, ReadRequest, Reader};
 use crate::error::Result;
 use crate::types::Column;
-pub use decode::Decoding;
+pub use decode::{Decoding, verbatim};
 pub use extent::Extent;
 pub use options::TextOptions;
 pub use serdes::{RowDecoder, own_columns};

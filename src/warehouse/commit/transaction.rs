@@ -63,7 +63,9 @@ impl Operation {
             | Self::ClearExport(path)
             | Self::Release(path)
             | Self::Delete(path) => [Some(path), None],
-            Self::AddExisting { source: from, folder: to } | Self::Rename { from, to } | Self::Relocate { from, to } => [Some(from), Some(to)],
+            Self::AddExisting { source: from, folder: to }
+            | Self::Rename { from, to }
+            | Self::Relocate { from, to } => [Some(from), Some(to)],
         };
         paths.into_iter().flatten().map(PathBuf::as_path)
     }

@@ -86,7 +86,9 @@ impl Location {
 
     /// The deepest location that holds every match of this pattern.
     pub fn before_wildcards(&self) -> Self {
-        self.parent().filter(|_| super::is_glob(self.path())).map_or_else(|| self.clone(), |parent| parent.before_wildcards())
+        self.parent()
+            .filter(|_| super::is_glob(self.path()))
+            .map_or_else(|| self.clone(), |parent| parent.before_wildcards())
     }
 
     /// The path from `ancestor` down to here, if this is `ancestor` or lies below it.

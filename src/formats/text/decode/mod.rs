@@ -21,6 +21,7 @@ use crate::error::Result;
 use crate::types::{HiveType, fit_chars, parse};
 pub use nested::{present, split_unescaped, tidy_map};
 use numbers::{Plain, Short};
+pub use strings::verbatim;
 
 /// One buffer of text, from which any number of columns are decoded.
 pub struct Decoding<'a> {
@@ -170,7 +171,7 @@ impl<'a> Decoding<'a> {
         if *data_type != HiveType::String {
             fields.to_mut().iter_mut().for_each(|field| *field = fitted(data, *field, data_type));
         }
-        strings::verbatim(data, &fields).unwrap_or_else(|| {
+        verbatim(data, &fields).unwrap_or_else(|| {
             self.garbled.set(true);
             let lossy = |text| fit_chars(&String::from_utf8_lossy(text), data_type).to_owned();
             fields.iter().map(|field| field.get(data).map(lossy)).collect()

@@ -57,11 +57,22 @@ impl RowDecoder {
     }
 
     pub fn decode(&self, data: &[u8], rows: &[Extent]) -> Result<RecordBatch> {
-        let Some(charset) = self.charset else { return self.deserializer.rows(data, rows, &mut Faults::default()) };
-        let mut recoded = Vec::new();
-        let rows = rows.iter().map(|row| Extent::append(&mut recoded, charset.decode(&data[row.range()]).as_bytes()));
-        let rows = Vec::from_iter(rows);
-        self.deserializer.rows(&recoded, &rows, &mut Faults::default())
+        let mut block = Vec::with_capacity(data.len());
+        let as_line = |row: &Extent| {
+            let line = match self.charset {
+                Some(charset) => Extent::append(&mut block, charset.decode(&data[row.range()]).as_bytes()),
+                None => Extent::append(&mut block, &data[row.range()]),
+            };
+            block.push(b'\n');
+            line
+        };
+        let rows = Vec::from_iter(rows.iter().map(as_line));
+        // Lines are split with SIMD, which pays for the copy. That is right unless a row holds a line end of its own.
+        if memchr::memchr(b'\r', &block).is_none() && memchr::memchr_iter(b'\n', &block).count() == rows.len() {
+            self.deserializer.block(&block, &mut Grid::default(), &mut Faults::default())
+        } else {
+            self.deserializer.rows(&block, &rows, &mut Faults::default())
+        }
     }
 }
 
