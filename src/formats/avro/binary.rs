@@ -12,6 +12,7 @@ pub fn damaged(cause: &str) -> Error {
     Error::execution(format!("the Avro data is damaged: {cause}"))
 }
 
+#[inline]
 pub fn write_long(value: i64, out: &mut Vec<u8>) {
     let mut rest = ((value << 1) ^ (value >> 63)) as u64;
     while rest >= 0x80 {
@@ -21,10 +22,12 @@ pub fn write_long(value: i64, out: &mut Vec<u8>) {
     out.push(rest as u8);
 }
 
+#[inline]
 pub fn write_count(count: usize, out: &mut Vec<u8>) {
     write_long(count as i64, out);
 }
 
+#[inline]
 pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
     write_count(bytes.len(), out);
     out.extend_from_slice(bytes);
@@ -47,17 +50,23 @@ pub fn write_items<T, E>(
 }
 
 /// The bytes that are still to be read.
+#[derive(Clone, Copy)]
 pub struct Cursor<'a>(pub &'a [u8]);
 
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn long(&mut self) -> Result<i64> {
+        let signed = |zigzag: u64| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64);
+        if let [only @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Ok(signed((*only).into()));
+        }
         let mut zigzag = 0;
         for (index, byte) in self.0.iter().take(LONGEST_LONG).enumerate() {
             zigzag |= u64::from(byte & 0x7f) << (7 * index);
             if *byte < 0x80 {
                 self.0 = &self.0[index + 1..];
-                return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
+                return Ok(signed(zigzag));
             }
         }
         Err(damaged("a number does not end"))

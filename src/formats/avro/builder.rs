@@ -30,8 +30,7 @@ pub enum Values {
     Double(Vec<f64>),
     /// Decimals and timestamps.
     Wide(Vec<i128>),
-    /// Also text, which is checked at the end.
-    Bytes(BinaryViewBuilder),
+    Bytes(Strings),
     /// An array's elements, or a map's keys and values, and how many of them each row has.
     Items {
         lengths: Vec<usize>,
@@ -39,6 +38,27 @@ pub enum Values {
     },
     /// A struct's fields, or a union's tag and alternatives.
     Fields(Vec<Builder>),
+}
+
+/// Text or binary values.
+pub struct Strings {
+    values: BinaryViewBuilder,
+    /// Whether every value so far is known to be.
+    is_utf8: bool,
+}
+
+impl Strings {
+    #[inline]
+    pub fn push(&mut self, value: &[u8]) {
+        self.is_utf8 = self.is_utf8 && (value.is_ascii() || simdutf8::basic::from_utf8(value).is_ok());
+        self.values.append_value(value);
+    }
+
+    fn into_text(mut self) -> StringViewArray {
+        let bytes = self.values.finish();
+        // SAFETY: `push` has checked each value. Arrow's own check takes a tenth of a scan's time.
+        if self.is_utf8 { unsafe { bytes.to_string_view_unchecked() } } else { lossy_text(&bytes) }
+    }
 }
 
 impl Builder {
@@ -54,7 +74,7 @@ impl Builder {
             HiveType::Double => Values::Double(Vec::new()),
             HiveType::Decimal(..) | HiveType::Timestamp => Values::Wide(Vec::new()),
             HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) | HiveType::Binary => {
-                Values::Bytes(BinaryViewBuilder::new())
+                Values::Bytes(Strings { values: BinaryViewBuilder::new(), is_utf8: *data_type != HiveType::Binary })
             }
             HiveType::Array(element) => items(vec![Self::new(element)]),
             HiveType::Map(key, value) => items(vec![Self::new(key), Self::new(value)]),
@@ -78,7 +98,7 @@ impl Builder {
             Values::Float(values) => values.push(0.0),
             Values::Double(values) => values.push(0.0),
             Values::Wide(values) => values.push(0),
-            Values::Bytes(values) => values.append_null(),
+            Values::Bytes(strings) => strings.values.append_null(),
             Values::Items { lengths, .. } => lengths.push(0),
             Values::Fields(fields) => fields.iter_mut().for_each(Self::push_null),
         }
@@ -95,10 +115,10 @@ impl Builder {
             (Values::Float(values), _) => primitive::<Float32Type>(values, nulls, data_type),
             (Values::Double(values), _) => primitive::<Float64Type>(values, nulls, data_type),
             (Values::Wide(values), _) => primitive::<Decimal128Type>(values, nulls, data_type),
-            (Values::Bytes(mut values), HiveType::Binary) => Arc::new(values.finish()),
-            (Values::Bytes(mut values), HiveType::String) => Arc::new(lossy_text(&values.finish())),
-            (Values::Bytes(mut values), _) => {
-                let texts = lossy_text(&values.finish());
+            (Values::Bytes(mut strings), HiveType::Binary) => Arc::new(strings.values.finish()),
+            (Values::Bytes(strings), HiveType::String) => Arc::new(strings.into_text()),
+            (Values::Bytes(strings), _) => {
+                let texts = strings.into_text();
                 Arc::new(StringViewArray::from_iter(texts.iter().map(|text| Some(fit_chars(text?, data_type)))))
             }
             (Values::Items { lengths, mut parts }, HiveType::Array(element)) => {

@@ -2,10 +2,13 @@
 
 use std::mem::discriminant;
 
+use itertools::Itertools;
+
 use super::binary::{Cursor, damaged};
 use super::builder::{Builder, Values};
 use super::defaults::encoded_default;
 use super::schema::{Field, Schema};
+use super::skip::{Skip, skip_all};
 use crate::error::{Error, Result};
 use crate::types::writable::read_big_integer;
 use crate::types::{HiveType, Zone, calendar, decimal};
@@ -44,7 +47,7 @@ pub enum Step {
 /// The numbers are positions among the wanted fields.
 pub enum FieldStep {
     Read(usize, Step),
-    Skip(Schema),
+    Skip(Vec<Skip>),
     Default(usize, Vec<u8>, Step),
 }
 
@@ -57,7 +60,7 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn fields(self, stored: &[Field], wanted: &[Field]) -> Result<Vec<FieldStep>> {
-        let mut steps: Vec<_> = stored.iter().map(|field| FieldStep::Skip(field.schema.clone())).collect();
+        let mut steps: Vec<_> = stored.iter().map(|field| FieldStep::Skip(vec![Skip::of(&field.schema)])).collect();
         for (position, field) in wanted.iter().enumerate() {
             match find(stored, field).filter(|&index| matches!(steps[index], FieldStep::Skip(_))) {
                 Some(index) => {
@@ -71,7 +74,13 @@ impl Resolver {
                 }
             }
         }
-        Ok(steps)
+        let joined = steps.into_iter().coalesce(|first, second| match (first, second) {
+            (FieldStep::Skip(first), FieldStep::Skip(second)) => {
+                Ok(FieldStep::Skip(itertools::concat([first, second])))
+            }
+            apart => Err(apart),
+        });
+        Ok(joined.collect())
     }
 
     fn value(self, stored: &Schema, wanted: &Schema, field: &Field) -> Result<Step> {
@@ -164,7 +173,7 @@ pub fn decode_record(steps: &[FieldStep], input: &mut Cursor<'_>, builders: &mut
     for step in steps {
         match step {
             FieldStep::Read(position, step) => decode(step, input, &mut builders[*position])?,
-            FieldStep::Skip(schema) => skip(schema, input)?,
+            FieldStep::Skip(skips) => skip_all(skips, input)?,
             FieldStep::Default(position, bytes, step) => decode(step, &mut Cursor(bytes), &mut builders[*position])?,
         }
     }
@@ -196,8 +205,8 @@ fn decode_value(step: &Step, input: &mut Cursor<'_>, values: &mut Values) -> Res
         (Step::Float, Values::Float(values)) => values.push(f32::from_le_bytes(input.array()?)),
         (Step::Float, Values::Double(values)) => values.push(f32::from_le_bytes(input.array()?).into()),
         (Step::Double, Values::Double(values)) => values.push(f64::from_le_bytes(input.array()?)),
-        (Step::Bytes(size), Values::Bytes(values)) => values.append_value(input.bytes(*size)?),
-        (Step::Enum(symbols), Values::Bytes(values)) => values.append_value(input.choice(symbols)?),
+        (Step::Bytes(size), Values::Bytes(values)) => values.push(input.bytes(*size)?),
+        (Step::Enum(symbols), Values::Bytes(values)) => values.push(input.choice(symbols)?.as_bytes()),
         (Step::Date, Values::Int(values)) => {
             return Ok(calendar::checked_days(input.long()?).map(|days| values.push(days)));
         }
@@ -241,22 +250,4 @@ fn decode_alternative(tag: usize, step: &Step, input: &mut Cursor<'_>, fields: &
 fn local_time(utc: i128, zone: Zone) -> Option<i128> {
     calendar::checked_timestamp(utc - utc.signum() * calendar::NANOS_PER_DAY)?;
     calendar::checked_timestamp(zone.to_local(utc))
-}
-
-fn skip(schema: &Schema, input: &mut Cursor<'_>) -> Result<()> {
-    let schema = if let Schema::Union(branches) = schema { input.choice(branches)? } else { schema };
-    match schema {
-        Schema::Null | Schema::Union(_) => Ok(()),
-        Schema::Boolean => input.take(1).map(drop),
-        Schema::Int | Schema::Date | Schema::Long | Schema::Timestamp { .. } | Schema::Enum(_) => {
-            input.long().map(drop)
-        }
-        Schema::Float => input.take(4).map(drop),
-        Schema::Double => input.take(8).map(drop),
-        Schema::Text(_) => input.bytes(None).map(drop),
-        Schema::Bytes(size) | Schema::Decimal { size, .. } => input.bytes(*size).map(drop),
-        Schema::Array(items) => input.items(|input| skip(items, input)),
-        Schema::Map(values) => input.items(|input| input.bytes(None).and_then(|_| skip(values, input))),
-        Schema::Record { fields, .. } => fields.iter().try_for_each(|field| skip(&field.schema, input)),
-    }
 }

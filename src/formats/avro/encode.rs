@@ -36,13 +36,19 @@ impl<'a> Encoders<'a> {
         let branches = if let Schema::Union(branches) = schema { &branches[..] } else { std::slice::from_ref(schema) };
         let null_branch = branches.iter().position(|branch| *branch == Schema::Null);
         let tags = schema.is_tagged().then(|| array.as_struct().column(0).as_primitive::<Int8Type>());
-        let alternatives: Vec<_> =
+        let mut alternatives: Vec<_> =
             (branches.iter().enumerate().filter(|(_, branch)| **branch != Schema::Null).enumerate())
                 .map(|(tag, (index, branch))| {
                     let values = if tags.is_some() { array.as_struct().column(tag + 1) } else { array };
                     (index, values.nulls(), self.plain(branch, values))
                 })
                 .collect();
+        if tags.is_none()
+            && array.logical_null_count() == 0
+            && let Some((index, _, encode)) = alternatives.pop()
+        {
+            return if is_union { in_branch(index, encode) } else { encode };
+        }
         let nulls = array.nulls();
         Box::new(move |row, out| {
             let is_valid = |nulls: Option<&NullBuffer>| nulls.is_none_or(|nulls| nulls.is_valid(row));
@@ -123,6 +129,13 @@ impl<'a> Encoders<'a> {
     fn refused(self, what: &str) -> Error {
         Error::execution(format!("The Avro field {} cannot hold {what}", self.field))
     }
+}
+
+fn in_branch(index: usize, encode: Encoder<'_>) -> Encoder<'_> {
+    Box::new(move |row, out| {
+        write_count(index, out);
+        encode(row, out)
+    })
 }
 
 fn infallible<'a>(write: impl Fn(usize, &mut Vec<u8>) + 'a) -> Encoder<'a> {

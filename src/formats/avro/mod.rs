@@ -11,6 +11,7 @@ mod encode;
 mod generate;
 mod read;
 mod schema;
+mod skip;
 mod write;
 
 use std::sync::Arc;
