@@ -22,8 +22,7 @@ pub(super) fn run(context: &Context, target: &ast::TableOrPartition, kind: &Anal
         _ => Vec::new(),
     };
     let columns = columns.into_iter().filter(|column| column.data_type.is_primitive()).collect_vec();
-    let spec = target.partition.as_ref().filter(|spec| spec.values.iter().any(|value| value.value.is_some()));
-    let parts = context.parts(&table, spec)?;
+    let parts = context.parts(&table, target.partition.as_ref())?;
     if context.check_only || *kind == AnalyzeKind::CacheMetadata {
         return Ok(());
     }

@@ -41,25 +41,23 @@ use crate::syntax::ast::{Describe, Statement};
 pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<Rows> {
     context.statement = text.into();
     match statement {
-        Statement::Query(query) => query::run(context, query),
-        Statement::Explain(explain) => explain::run(context, explain),
-        Statement::Show(show) => show::run(context, show),
-        Statement::Describe(Describe::Database { name, extended }) => describe::database(context, name, *extended),
-        Statement::Describe(Describe::Function { name, extended }) => functions::describe(context, name, *extended),
-        Statement::Describe(Describe::Table { target, column, detail }) => {
-            describe::table(context, target, column, *detail)
+        Statement::Query(query) => return query::run(context, query),
+        Statement::Explain(explain) => return explain::run(context, explain),
+        Statement::Show(show) => return show::run(context, show),
+        Statement::Describe(Describe::Database { name, extended }) => {
+            return describe::database(context, name, *extended);
         }
-        Statement::Describe(Describe::Path { path, local }) => infer::describe(context, path, *local),
-        Statement::AlterTable(alter) => alter::run(context, alter),
-        Statement::Undo => history::undo(context),
-        Statement::Msck(msck) => msck::run(context, msck),
-        _ => change(context, statement).map(|()| Rows::none()),
-    }
-}
+        Statement::Describe(Describe::Function { name, extended }) => {
+            return functions::describe(context, name, *extended);
+        }
+        Statement::Describe(Describe::Table { target, column, detail }) => {
+            return describe::table(context, target, column, *detail);
+        }
+        Statement::Describe(Describe::Path { path, local }) => return infer::describe(context, path, *local),
+        Statement::AlterTable(alter) => return alter::run(context, alter),
+        Statement::Undo => return history::undo(context),
+        Statement::Msck(msck) => return msck::run(context, msck),
 
-/// Runs a statement that gives no rows.
-fn change(context: &mut Context, statement: &Statement) -> Result<()> {
-    match statement {
         Statement::Insert(insert) => insert::run(context, insert),
         Statement::Update(update) => modify::run(context, &Change::update(update)),
         Statement::Delete(delete) => modify::run(context, &Change::delete(delete)),
@@ -84,6 +82,6 @@ fn change(context: &mut Context, statement: &Statement) -> Result<()> {
         Statement::CreateMacro(create) => functions::create_macro(context, create),
         Statement::DropMacro { name, if_exists } => functions::drop_macro(context, name, *if_exists),
         Statement::Unsupported { what, span } => Err(Error::unsupported(what).at(*span)),
-        _ => Err(Error::unsupported("This statement")),
-    }
+    }?;
+    Ok(Rows::none())
 }

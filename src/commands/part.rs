@@ -68,15 +68,17 @@ impl Part<'_> {
 
 impl Context {
     /// The partitions under a spec that may be partial or absent, or the whole table if it is not partitioned.
+    /// Only a complete spec has to match one.
     pub(super) fn parts<'a>(&self, table: &'a Table, spec: Option<&ast::PartitionSpec>) -> Result<Vec<Part<'a>>> {
         if spec.is_none() && !table.is_partitioned() {
             return Ok(vec![Part { table, partition: None }]);
         }
-        Ok(self
-            .partitions(table, spec)?
-            .into_iter()
-            .map(|partition| Part { table, partition: Some(partition) })
-            .collect())
+        let filter = self.partition_filter(table, spec)?;
+        let partitions = match spec {
+            Some(spec) if filter.0.iter().all(Option::is_some) => vec![self.partition(table, spec)?],
+            _ => self.metastore()?.partitions(table, &filter)?,
+        };
+        Ok(partitions.into_iter().map(|partition| Part { table, partition: Some(partition) }).collect())
     }
 
     /// The one partition that a spec names, or with none the table.

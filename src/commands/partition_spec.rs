@@ -75,10 +75,17 @@ impl Context {
     /// A literal in the one spelling that the key's type gives it, so that `m='09'` and `m=9` are the same partition.
     pub(super) fn partition_value(&self, key: &Column, value: &ast::Expr) -> Result<String> {
         let (text, written_type) = self.literal(value)?;
-        if text.is_empty() || text == DEFAULT_PARTITION {
-            return Ok(DEFAULT_PARTITION.to_owned());
+        if text == DEFAULT_PARTITION {
+            return Ok(text);
         }
-        let converted = self.respell(&text, &written_type)?;
+        if text.is_empty() && written_type == HiveType::String && key.data_type.is_string() {
+            return Err(Error::semantic(format!("partition spec is invalid; field {} is empty", key.name))
+                .at(value.span)
+                .hint(format!(
+                    "Is a variable empty? The partition of NULLs and empty strings is '{DEFAULT_PARTITION}'."
+                )));
+        }
+        let converted = if written_type == HiveType::Void { None } else { self.respell(&text, &written_type)? };
         converted.map(|text| self.respell(&text, &key.data_type)).transpose()?.flatten().ok_or_else(|| {
             let Column { name, data_type, .. } = key;
             let message = format!(

@@ -274,6 +274,13 @@ pub enum ConstraintKind {
     },
 }
 
+impl ConstraintKind {
+    /// Whether writes obey it. Keys are only recorded.
+    pub fn is_enforced(&self) -> bool {
+        matches!(self, Self::NotNull | Self::Default(_) | Self::Check(_))
+    }
+}
+
 /// What `ANALYZE … FOR COLUMNS` found. A figure that does not apply to the column's type is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -139,6 +139,7 @@ fn edit_storage(context: &Context, storage: &mut Storage, action: &AlterAction) 
         AlterAction::SetFileFormat(format) => context.set_file_format(storage, format)?,
         AlterAction::SetSerde { class, properties } => {
             if let Some(class) = class {
+                Serde::from_class(&class.value).map_err(|error| error.at(class.span))?;
                 storage.serde.clone_from(&class.value);
             }
             storage.serde_properties.extend(properties.iter().cloned());

@@ -30,7 +30,6 @@ pub(super) fn add(
     let mut added = Vec::new();
     for (partition, (spec, _)) in wanted.into_iter().zip(specs) {
         if taken.insert(partition.name.clone()) {
-            partition.location.iter().try_for_each(|folder| context.create_folder(&mut transaction, folder))?;
             added.push(partition);
         } else if !if_not_exists {
             let error =
@@ -40,6 +39,12 @@ pub(super) fn add(
     }
     if added.is_empty() {
         return Ok(());
+    }
+    for folder in added.iter().filter_map(|partition| partition.location.as_ref()) {
+        // That the table is out of reach was said when it was created.
+        if transaction.namespace().path(folder).is_ok() || !table.folder()?.contains(folder) {
+            context.create_folder(&mut transaction, folder)?;
+        }
     }
     transaction.put_partitions(&table, added);
     transaction.commit()
@@ -52,6 +57,7 @@ fn new_partition(
     path: Option<&ast::Text>,
 ) -> Result<Partition> {
     let mut partition = table.new_partition(context.partition_values(table, spec)?);
+    tables::touch(&mut partition.properties);
     if let Some(path) = path {
         let root =
             table.folder().map_err(|_| Error::semantic("LOCATION clause illegal for view partition").at(path.span))?;

@@ -10,6 +10,10 @@ use crate::syntax::ast;
 use crate::warehouse::{Location, Partition, PartitionFilter, Table, TableKind, Transaction};
 
 pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::TableName) -> Result<()> {
+    let full_name = |name: &ast::TableName| format!("{}.{}", name.database_or(&context.database), name.name);
+    if full_name(name) == full_name(new_name) {
+        return Ok(());
+    }
     let ((old, new, children), mut transaction) = context.write(|claims| {
         let old = context.claim_table(name, claims)?;
         let (named, database) = context.new_table(new_name)?;

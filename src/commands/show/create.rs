@@ -30,8 +30,7 @@ pub(super) fn table(table: &Table, name: &ast::TableName) -> String {
     }
     let temporary = if table.temporary { "TEMPORARY " } else { "" };
     let external = if table.kind == TableKind::External { "EXTERNAL " } else { "" };
-    let is_inline =
-        |constraint: &&Constraint| matches!(constraint.kind, ConstraintKind::NotNull | ConstraintKind::Default(_));
+    let is_inline = |constraint: &&Constraint| constraint.kind.is_enforced() && !constraint.columns.is_empty();
     let columns = table.storage.columns.iter().map(|column| {
         let own =
             table.constraints.iter().filter(is_inline).filter(|constraint| constraint.columns.contains(&column.name));

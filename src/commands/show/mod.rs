@@ -15,7 +15,7 @@ use super::{Context, Rows, describe, functions, history, json_output, statistics
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast::{self, Show};
-use crate::warehouse::TableKind;
+use crate::warehouse::{TableKind, partition_name};
 
 pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
     match statement {
@@ -67,13 +67,11 @@ pub(super) fn run(context: &Context, statement: &Show) -> Result<Rows> {
 
 /// The items whose name fits a pattern, in which `*` is any text and `|` separates choices.
 ///
-/// As in Hive's `ObjectStore`, the rest of the pattern is a regular expression. `%` is also taken for `*`, since no name holds one.
+/// As in Hive's `ObjectStore`, the rest of the pattern is a regular expression.
 pub(super) fn matching<T>(mut items: Vec<T>, pattern: Option<&str>, name: impl Fn(&T) -> &str) -> Result<Vec<T>> {
     let Some(pattern) = pattern else { return Ok(items) };
-    let choices = pattern
-        .trim()
-        .split('|')
-        .map(|choice| format!("^(?:{})$", choice.replace(".*", "*").replace(['*', '%'], ".*")));
+    let choices =
+        pattern.trim().split('|').map(|choice| format!("^(?:{})$", choice.replace(".*", "*").replace('*', ".*")));
     let choices = RegexSetBuilder::new(choices).case_insensitive(true).build();
     let choices = choices.map_err(|_| {
         Error::semantic(format!("'{pattern}' is not a valid pattern")).hint("Use * for any text and | between choices.")
@@ -84,6 +82,9 @@ pub(super) fn matching<T>(mut items: Vec<T>, pattern: Option<&str>, name: impl F
 
 fn tables(context: &Context, database: Option<&ast::Ident>, pattern: Option<&str>) -> Result<Vec<(String, TableKind)>> {
     let tables = context.metastore()?.table_names(&context.database(database)?.name)?;
+    if pattern.is_some_and(|pattern| pattern.contains('%')) {
+        context.monitor.notice("In Hive 3 the wildcard of SHOW is *, not %.");
+    }
     matching(tables, pattern, |(name, _)| name)
 }
 
@@ -126,7 +127,10 @@ fn partitions(context: &Context, target: &ast::TableOrPartition) -> Result<Rows>
         return Err(Error::ddl(not_partitioned(&table)).at(target.table.span()));
     }
     let filter = context.partition_filter(&table, target.partition.as_ref())?;
-    let names = context.metastore()?.partition_names(&table, &filter)?;
+    let mut names = context.metastore()?.partition_names(&table, &filter)?;
+    if context.settings.get(&keys::DECODE_PARTITION_NAMES) && !context.wants_json() {
+        names = names.iter().map(|name| partition_name::unescape(name).into_owned()).collect();
+    }
     Ok(if context.wants_json() { json_output::partitions(&names) } else { Rows::lines("partition", names) })
 }
 

@@ -39,8 +39,7 @@ fn define(context: &Context, table: &Table, written: &ast::Constraint) -> Result
             ("fk", foreign_key(context, table, &columns, parent, referenced)?)
         }
     };
-    let is_enforceable =
-        matches!(kind, ConstraintKind::NotNull | ConstraintKind::Default(_) | ConstraintKind::Check(_));
+    let is_enforceable = kind.is_enforced();
     if written.validate == Some(true) {
         return Err(invalid("VALIDATE feature not supported yet. Please use NOVALIDATE instead."));
     }

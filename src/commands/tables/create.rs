@@ -148,15 +148,18 @@ pub(super) fn stored_columns(query: &Query) -> Result<Vec<Column>> {
     }
 }
 
-fn default_format(context: &Context, external: bool) -> String {
+fn default_format(context: &Context, statement: &ast::CreateTable) -> String {
+    if statement.transactional {
+        return ORC.names[0].to_owned();
+    }
     let managed = context.settings.get(&keys::DEFAULT_MANAGED_FILE_FORMAT);
-    if external || managed == "none" { context.settings.get(&keys::DEFAULT_FILE_FORMAT) } else { managed }
+    if statement.external || managed == "none" { context.settings.get(&keys::DEFAULT_FILE_FORMAT) } else { managed }
 }
 
 fn set_storage(context: &Context, table: &mut Table, columns: Vec<Column>, statement: &ast::CreateTable) -> Result<()> {
     let mut clauses = statement.storage.clone();
     let handler = clauses.file_format.take_if(|format| matches!(format, FileFormat::Handler { .. }));
-    let mut storage = context.storage(&clauses, &default_format(context, statement.external), columns)?;
+    let mut storage = context.storage(&clauses, &default_format(context, statement), columns)?;
     if let Some(FileFormat::Handler { class, properties }) = handler {
         table.properties.insert(STORAGE_HANDLER.to_owned(), class.value);
         storage.serde_properties.extend(properties);

@@ -158,7 +158,8 @@ fn apply_flags(table: &mut Table) -> Result<()> {
         "insert_only" => Ok(()),
         "default" if table.storage.input_format == ORC.input_format => Ok(()),
         "default" => {
-            Err(Error::ddl(format!("The table must be stored using an ACID compliant format (such as ORC): {name}")))
+            Err(Error::ddl(format!("The table must be stored using an ACID compliant format (such as ORC): {name}"))
+                .hint("Write STORED AS ORC."))
         }
         _ => Err(Error::ddl(format!("Invalid transactional properties specified for {name}: {kind}"))),
     }

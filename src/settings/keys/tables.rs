@@ -29,6 +29,8 @@ keys! {
     SCHEMA_EVOLUTION: bool = "hive.exec.schema.evolution", "true";
     /// What `MSCK` does about a file or folder that cannot be a partition. `skip` and `ignore` both pass over it.
     MSCK_PATH_VALIDATION: String = "hive.msck.path.validation", "throw", of ["throw", "skip", "ignore"];
+    /// `SHOW PARTITIONS` prints values as they are, without the `%XX` of their folders' names.
+    DECODE_PARTITION_NAMES: bool = "hive.decode.partition.name", "false";
     /// `DESCRIBE` lists the partition columns again in a section of their own.
     DISPLAY_PARTITION_COLUMNS_SEPARATELY: bool = "hive.display.partition.cols.separately", "true";
 }
