@@ -3,7 +3,7 @@
 use super::quoting::backquoted;
 use super::{Context, Rows};
 use crate::error::Result;
-use crate::functions::{Environment, operators};
+use crate::functions::Environment;
 use crate::plan::{Planner, Query};
 use crate::settings::keys;
 use crate::syntax::{self, ast};
@@ -17,7 +17,7 @@ pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
         query.columns().into_iter().map(|column| column.name).collect()
     };
     let is_fetched = context.settings.get(&keys::FETCH_CONVERSION) != "none" || query.tables().next().is_none();
-    let values = query.values().into_iter().map(|value| if is_fetched { operators::as_printed(value) } else { value });
+    let values = if is_fetched { query.printed_values() } else { query.values() };
     let query = query.select(names.into_iter().zip(values).collect());
     let columns = query.columns();
     if context.check_only {

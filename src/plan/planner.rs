@@ -9,7 +9,7 @@ use super::{Columns, Query};
 use crate::error::{Error, Result};
 use crate::functions::{self, Environment, Function, Typed};
 use crate::monitor::Monitor;
-use crate::settings::{Key, Settings, keys};
+use crate::settings::Settings;
 use crate::syntax::ast;
 use crate::types::HiveType;
 use crate::warehouse::{Partition, Table, Warehouse};
@@ -111,23 +111,6 @@ impl Planner<'_> {
 
     pub(super) fn settings(&self) -> &Settings {
         &self.environment.settings
-    }
-
-    /// Whether one of Hive's `hive.strict.checks` is on.
-    pub(super) fn is_strict(&self, check: &Key<bool>) -> bool {
-        match self.settings().get(&keys::MAPRED_MODE).as_str() {
-            "" => self.settings().get(check),
-            mode => mode.eq_ignore_ascii_case("strict"),
-        }
-    }
-
-    /// Refuses `what` if its check is on.
-    pub(super) fn allow(&self, check: &Key<bool>, what: &str) -> Result<()> {
-        if !self.is_strict(check) {
-            return Ok(());
-        }
-        let hint = format!("To allow it: set {}=false; set {}=nonstrict;", check.name(), keys::MAPRED_MODE.name());
-        Err(Error::semantic(format!("{what} are disabled for safety reasons")).hint(hint))
     }
 
     fn plan(&self, resolve: impl FnOnce(&mut Resolver<'_>) -> Result<Selection>) -> Result<Query> {

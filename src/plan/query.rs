@@ -14,6 +14,7 @@ use super::{Columns, Files, Node, Operator, Planner};
 use crate::error::{Error, Result};
 use crate::exec::scan::TableScan;
 use crate::exec::{Batches, Engine};
+use crate::functions::operators::as_printed;
 use crate::functions::{SortKey, Typed};
 use crate::settings::keys;
 use crate::types::Column;
@@ -48,7 +49,7 @@ impl Query {
         let mut root = push_filters(selection.node, Vec::new(), &labels);
         root.try_each_scan(&mut |scan| prune(scan, planner, &labels))?;
         if root.descendants().any(is_cartesian) {
-            planner.allow(&keys::STRICT_CARTESIAN_PRODUCT, "Cartesian products")?;
+            planner.settings().allow(&keys::STRICT_CARTESIAN_PRODUCT, "Cartesian products")?;
         }
         let mut outputs = selection.outputs;
         propagate_constants(&root, &mut outputs);
@@ -82,6 +83,20 @@ impl Query {
 
     pub fn values(&self) -> Vec<Typed> {
         self.outputs.iter().map(|output| output.value.clone()).collect()
+    }
+
+    /// [`Self::values`], in the types that Hive's fetch task prints them as.
+    pub fn printed_values(&self) -> Vec<Typed> {
+        let last = self.root.descendants().find(|node| !matches!(node.operator, Operator::Limit { .. }));
+        let definitions = match last.map(|node| &node.operator) {
+            Some(Operator::Compute(definitions)) => definitions.as_slice(),
+            _ => &[],
+        };
+        let printed = |Output { value, .. }: &Output| {
+            let definition = definitions.iter().find(|(id, _)| id.expr() == value.expr);
+            as_printed(value.clone(), definition.map_or(&value.expr, |(_, expr)| expr))
+        };
+        self.outputs.iter().map(printed).collect()
     }
 
     /// Replaces the result's columns with expressions over [`Self::values`].

@@ -14,6 +14,7 @@ use super::logic::junction;
 use crate::functions::Environment;
 use crate::functions::collections::field_at;
 use crate::functions::framework::prelude::*;
+use crate::settings::keys::STRICT_TYPE_SAFETY;
 use crate::types::{can_cast, comparison_type, decimal};
 
 const MIXED_CANDIDATES: &str = "The arguments for IN should be the same type!";
@@ -70,6 +71,11 @@ pub static FUNCTIONS: &[Function] = &[
 pub fn compare(left: Typed, operator: Operator, right: Typed, environment: &Environment) -> Result<Typed> {
     let right = interpreted(right, &left, environment)?;
     let left = interpreted(left, &right, environment)?;
+    if let (HiveType::BigInt, HiveType::String) | (HiveType::String, HiveType::BigInt) =
+        (&left.data_type, &right.data_type)
+    {
+        environment.settings.allow(&STRICT_TYPE_SAFETY, "Unsafe compares between different types")?;
+    }
     let common = match comparison_type(&left.data_type, &right.data_type) {
         Some(HiveType::Void) => HiveType::Boolean,
         common => common.unwrap_or(HiveType::Double),

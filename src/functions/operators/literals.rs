@@ -76,9 +76,9 @@ pub(super) fn narrowed(value: Typed) -> Typed {
     }
 }
 
-/// A column of a query's result, in the type that Hive prints it as.
-pub fn as_printed(value: Typed) -> Typed {
-    match (&value.expr, &value.data_type) {
+/// A column of a query's result, in the type that Hive prints it as. `definition` is what computes it.
+pub fn as_printed(value: Typed, definition: &Expr) -> Typed {
+    match (definition, &value.data_type) {
         // `StringHelper` does not pad; Hive does that only when the value is stored or shuffled.
         (Expr::ScalarFunction(call), HiveType::Char(_)) if matches!(call.name(), "upper" | "lower") => {
             Typed::new(value.expr, HiveType::String)

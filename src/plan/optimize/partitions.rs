@@ -28,7 +28,7 @@ pub fn prune(scan: &mut Scan, planner: &Planner<'_>, columns: &Columns) -> Resul
     scan.filters.retain(|filter| !reads_only(filter, &key_set));
     if scan.partition_filters.is_empty() {
         let what = "Queries against partitioned tables without a partition filter";
-        planner.allow(&keys::STRICT_PARTITION_FILTER, what).map_err(|error| error.context(&name))?;
+        planner.settings().allow(&keys::STRICT_PARTITION_FILTER, what).map_err(|error| error.context(&name))?;
     }
     scan.partitions = matching_partitions(planner, table, keys, &scan.partition_filters, columns)?;
     match usize::try_from(planner.settings().get(&keys::PARTITION_LIMIT)) {

@@ -69,6 +69,7 @@ impl Resolver<'_> {
             selection.node = selection.node.then(Operator::Limit { offset: offset as usize, count: count as usize });
         } else if let Some(first) = query.order_by.first() {
             self.planner
+                .settings()
                 .allow(&keys::STRICT_ORDER_BY, "Order by-s without limit")
                 .map_err(|error| error.at(first.expr.span))?;
         }

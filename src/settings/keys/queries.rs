@@ -1,4 +1,5 @@
-use crate::settings::ByteSize;
+use crate::error::{Error, Result};
+use crate::settings::{ByteSize, Key, Settings};
 
 keys! {
     /// Threads that one statement computes on. 0 means one for each core.
@@ -18,7 +19,7 @@ keys! {
     GROUP_AND_ORDER_BY_POSITION: bool = "hive.groupby.orderby.position.alias", "false";
     /// With `none`, a name in backquotes in the select list is a regular expression over column names.
     QUOTED_IDENTIFIERS: String = "hive.support.quoted.identifiers", "column", of ["column", "none"];
-    /// `strict` turns on the three `hive.strict.checks` below, and `nonstrict` turns them off.
+    /// `strict` turns on all the `hive.strict.checks`, and `nonstrict` turns them off.
     MAPRED_MODE: String = "hive.mapred.mode", "";
     /// Refuses a query that reads a partitioned table with no filter on its partitions.
     STRICT_PARTITION_FILTER: bool = "hive.strict.checks.no.partition.filter", "false";
@@ -30,4 +31,19 @@ keys! {
     PARTITION_LIMIT: i64 = "hive.limit.query.max.table.partition", "-1";
     /// Whether TRANSFORM escapes tabs, line ends and backslashes in the values that it exchanges with a script.
     TRANSFORM_ESCAPE: bool = "hive.transform.escape.input", "false";
+}
+
+impl Settings {
+    /// Refuses `what` if its `hive.strict.checks` key is on.
+    pub fn allow(&self, check: &Key<bool>, what: &str) -> Result<()> {
+        let is_strict = match self.get(&MAPRED_MODE).as_str() {
+            "" => self.get(check),
+            mode => mode.eq_ignore_ascii_case("strict"),
+        };
+        if !is_strict {
+            return Ok(());
+        }
+        let hint = format!("To allow it: set {}=false; set {}=nonstrict;", check.name(), MAPRED_MODE.name());
+        Err(Error::semantic(format!("{what} are disabled for safety reasons")).hint(hint))
+    }
 }

@@ -10,6 +10,8 @@ keys! {
     INTEGER_TIMESTAMPS_IN_SECONDS: bool = "hive.int.timestamp.conversion.in.seconds", "false";
     /// With `none`, a query that reads a table prints decimal constants with all their places, as Hive's tasks do.
     FETCH_CONVERSION: String = "hive.fetch.task.conversion", "more", of ["none", "minimal", "more"];
+    /// Refuse to compare a `bigint` with a string, which goes through a double and is inexact above 2⁵³.
+    STRICT_TYPE_SAFETY: bool = "hive.strict.checks.type.safety", "false";
     /// From `0.13` on, dividing two integers gives a decimal instead of a double.
     COMPATIBILITY: String = "hive.compat", "0.12", of ["0.12", "0.13", "latest"];
 }
