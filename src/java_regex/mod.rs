@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use memchr::memmem::Finder;
 
 use crate::error::{Error, Result};
+use crate::types::find_either;
 use translate::{LINE_ENDS, Translation};
 
 /// How many steps one search may take before it fails, where Java would run for hours.
@@ -87,17 +88,13 @@ impl JavaRegex {
     }
 
     /// The first match that starts at or after the byte `from`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
-        let Some(rest) = text.as_bytes().get(from..) else { return Ok(None) };
-        let found = |offset: Option<usize>, length| offset.map(|offset| from + offset..from + offset + length);
-        Ok(match self.engine(text)? {
-            Engine::Byte(byte) if rest.len() < 32 => found(rest.iter().position(|other| other == byte), 1),
-            Engine::Byte(byte) => found(memchr::memchr(*byte, rest), 1),
-            Engine::Literal(finder) => found(finder.find(rest), finder.needle().len()),
-            Engine::Automaton(regex) => regex.find_at(text, from).map(|found| found.range()),
-            Engine::Backtracking(regex) => regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range()),
-        })
+        match self.engine {
+            _ if from > text.len() => Ok(None),
+            Engine::Byte(byte) => Ok(find_either(text.as_bytes(), from, [byte; 2]).map(|at| at..at + 1)),
+            _ => self.engine(text)?.find(text, from),
+        }
     }
 
     /// Like [`Self::find`], and also fills in `groups`.
@@ -132,22 +129,8 @@ impl JavaRegex {
     }
 
     /// The parts of `text` around the matches, with any empty ones at the end, as `split(text, -1)` gives them.
-    pub fn split<'t>(&self, text: &'t str) -> impl Iterator<Item = Result<&'t str>> {
-        let (mut start, mut from) = (Some(0), 0);
-        std::iter::from_fn(move || {
-            loop {
-                let part = start.take()?;
-                let found = match self.find(text, from) {
-                    Ok(Some(found)) => found,
-                    last => return Some(last.map(|_| &text[part..])),
-                };
-                (start, from) = (Some(found.end), Self::resume(text, &found));
-                // An empty match at the very start makes no part.
-                if found.end > 0 {
-                    return Some(Ok(&text[part..found.start]));
-                }
-            }
-        })
+    pub fn split<'t>(&self, text: &'t str) -> Split<'_, 't> {
+        Split { regex: self, text, start: Some(0), from: 0 }
     }
 
     #[inline]
@@ -162,7 +145,45 @@ impl JavaRegex {
     }
 }
 
+pub struct Split<'r, 't> {
+    regex: &'r JavaRegex,
+    text: &'t str,
+    /// Of the next part, if there is one.
+    start: Option<usize>,
+    from: usize,
+}
+
+impl<'t> Iterator for Split<'_, 't> {
+    type Item = Result<&'t str>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let start = self.start.take()?;
+            let found = match self.regex.find(self.text, self.from) {
+                Ok(Some(found)) => found,
+                last => return Some(last.map(|_| &self.text[start..])),
+            };
+            (self.start, self.from) = (Some(found.end), JavaRegex::resume(self.text, &found));
+            // An empty match at the very start makes no part.
+            if found.end > 0 {
+                return Some(Ok(&self.text[start..found.start]));
+            }
+        }
+    }
+}
+
 impl Engine {
+    fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
+        let found = |offset: Option<usize>, length| offset.map(|offset| from + offset..from + offset + length);
+        Ok(match self {
+            Self::Byte(byte) => found(memchr::memchr(*byte, &text.as_bytes()[from..]), 1),
+            Self::Literal(finder) => found(finder.find(&text.as_bytes()[from..]), finder.needle().len()),
+            Self::Automaton(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Self::Backtracking(regex) => regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range()),
+        })
+    }
+
     fn new(syntax: &str, backtracks: bool) -> Result<Self, String> {
         if backtracks {
             let regex = fancy_regex::RegexBuilder::new(syntax).backtrack_limit(BACKTRACK_LIMIT).build();

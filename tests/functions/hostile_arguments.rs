@@ -52,7 +52,7 @@ fn random_call(function: &Function, random: &mut StdRng) -> String {
 
 #[test]
 fn no_call_causes_an_internal_error() {
-    let mut random = StdRng::seed_from_u64(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
+    let mut random = StdRng::seed_from_u64(1);
     let columns =
         VALUES.iter().enumerate().map(|(index, value)| format!("if(x > 1, null, {value}) as c{index}")).join(", ");
     let named = functions::all().filter(|function| function.name().starts_with(char::is_alphabetic));

@@ -1,6 +1,7 @@
 //! The commonest runs of words. Hive estimates their frequencies; these are exact.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use arrow::array::{Array, AsArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
@@ -99,7 +100,7 @@ fn commonest(call: Call, context: Context, top: usize) -> Aggregation {
 }
 
 /// The innermost arrays under `rows`.
-fn sentences(lists: &dyn Array, rows: std::ops::Range<usize>) -> Vec<Vec<&str>> {
+fn sentences(lists: &dyn Array, rows: Range<usize>) -> Vec<Vec<&str>> {
     let Some(lists) = lists.as_list_opt::<i32>() else { return Vec::new() };
     let elements = |row: usize| lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize;
     let rows = rows.filter(|&row| lists.is_valid(row));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::{AsArray, Float64Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Float64Type, Int64Type};
+use itertools::Itertools;
 
 use super::histogram::{Bin, histogram, quantile};
 use super::measure;
@@ -49,48 +50,53 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
-/// The constant second argument.
+/// What the second argument may hold.
+#[derive(Clone, Copy)]
 struct Fractions {
-    values: Vec<f64>,
-    returns: HiveType,
+    allows: fn(f64) -> bool,
+    range: &'static str,
 }
 
 impl Fractions {
-    fn take(call: &mut Call, allowed: fn(f64) -> bool, range: &str) -> Result<Self> {
+    /// From one row of numbers, or of arrays of them.
+    fn read(self, values: &ArrayRef, row: usize) -> Result<Vec<f64>> {
+        let values = values.as_list_opt::<i32>().map_or_else(|| values.slice(row, 1), |lists| lists.value(row));
+        let values = values.as_primitive::<Float64Type>().iter().map(|value| value.filter(|value| (self.allows)(*value)));
+        values.collect::<Option<_>>().ok_or_else(|| Error::execution(format!("A percentile's fraction must lie {}", self.range)))
+    }
+
+    /// `percentiles` is given a group's values, if it has any, and the fractions in its first row.
+    fn aggregation(
+        self,
+        mut call: Call,
+        percentiles: impl Fn(&ArrayRef, &[f64]) -> Vec<Option<f64>> + Send + Sync + 'static,
+    ) -> Result<Aggregation> {
         let many = matches!(call.data_type(1), HiveType::Array(_));
         let returns = if many { HiveType::array(HiveType::Double) } else { HiveType::Double };
         call.convert(1, &returns)?;
-        let out_of_range = call.wrong_arguments(format_args!("a fraction must lie {range}"));
-        let constant = call.take_constant(1)?.to_array()?;
-        let values = constant.as_list_opt::<i32>().map_or_else(|| Arc::clone(&constant), |list| list.value(0));
-        let values = values.as_primitive::<Float64Type>().iter().map(|value| value.filter(|value| allowed(*value)));
-        Ok(Self { values: values.collect::<Option<_>>().ok_or(out_of_range)?, returns })
-    }
-
-    /// `percentiles` is given the values of each group that has any, and the fractions.
-    fn aggregation(
-        self,
-        call: Call,
-        percentiles: impl Fn(&ArrayRef, &[f64]) -> Vec<Option<f64>> + Send + Sync + 'static,
-    ) -> Aggregation {
-        call.reducing(self.returns.clone(), Keep::All, move |args, ranges| {
+        let constant = call.take_constant(1).ok().map(|constant| self.read(&constant.to_array()?, 0)).transpose()?;
+        let data_type = returns.arrow();
+        Ok(call.reducing(returns, Keep::All, move |args, ranges| {
             let results = ranges.iter().map(|rows| {
-                (!rows.is_empty()).then(|| percentiles(&args[0].slice(rows.start, rows.len()), &self.values))
+                let Some(first) = rows.clone().next() else { return Ok(None) };
+                let fractions = constant.clone().map_or_else(|| self.read(&args[1], first), Ok)?;
+                Ok(Some(percentiles(&args[0].slice(first, rows.len()), &fractions)))
             });
-            match self.returns {
-                HiveType::Double => Output::collect(results.map(|results| results?[0]), &self.returns.arrow()),
-                _ => Output::collect(results.map(|results| results.map(List)), &self.returns.arrow()),
+            if many {
+                Output::collect(results.map_ok(|results| results.map(List)), &data_type)
+            } else {
+                Output::collect(results.map_ok(|results| results?[0]), &data_type)
             }
-        })
+        }))
     }
 }
 
-fn percentile(mut call: Call) -> Result<Aggregation> {
-    let fractions = Fractions::take(&mut call, |fraction| (0.0..=1.0).contains(&fraction), "from 0 to 1")?;
-    Ok(fractions.aggregation(call, |values, fractions| {
+fn percentile(call: Call) -> Result<Aggregation> {
+    let fractions = Fractions { allows: |fraction| (0.0..=1.0).contains(&fraction), range: "from 0 to 1" };
+    fractions.aggregation(call, |values, fractions| {
         let mut values = values.as_primitive::<Int64Type>().values().to_vec();
         fractions.iter().map(|&fraction| Some(interpolated(&mut values, fraction))).collect()
-    }))
+    })
 }
 
 fn interpolated(values: &mut [i64], fraction: f64) -> f64 {
@@ -106,12 +112,11 @@ fn interpolated(values: &mut [i64], fraction: f64) -> f64 {
 
 fn percentile_approx(mut call: Call) -> Result<Aggregation> {
     let limit = call.take_count(2, 1)?.unwrap_or(DEFAULT_BINS);
-    let fractions =
-        Fractions::take(&mut call, |fraction| fraction > 0.0 && fraction < 1.0, "strictly between 0 and 1")?;
-    Ok(fractions.aggregation(call, move |values, fractions| {
+    let fractions = Fractions { allows: |fraction| fraction > 0.0 && fraction < 1.0, range: "strictly between 0 and 1" };
+    fractions.aggregation(call, move |values, fractions| {
         let bins = histogram(values.as_primitive::<Float64Type>().values(), limit);
         fractions.iter().map(|&fraction| quantile(&bins, fraction)).collect()
-    }))
+    })
 }
 
 fn histogram_numeric(mut call: Call) -> Result<Aggregation> {

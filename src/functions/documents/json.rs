@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
-use crate::types::{parse, print};
+use crate::types::{find_either, parse, print};
 
 const MAX_DEPTH: usize = 500;
 
@@ -119,7 +119,7 @@ fn write_list<T>(
 
 #[inline]
 fn unescaped(content: &str) -> Cow<'_, str> {
-    if content.bytes().any(|byte| byte == b'\\') {
+    if find_either(content.as_bytes(), 0, [b'\\'; 2]).is_some() {
         Cow::Owned(with_escapes_replaced(content))
     } else {
         Cow::Borrowed(content)
@@ -175,7 +175,7 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     fn skip_blanks(&mut self) {
-        self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        self.skip(|byte| byte <= b' ' && matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
     }
 
     #[inline]
@@ -195,11 +195,12 @@ impl<'a> Scanner<'a> {
         if self.token(close).is_some() {
             return Some(());
         }
-        item(self)?;
-        while self.token(b',').is_some() {
+        loop {
             item(self)?;
+            if self.token(b',').is_none() {
+                return self.token(close);
+            }
         }
-        self.token(close)
     }
 
     #[inline]
@@ -216,7 +217,7 @@ impl<'a> Scanner<'a> {
         self.list(*b"[]", depth, |scanner| scanner.value(depth).map(&mut visit))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Option<Json<'a>> {
         self.skip_blanks();
         let start = self.at;
@@ -241,12 +242,12 @@ impl<'a> Scanner<'a> {
     }
 
     /// The content, and whether it holds an escape.
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Option<(&'a str, bool)> {
         self.token(b'"')?;
         let (start, mut has_escapes) = (self.at, false);
         loop {
-            self.skip(|byte| byte != b'"' && byte != b'\\');
+            self.at = find_either(self.text.as_bytes(), self.at, *b"\"\\")?;
             match self.text.as_bytes().get(self.at..)? {
                 [b'"', ..] => break,
                 [_, b'u', rest @ ..] if !rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => return None,
@@ -258,7 +259,7 @@ impl<'a> Scanner<'a> {
         Some((self.text.get(start..self.at - 1)?, has_escapes))
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Option<()> {
         let digits = |scanner: &mut Self| (scanner.skip(|byte| byte.is_ascii_digit()) > 0).then_some(());
         self.eat(|byte| byte == b'-');

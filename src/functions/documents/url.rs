@@ -1,6 +1,7 @@
 //! The parts of a URL, as `java.net.URL` finds them: nothing is decoded or normalised.
 
 use crate::functions::framework::prelude::*;
+use crate::types::find_either;
 
 /// Java refuses a URL whose protocol it has no handler for.
 const PROTOCOLS: [&str; 7] = ["http", "https", "ftp", "file", "mailto", "jar", "netdoc"];
@@ -37,7 +38,7 @@ pub struct Url<'a> {
 
 /// The text before the first `mark`, and the text after it if there is one.
 fn cut(text: &str, mark: u8) -> (&str, Option<&str>) {
-    memchr::memchr(mark, text.as_bytes()).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
+    find_either(text.as_bytes(), 0, [mark; 2]).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 impl<'a> Url<'a> {
@@ -48,7 +49,7 @@ impl<'a> Url<'a> {
         let (authority, file) = match rest.strip_prefix("//").filter(|rest| !rest.starts_with("//")) {
             Some(rest) => {
                 let (authority, file) =
-                    rest.split_at(memchr::memchr2(b'/', b'?', rest.as_bytes()).unwrap_or(rest.len()));
+                    rest.split_at(find_either(rest.as_bytes(), 0, *b"/?").unwrap_or(rest.len()));
                 (Some(authority), file)
             }
             None => (None, rest),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, Datum, StringViewBuilder, UInt32Array, new_null_array};
+use arrow::array::{Array, ArrayRef, Datum, UInt32Array, new_null_array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use arrow::datatypes::DataType;
@@ -11,6 +11,7 @@ use datafusion::logical_expr::ColumnarValue;
 use super::output::Written;
 use super::{Input, Output};
 use crate::error::Result;
+use crate::types::TextBuilder;
 
 pub struct Args {
     args: Vec<Arg>,
@@ -123,17 +124,17 @@ impl Args {
 
     /// Builds a string for each row number.
     pub fn write_rows<R: Written>(&self, mut function: impl FnMut(&mut String, usize) -> R) -> Result<ArrayRef> {
-        let mut builder = StringViewBuilder::with_capacity(self.rows);
+        let mut builder = TextBuilder::with_capacity(self.rows);
         let mut out = String::new();
         for row in 0..self.rows {
             out.clear();
             if function(&mut out, row).is_valid()? {
-                builder.try_append_value(&out)?;
+                builder.append(&out)?;
             } else {
                 builder.append_null();
             }
         }
-        Ok(Arc::new(builder.finish()))
+        Ok(builder.finish())
     }
 
     /// A result that is NULL in every row.

@@ -3,7 +3,7 @@
 //! ```text
 //! Function {
 //!     names: &["instr"],
-//!     signature: Generic(&[string("text"), string("needle")]),
+//!     signature: Generic(&[printable("text"), printable("needle")]),
 //!     doc: "One-based position of needle in text; 0 when absent.",
 //!     examples: &[("instr('hive', 'v')", "3")],
 //!     body: Kernel(HiveType::Int, |args| args.map(|text: &str, needle: &str| position(text, needle))),

@@ -1,16 +1,15 @@
 //! The Rust types that a kernel can give its results as.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use arrow::array::{
-    ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, StringViewBuilder, make_array,
+    ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, ArrayBuilder, make_array,
 };
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::DataType;
 
 use crate::error::{Error, Result};
-use crate::types::list_array;
+use crate::types::{TextBuilder, list_array};
 
 /// `bool`, text, bytes, the number that holds the result type, or a [`List`] of those; in an `Option` if it may be NULL,
 /// and in a `Result` if it may fail.
@@ -71,7 +70,7 @@ fn fixed_width(values: Buffer, mut nulls: NullBufferBuilder, data_type: &DataTyp
 }
 
 macro_rules! built {
-    ($builder:ty, $push:expr, $($value:ty),+) => {$(
+    ($($value:ty),+ => $builder:ty, $append:expr, $finish:expr) => {$(
         impl Output for $value {
             type Builder = $builder;
 
@@ -79,9 +78,9 @@ macro_rules! built {
                 <$builder>::with_capacity(rows)
             }
 
-            #[inline]
+            #[inline(always)]
             fn append_to(self, builder: &mut $builder) -> Result<()> {
-                Ok($push(builder, self)?)
+                $append(builder, &self)
             }
 
             #[inline]
@@ -89,21 +88,30 @@ macro_rules! built {
                 builder.append_null();
             }
 
-            fn finish(mut builder: $builder, _: &DataType) -> Result<ArrayRef> {
-                Ok(Arc::new(builder.finish()))
+            fn finish(builder: $builder, _: &DataType) -> Result<ArrayRef> {
+                Ok($finish(builder))
             }
         }
     )+};
 }
 
-built!(StringViewBuilder, StringViewBuilder::try_append_value, &str, String, Cow<'_, str>);
-built!(BinaryViewBuilder, BinaryViewBuilder::try_append_value, &[u8], Vec<u8>);
-built!(BooleanBuilder, push_boolean, bool);
+built!(&str, String, Cow<'_, str> => TextBuilder, TextBuilder::append, TextBuilder::finish);
+built!(&[u8], Vec<u8> => BinaryViewBuilder, append_bytes, finished);
+built!(bool => BooleanBuilder, append_boolean, finished);
 
 #[inline]
-fn push_boolean(builder: &mut BooleanBuilder, value: bool) -> Result<(), Error> {
-    builder.append_value(value);
+fn append_bytes(builder: &mut BinaryViewBuilder, value: &[u8]) -> Result<()> {
+    Ok(builder.try_append_value(value)?)
+}
+
+#[inline]
+fn append_boolean(builder: &mut BooleanBuilder, value: &bool) -> Result<()> {
+    builder.append_value(*value);
     Ok(())
+}
+
+fn finished(mut builder: impl ArrayBuilder) -> ArrayRef {
+    builder.finish()
 }
 
 macro_rules! wrapper {

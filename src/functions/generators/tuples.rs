@@ -1,16 +1,14 @@
 //! One row of several parts of a document, which is parsed once for them all.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
-use arrow::array::StringViewBuilder;
 use arrow::buffer::OffsetBuffer;
 
 use super::explode::inline;
 use crate::functions::documents::{Url, members_as_text};
 use crate::functions::framework::prelude::*;
-use crate::functions::framework::{GeneratedColumn, Share};
-use crate::types::{Column, list_array, struct_array};
+use crate::functions::framework::{GeneratedColumn, Output, Share};
+use crate::types::{Column, TextBuilder, list_array, struct_array};
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -55,15 +53,15 @@ fn tuple(call: Call, share: Share, read: Read) -> Result<Vec<GeneratedColumn>> {
 
 fn read_all(args: &Args, read: Read) -> Result<Vec<ArrayRef>> {
     let (documents, name_readers) = (args.reader::<&str>(0)?, args.readers::<&str>(1)?);
-    let mut builders: Vec<_> = name_readers.iter().map(|_| StringViewBuilder::with_capacity(args.rows())).collect();
+    let mut builders: Vec<_> = name_readers.iter().map(|_| TextBuilder::with_capacity(args.rows())).collect();
     let (mut names, mut values) = (Vec::new(), vec![None; builders.len()]);
     for row in 0..args.rows() {
         names.clear();
         names.extend(name_readers.iter().map(|name| name(row)));
         let is_valid = documents(row).and_then(|document| read(document, &names, &mut values)).is_some();
         for (builder, value) in builders.iter_mut().zip(&mut values) {
-            builder.append_option(value.take().filter(|_| is_valid));
+            value.take().filter(|_| is_valid).append_to(builder)?;
         }
     }
-    Ok(builders.iter_mut().map(|builder| Arc::new(builder.finish()) as _).collect())
+    Ok(builders.into_iter().map(TextBuilder::finish).collect())
 }

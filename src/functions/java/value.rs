@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::functions::framework::Input;
 use crate::functions::framework::prelude::*;
 use crate::types::print;
 
@@ -112,7 +113,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn reader<'a, T: crate::functions::framework::Input<'a> + 'a>(
+fn reader<'a, T: Input<'a> + 'a>(
     args: &'a Args,
     index: usize,
     wrap: fn(T) -> Value<'a>,

@@ -1,15 +1,12 @@
 //! Cuts text at the matches of a regular expression.
 
-use std::sync::Arc;
-
-use arrow::array::StringViewBuilder;
 use arrow::buffer::OffsetBuffer;
 use indexmap::IndexMap;
 
 use crate::functions::framework::prelude::*;
 use crate::functions::framework::{Compiled, Output};
 use crate::java_regex::JavaRegex;
-use crate::types::map_array;
+use crate::types::{TextBuilder, map_array};
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -51,7 +48,7 @@ fn str_to_map(args: &Args, pairs: &JavaRegex, keys: &JavaRegex) -> Result<ArrayR
     let (texts, pair_patterns, key_patterns) = (args.reader(0)?, args.reader(1)?, args.reader(2)?);
     let (mut pair_regexes, mut key_regexes) =
         (Compiled::new(None, &JavaRegex::new), Compiled::new(None, &JavaRegex::new));
-    let (mut all_keys, mut all_values) = (StringViewBuilder::new(), StringViewBuilder::new());
+    let (mut all_keys, mut all_values) = (TextBuilder::with_capacity(args.rows()), TextBuilder::with_capacity(args.rows()));
     let mut lengths = Vec::with_capacity(args.rows());
     let (mut parts, mut entries) = (Vec::new(), IndexMap::<_, _, foldhash::fast::RandomState>::default());
     for row in 0..args.rows() {
@@ -70,9 +67,9 @@ fn str_to_map(args: &Args, pairs: &JavaRegex, keys: &JavaRegex) -> Result<ArrayR
         }
         lengths.push(entries.len());
         for (key, value) in entries.drain(..) {
-            all_keys.append_value(key);
-            all_values.append_option(value);
+            all_keys.append(key)?;
+            value.append_to(&mut all_values)?;
         }
     }
-    map_array(OffsetBuffer::from_lengths(lengths), Arc::new(all_keys.finish()), Arc::new(all_values.finish()), None)
+    map_array(OffsetBuffer::from_lengths(lengths), all_keys.finish(), all_values.finish(), None)
 }

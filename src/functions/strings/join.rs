@@ -1,6 +1,6 @@
 //! Builds a string from parts.
 
-use arrow::array::{Array, AsArray};
+use arrow::array::{Array, AsArray, StringViewArray};
 
 use super::{char_count, convert_to_java_strings, split_chars};
 use crate::functions::framework::Arg;
@@ -133,7 +133,7 @@ fn concat_ws(args: &Args) -> Result<ArrayRef> {
 struct Part<'a> {
     arg: &'a Arg,
     offsets: Option<&'a [i32]>,
-    texts: Option<&'a arrow::array::StringViewArray>,
+    texts: Option<&'a StringViewArray>,
 }
 
 impl<'a> Part<'a> {

@@ -59,9 +59,9 @@ fn shifted(mut call: Call, over: Over, shift: fn(usize, usize) -> Option<usize>)
 }
 
 fn edge(mut call: Call, over: Over, choose: fn(&[u64]) -> Option<&u64>) -> Result<Typed> {
-    let skip_nulls = (call.args.len() > 1 && call.take_constant(1)? == true.into()) || over.ignore_nulls;
+    let skip_nulls = call.args.len() > 1 && call.take_constant(1)? == true.into();
     let returns = call.data_type(0).clone();
-    call.distinguished_by(skip_nulls).window_kernel(returns, over, move |partitions| {
+    call.window_kernel(returns, over, move |partitions| {
         let values = &partitions.args()[0];
         let candidates: Vec<_> = match values.logical_nulls().filter(|_| skip_nulls) {
             Some(valid) => valid.valid_indices().map(|row| row as u64).collect(),

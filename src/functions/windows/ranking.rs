@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrowPrimitiveType, Int32Array, PrimitiveArray};
+use arrow::array::{ArrowPrimitiveType, AsArray, Int32Array, PrimitiveArray};
 use arrow::datatypes::{Float64Type, Int32Type};
 
 use crate::functions::framework::prelude::*;
@@ -19,7 +19,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[]),
         doc: "The row's number in its partition, from 1.",
         examples: &[("row_number() over (order by x) from (select explode(array(5, 5, 7)) x) t", "1\n2\n3")],
-        body: Window(|call, over| numbering(call, over, HiveType::Int, |partitions| Ok(tiles(partitions, usize::MAX)))),
+        body: Window(|call, over| numbering(call, over, HiveType::Int, row_number)),
     },
     Function {
         names: &["rank"],
@@ -78,10 +78,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[int("buckets")]),
         doc: "The row's bucket, from 1, when the partition is cut into buckets of nearly equal size, larger ones first.",
         examples: &[("ntile(2) over (order by x) from (select explode(array(5, 6, 7)) x) t", "1\n1\n2")],
-        body: Window(|mut call, over| {
-            let buckets = call.take_count(0, 1)?.unwrap_or(1);
-            numbering(call, over, HiveType::Int, move |partitions| Ok(tiles(partitions, buckets)))
-        }),
+        body: Window(|call, over| call.window_kernel(HiveType::Int, Over { frame: None, ..over }, ntile)),
     },
 ];
 
@@ -104,14 +101,23 @@ fn by_peers<T: ArrowPrimitiveType>(
     Ok(Arc::new(PrimitiveArray::<T>::new(values.into(), None)))
 }
 
-/// With more buckets than rows, each row has its own.
-fn tiles(partitions: &Partitions, buckets: usize) -> ArrayRef {
+fn row_number(partitions: &Partitions) -> Result<ArrayRef> {
     let mut numbers = Vec::with_capacity(partitions.rows());
-    for rows in partitions.ranges().iter().map(Range::len) {
-        let (size, larger) = (rows / buckets, rows % buckets);
-        for bucket in 0..buckets.min(rows) {
+    partitions.ranges().iter().for_each(|partition| numbers.extend(1..partition.len() as i32 + 1));
+    Ok(Arc::new(Int32Array::from(numbers)))
+}
+
+/// A partition's first row says how many buckets it has.
+fn ntile(partitions: &Partitions) -> Result<ArrayRef> {
+    let counts = partitions.args()[0].as_primitive::<Int32Type>();
+    let mut numbers = Vec::with_capacity(partitions.rows());
+    for partition in partitions.ranges() {
+        let buckets = counts.iter().nth(partition.start).flatten().filter(|buckets| *buckets > 0);
+        let buckets = buckets.ok_or_else(|| Error::execution("ntile needs at least one bucket"))? as usize;
+        let (size, larger) = (partition.len() / buckets, partition.len() % buckets);
+        for bucket in 0..buckets.min(partition.len()) {
             numbers.extend(repeat_n(bucket as i32 + 1, size + usize::from(bucket < larger)));
         }
     }
-    Arc::new(Int32Array::from(numbers))
+    Ok(Arc::new(Int32Array::from(numbers)))
 }

@@ -16,7 +16,6 @@ macro_rules! keys {
     (@choices $choices:expr) => { &$choices };
 }
 
-mod functions;
 mod queries;
 mod reading;
 mod shell;
@@ -26,7 +25,7 @@ mod warehouse;
 mod writing;
 
 #[allow(unused_imports)]
-pub use self::{functions::*, queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
+pub use self::{queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
 
 /// The declarations, under the headings of the reference page.
 pub const AREAS: &[(&str, &[Declaration])] = &[
@@ -35,7 +34,6 @@ pub const AREAS: &[(&str, &[Declaration])] = &[
     ("Tables", tables::DECLARED),
     ("Queries", queries::DECLARED),
     ("Types and time", typing::DECLARED),
-    ("Functions", functions::DECLARED),
     ("Reading", reading::DECLARED),
     ("Writing", writing::DECLARED),
 ];

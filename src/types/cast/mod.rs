@@ -56,7 +56,7 @@ pub fn cast(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zone) -> Res
         (Union(from), Union(to)) => {
             cast_fields(array, &HiveType::union_fields(from), &HiveType::union_fields(to), zone)?
         }
-        _ if to.is_string() => text::to_text(array, from, to, zone),
+        _ if to.is_string() => text::to_text(array, from, to, zone)?,
         _ if from.is_string() => text::from_text(array.as_string_view(), from, to, zone),
         _ if to.is_datetime() => times::to_time(array, from, to, zone)?,
         (Date, _) => new_null_array(&to.arrow(), array.len()),

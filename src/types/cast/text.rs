@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, PrimitiveArray, StringViewArray, StringViewBuilder};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, PrimitiveArray, StringViewArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::*;
 
 use super::typed;
 use crate::types::calendar::day_of;
-use crate::types::{Formatter, HiveType, Zone, parse};
+use crate::error::Result;
+use crate::types::{TextBuilder, Formatter, HiveType, Zone, parse};
 
 /// The part of `text` that a column of `data_type` keeps: a `varchar` cuts it, and a `char` drops its padding too.
 #[inline]
@@ -24,16 +25,16 @@ pub fn fit_chars<'a>(text: &'a str, data_type: &HiveType) -> &'a str {
     }
 }
 
-pub fn to_text(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zone) -> ArrayRef {
+pub fn to_text(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zone) -> Result<ArrayRef> {
     if from.is_string() {
         let texts = array.as_string_view();
         if *to == HiveType::String || texts.iter().flatten().all(|text| fit_chars(text, to).len() == text.len()) {
-            return Arc::clone(array);
+            return Ok(Arc::clone(array));
         }
-        return Arc::new(texts.iter().map(|text| Some(fit_chars(text?, to))).collect::<StringViewArray>());
+        return Ok(Arc::new(texts.iter().map(|text| Some(fit_chars(text?, to))).collect::<StringViewArray>()));
     }
     let formatter = Formatter::new(array, from, zone);
-    let mut texts = StringViewBuilder::with_capacity(array.len());
+    let mut texts = TextBuilder::with_capacity(array.len());
     let mut text = Vec::new();
     for row in 0..array.len() {
         if formatter.is_null(row) {
@@ -46,11 +47,11 @@ pub fn to_text(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zone) -> 
             text.make_ascii_uppercase();
         }
         match simdutf8::basic::from_utf8(&text) {
-            Ok(text) => texts.append_value(fit_chars(text, to)),
-            Err(_) => texts.append_value(fit_chars(&String::from_utf8_lossy(&text), to)),
+            Ok(text) => texts.append(fit_chars(text, to))?,
+            Err(_) => texts.append(fit_chars(&String::from_utf8_lossy(&text), to))?,
         }
     }
-    Arc::new(texts.finish())
+    Ok(texts.finish())
 }
 
 /// Unlike a field of a file, text that is cast may have blanks around it.

@@ -12,7 +12,6 @@ pub struct Over {
     /// `None` if the query gives none; binding then applies Hive's default.
     pub frame: Option<Frame>,
     pub distinct: bool,
-    pub ignore_nulls: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
