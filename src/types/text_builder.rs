@@ -22,7 +22,12 @@ pub struct TextBuilder {
 
 impl TextBuilder {
     pub fn with_capacity(rows: usize) -> Self {
-        Self { views: Vec::with_capacity(rows), nulls: NullBufferBuilder::new(rows), open: Vec::new(), closed: Vec::new() }
+        Self {
+            views: Vec::with_capacity(rows),
+            nulls: NullBufferBuilder::new(rows),
+            open: Vec::new(),
+            closed: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -84,7 +89,9 @@ fn packed(bytes: &[u8]) -> u128 {
             (byte(0) | byte(length / 2) | byte(length - 1)).into()
         }
         length => {
-            let word = |at: usize| bytes[at..].first_chunk().map_or(0, |word| u128::from(u32::from_le_bytes(*word))) << (8 * at);
+            let word = |at: usize| {
+                bytes[at..].first_chunk().map_or(0, |word| u128::from(u32::from_le_bytes(*word))) << (8 * at)
+            };
             word(0) | word((length - 4) / 2) | word(length - 4)
         }
     }

@@ -61,8 +61,11 @@ impl Fractions {
     /// From one row of numbers, or of arrays of them.
     fn read(self, values: &ArrayRef, row: usize) -> Result<Vec<f64>> {
         let values = values.as_list_opt::<i32>().map_or_else(|| values.slice(row, 1), |lists| lists.value(row));
-        let values = values.as_primitive::<Float64Type>().iter().map(|value| value.filter(|value| (self.allows)(*value)));
-        values.collect::<Option<_>>().ok_or_else(|| Error::execution(format!("A percentile's fraction must lie {}", self.range)))
+        let values =
+            values.as_primitive::<Float64Type>().iter().map(|value| value.filter(|value| (self.allows)(*value)));
+        values
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::execution(format!("A percentile's fraction must lie {}", self.range)))
     }
 
     /// `percentiles` is given a group's values, if it has any, and the fractions in its first row.
@@ -112,7 +115,8 @@ fn interpolated(values: &mut [i64], fraction: f64) -> f64 {
 
 fn percentile_approx(mut call: Call) -> Result<Aggregation> {
     let limit = call.take_count(2, 1)?.unwrap_or(DEFAULT_BINS);
-    let fractions = Fractions { allows: |fraction| fraction > 0.0 && fraction < 1.0, range: "strictly between 0 and 1" };
+    let fractions =
+        Fractions { allows: |fraction| fraction > 0.0 && fraction < 1.0, range: "strictly between 0 and 1" };
     fractions.aggregation(call, move |values, fractions| {
         let bins = histogram(values.as_primitive::<Float64Type>().values(), limit);
         fractions.iter().map(|&fraction| quantile(&bins, fraction)).collect()

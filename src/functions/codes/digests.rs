@@ -4,7 +4,7 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::{LOWER_DIGITS, MESSAGE, on_bytes, write_hex};
+use super::{LOWER_DIGITS, MESSAGE, write_hex};
 use crate::functions::framework::prelude::*;
 use crate::types::hash::{Version, hash_rows};
 
@@ -44,9 +44,9 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(MESSAGE),
         doc: "The CRC-32 checksum.",
         examples: &[("crc32('hive')", "3698179064")],
-        body: Scalar(|call| {
-            on_bytes(call)?
-                .kernel(HiveType::BigInt, |args| args.map(|message: &[u8]| i64::from(crc32fast::hash(message))))
+        body: Scalar(|mut call| {
+            call.convert_to_bytes(0)?;
+            call.kernel(HiveType::BigInt, |args| args.map(|message: &[u8]| i64::from(crc32fast::hash(message))))
         }),
     },
     Function {
@@ -65,8 +65,9 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn digest<D: Digest>(call: Call) -> Result<Typed> {
-    on_bytes(call)?.kernel(HiveType::String, |args| {
+fn digest<D: Digest>(mut call: Call) -> Result<Typed> {
+    call.convert_to_bytes(0)?;
+    call.kernel(HiveType::String, |args| {
         args.write(|out: &mut String, message: &[u8]| write_hex(out, &D::digest(message), LOWER_DIGITS))
     })
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{MESSAGE, UPPER_DIGITS, on_bytes, write_hex};
+use super::{MESSAGE, UPPER_DIGITS, write_hex};
 use crate::functions::framework::prelude::*;
 use crate::types::{Charset, parse};
 
@@ -82,7 +82,8 @@ fn hex(mut call: Call) -> Result<Typed> {
             args.write(|out: &mut String, number: i64| write!(out, "{number:X}").ok())
         });
     }
-    on_bytes(call)?.kernel(HiveType::String, |args| {
+    call.convert_to_bytes(0)?;
+    call.kernel(HiveType::String, |args| {
         args.write(|out: &mut String, bytes: &[u8]| write_hex(out, bytes, UPPER_DIGITS))
     })
 }

@@ -20,12 +20,3 @@ fn write_hex(out: &mut String, bytes: &[u8], digits: &[u8; 16]) {
     // The mask shows the compiler that each character is one byte.
     out.extend(nibbles.map(|nibble| char::from(digits[usize::from(nibble)] & 0x7F)));
 }
-
-/// Converts the first argument to binary. A number or date stands for its text.
-fn on_bytes(mut call: Call) -> Result<Call> {
-    if *call.data_type(0) != HiveType::Binary {
-        call.convert(0, &HiveType::String)?;
-        call.convert(0, &HiveType::Binary)?;
-    }
-    Ok(call)
-}

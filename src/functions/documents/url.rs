@@ -48,8 +48,7 @@ impl<'a> Url<'a> {
         let (rest, fragment) = cut(rest?, b'#');
         let (authority, file) = match rest.strip_prefix("//").filter(|rest| !rest.starts_with("//")) {
             Some(rest) => {
-                let (authority, file) =
-                    rest.split_at(find_either(rest.as_bytes(), 0, *b"/?").unwrap_or(rest.len()));
+                let (authority, file) = rest.split_at(find_either(rest.as_bytes(), 0, *b"/?").unwrap_or(rest.len()));
                 (Some(authority), file)
             }
             None => (None, rest),

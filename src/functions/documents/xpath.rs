@@ -90,8 +90,8 @@ fn evaluate<R: Output>(args: &Args, convert: fn(Option<Value>) -> R) -> Result<A
         let Some((xml, source)) = xml.zip(path).filter(|(xml, path)| !xml.is_empty() && !path.is_empty()) else {
             return Ok(convert(None));
         };
-        let package =
-            sxd_document::parser::parse(xml).map_err(|error| Error::execution(format!("Invalid XML at byte {} of '{xml:.60}'", error.location())))?;
+        let package = sxd_document::parser::parse(xml)
+            .map_err(|error| Error::execution(format!("Invalid XML at byte {} of '{xml:.60}'", error.location())))?;
         simplify(package.as_document());
         let mut context = Context::new();
         // As in Hive, no prefix is bound to a document's namespace. The library insists that each is bound to something.

@@ -46,8 +46,10 @@ impl<'a> Call<'a> {
             }
         }
         for (index, param) in params().take(call.args.len()).enumerate() {
-            if let Some(data_type) = param.converts_to {
-                call.convert(index, data_type)?;
+            match param.converts_to {
+                Some(HiveType::Binary) => call.convert_to_bytes(index)?,
+                Some(data_type) => call.convert(index, data_type)?,
+                None => {}
             }
         }
         Ok(call)
@@ -75,6 +77,14 @@ impl<'a> Call<'a> {
             self.args[index] = operators::cast(arg, to, self.environment)?;
         }
         Ok(())
+    }
+
+    /// Converts to binary by way of text, so that a number stands for its digits and a `char` loses its padding.
+    pub fn convert_to_bytes(&mut self, index: usize) -> Result<()> {
+        if *self.data_type(index) != HiveType::Binary {
+            self.convert(index, &HiveType::String)?;
+        }
+        self.convert(index, &HiveType::Binary)
     }
 
     pub fn convert_all(&mut self, to: &HiveType) -> Result<()> {

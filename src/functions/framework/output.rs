@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use arrow::array::{
-    ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, ArrayBuilder, make_array,
+    ArrayBuilder, ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, make_array,
 };
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::DataType;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::functions::bind;
 use crate::functions::framework::Input;
 use crate::functions::framework::prelude::*;
 use crate::types::print;
@@ -75,6 +76,12 @@ pub fn convert_arguments(call: &mut Call) -> Result<()> {
     for index in 0..call.args.len() {
         match call.data_type(index) {
             HiveType::Decimal(..) => call.convert(index, &HiveType::Double)?,
+            // Java sees a char with its padding.
+            &HiveType::Char(width) => {
+                let padded =
+                    vec![call.args[index].clone(), Typed::literal(width as i32, HiveType::Int), Typed::string(" ")];
+                call.args[index] = bind("rpad", padded, call.environment)?;
+            }
             plain if plain.is_numeric() || *plain == HiveType::Boolean => {}
             _ => call.convert(index, &HiveType::String)?,
         }
@@ -113,11 +120,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn reader<'a, T: Input<'a> + 'a>(
-    args: &'a Args,
-    index: usize,
-    wrap: fn(T) -> Value<'a>,
-) -> Result<Reader<'a>> {
+fn reader<'a, T: Input<'a> + 'a>(args: &'a Args, index: usize, wrap: fn(T) -> Value<'a>) -> Result<Reader<'a>> {
     let read = args.reader(index)?;
     Ok(Box::new(move |row| read(row).map(wrap)))
 }

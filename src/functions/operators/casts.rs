@@ -71,7 +71,6 @@ pub static FUNCTIONS: &[Function] = conversions! {
     "bigint" => HiveType::BigInt, "3.9" = "3";
     "float" => HiveType::Float, "1" = "1.0";
     "double" => HiveType::Double, "'1e7'" = "1.0E7";
-    "decimal" => HiveType::DEFAULT_DECIMAL, "2.5" = "3";
     "string" => HiveType::String, "true" = "TRUE";
     "binary" => HiveType::Binary, "'a'" = "a";
     "date" => HiveType::Date, "'2024-1-2'" = "2024-01-02";

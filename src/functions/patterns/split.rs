@@ -48,7 +48,8 @@ fn str_to_map(args: &Args, pairs: &JavaRegex, keys: &JavaRegex) -> Result<ArrayR
     let (texts, pair_patterns, key_patterns) = (args.reader(0)?, args.reader(1)?, args.reader(2)?);
     let (mut pair_regexes, mut key_regexes) =
         (Compiled::new(None, &JavaRegex::new), Compiled::new(None, &JavaRegex::new));
-    let (mut all_keys, mut all_values) = (TextBuilder::with_capacity(args.rows()), TextBuilder::with_capacity(args.rows()));
+    let (mut all_keys, mut all_values) =
+        (TextBuilder::with_capacity(args.rows()), TextBuilder::with_capacity(args.rows()));
     let mut lengths = Vec::with_capacity(args.rows());
     let (mut parts, mut entries) = (Vec::new(), IndexMap::<_, _, foldhash::fast::RandomState>::default());
     for row in 0..args.rows() {

@@ -89,7 +89,7 @@ fn char_length(mut call: Call) -> Result<Typed> {
 }
 
 fn octet_length(mut call: Call) -> Result<Typed> {
-    call.convert(0, &HiveType::Binary)?;
+    call.convert_to_bytes(0)?;
     call.kernel(HiveType::Int, |args| args.map(|bytes: &[u8]| bytes.len() as i32))
 }
 

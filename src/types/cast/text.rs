@@ -7,9 +7,9 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::*;
 
 use super::typed;
-use crate::types::calendar::day_of;
 use crate::error::Result;
-use crate::types::{TextBuilder, Formatter, HiveType, Zone, parse};
+use crate::types::calendar::day_of;
+use crate::types::{Formatter, HiveType, TextBuilder, Zone, parse};
 
 /// The part of `text` that a column of `data_type` keeps: a `varchar` cuts it, and a `char` drops its padding too.
 #[inline]
