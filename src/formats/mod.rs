@@ -3,7 +3,7 @@
 pub mod acid;
 pub mod avro;
 pub mod codec;
-mod columnar;
+pub(crate) mod columnar;
 mod fit;
 mod hadoop;
 mod input;

@@ -110,7 +110,7 @@ impl<'a> Formatter<'a> {
             Values::Float(values) => print::float(values[row], out),
             Values::Double(values) => print::double(values[row], out),
             Values::Decimal(values, scale) => print::decimal(values[row], *scale, out),
-            Values::String(values) => out.extend_from_slice(values.value(row).as_bytes()),
+            Values::String(values) => write_string(values, row, out),
             Values::Char(values, length) => print::char(values.value(row), *length, out),
             Values::Binary(values) => out.extend_from_slice(values.value(row)),
             Values::Date(values) => print::date(values[row], out),
@@ -188,4 +188,16 @@ fn enclosed<T>(
         write(item, out);
     }
     out.push(brackets[1]);
+}
+
+/// A short string lies in its view, after the length. Copying all twelve bytes needs no call and no branch.
+#[inline]
+fn write_string(values: &StringViewArray, row: usize, out: &mut Vec<u8>) {
+    let view = values.views()[row];
+    let (length, end) = (view as u32, out.len() + view as u32 as usize);
+    if length > arrow::array::MAX_INLINE_VIEW_LEN {
+        return out.extend_from_slice(values.value(row).as_bytes());
+    }
+    out.extend_from_slice(&view.to_le_bytes()[4..]);
+    out.truncate(end);
 }

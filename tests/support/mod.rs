@@ -1,5 +1,6 @@
 //! Runs the real binary in a throw-away folder with a warehouse of its own.
 
+pub mod files;
 pub mod random;
 
 use std::fs;

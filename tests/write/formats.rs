@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::files::{lines, read_all, write};
+use crate::support::files::{lines, read_all, write};
 use crate::support::Sandbox;
 use crate::support::random::{Domain, Generator};
 

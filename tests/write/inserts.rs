@@ -1,1 +1,111 @@
 //! The files and messages that inserts leave.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::Sandbox;
+
+const NONSTRICT: &str = "set hive.exec.dynamic.partition.mode=nonstrict;";
+
+/// A sandbox whose table `numbers` holds 0 to `count - 1` as `n`, in lines long enough to be read by several threads.
+fn with_numbers(count: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let lines: String = (0..count).map(|n| format!("{n}\u{1}{:-<200}\n", "")).collect();
+    let path = sandbox.write("numbers", lines);
+    sandbox.ok(&format!("create table numbers (n int, filler string); load data local inpath '{}' into table numbers;", path.display()));
+    sandbox
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn files_are_named_as_hive_names_them() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table t (a int); insert into t values (1); insert into t values (2);
+        set hive.exec.compress.output=true; insert into t values (3);");
+    assert_eq!(names(&sandbox.table_dir("t")), ["000000_0", "000000_0.deflate", "000000_0_copy_1"]);
+}
+
+#[test]
+fn all_threads_share_one_file_in_each_partition() {
+    let sandbox = with_numbers(60_000);
+    for format in ["textfile", "orc", "parquet"] {
+        let totals = sandbox.ok(&format!(
+            "{NONSTRICT} create table {format}s (n int, filler string) partitioned by (p int) stored as {format};
+            insert into {format}s partition (p) select n, filler, n % 7 from numbers;
+            select count(distinct n), count(*), sum(if(p = n % 7, 0, 1)) from {format}s;"
+        ));
+        assert_eq!(totals, "60000\t60000\t0\n");
+        assert_eq!(names(&sandbox.table_dir(&format!("{format}s")).join("p=3")), ["000000_0"]);
+    }
+}
+
+#[test]
+fn a_copy_keeps_the_order_of_its_rows() {
+    let copied = with_numbers(60_000).ok("create table copy as select * from numbers; select n from copy;");
+    assert!(copied.lines().eq((0..60_000).map(|n| n.to_string())));
+}
+
+#[test]
+fn more_partitions_than_descriptors_are_written() {
+    let sandbox = with_numbers(600);
+    for format in ["textfile", "parquet"] {
+        let script = format!(
+            "{NONSTRICT} set hive.exec.max.dynamic.partitions.pernode=600;
+            create table {format}s (n int) partitioned by (p int) stored as {format};
+            insert into {format}s partition (p) select n, n from numbers; select count(*) from {format}s where n = p;"
+        );
+        let limited = ["-c", "ulimit -n 64 && exec \"$0\" -S -e \"$1\"", env!("CARGO_BIN_EXE_hive"), &script];
+        let output = sandbox.command("sh").args(limited).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "600\n", "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+/// Version 1 hashes an `int` to itself.
+#[test]
+fn each_bucket_has_a_sorted_file() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table t (a int) clustered by (a) sorted by (a desc) into 3 buckets tblproperties ('bucketing_version'='1');
+        insert into t values (3), (1), (9), (4), (6);");
+    let bucket = |number| fs::read_to_string(sandbox.table_dir("t").join(format!("00000{number}_0"))).unwrap();
+    assert_eq!([0, 1, 2].map(bucket), ["9\n6\n3\n", "4\n1\n", ""]);
+}
+
+#[test]
+fn the_fix_for_too_many_partitions_works() {
+    let sandbox = with_numbers(150);
+    let insert = "insert into t partition (p) select n, n from numbers;";
+    let refusal = sandbox.fails(&format!("create table t (n int) partitioned by (p int); {NONSTRICT} {insert}"));
+    assert!(refusal.contains("20004"), "{refusal}");
+    let fix = refusal.split_once("run: ").unwrap().1.lines().next().unwrap();
+    assert_eq!(sandbox.ok(&format!("{NONSTRICT} {fix} {insert} select count(distinct p) from t;")), "150\n");
+}
+
+#[test]
+fn a_refused_value_names_its_column_and_the_fix() {
+    let refusal = Sandbox::new().fails(
+        "create table t (id int, tags array<string>) row format delimited collection items terminated by '|';
+        insert into t select 1, array('fine', 'a|b');",
+    );
+    assert!(refusal.contains(r#"A value of column tags holds the separator '|', which would break its row: "a|b""#), "{refusal}");
+    assert!(refusal.contains(r"ESCAPED BY '\\'"), "{refusal}");
+}
+
+#[test]
+fn an_overwrite_says_what_it_replaces() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table t (a int) partitioned by (p string); insert into t values (1, 'x'), (2, 'y');");
+    let said = sandbox.with_args(&["-e", "insert overwrite table t values (3, 'y'), (4, 'z')"]).stderr;
+    assert!(said.starts_with("Loading data to table default.t partition (p=null)\nReplacing 1 partition(s): p=y\n"), "{said}");
+}
+
+#[test]
+fn inserts_keep_count_of_rows() {
+    let described = Sandbox::new().ok("create table t (a int); insert into t values (1), (22); insert into t values (333); describe formatted t;");
+    let figure = |name| described.lines().find(|line| line.contains(name)).and_then(|line| line.split_whitespace().last());
+    assert_eq!(["numFiles", "numRows", "rawDataSize", "totalSize"].map(figure), ["2", "3", "6", "9"].map(Some));
+}

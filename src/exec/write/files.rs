@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::formats::writer::FileWriter;
 
 /// What the unfinished blocks, row groups and stripes of all the files may hold together.
-const WRITERS_BYTES: usize = 192 << 20;
+const WRITERS_BYTES: usize = 160 << 20;
 
 pub struct Files<'a> {
     pub destination: &'a Destination,

@@ -1,18 +1,22 @@
 //! Collects one thread's rows by file, so that each file is written in large pieces.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::compute::interleave_record_batch;
+use arrow::array::{RecordBatch, UInt32Array};
+use arrow::compute::{interleave_record_batch, take_arrays};
 
 use super::files::SharedFile;
 use crate::error::Result;
+use crate::formats::columnar::compacted;
 use crate::formats::writer::RowEncoder;
 
 /// What all the threads together gather before they write.
 const GATHERED_BYTES: usize = 64 << 20;
 /// Large enough that opening the file costs little, and small enough to be written from the cache.
-const MOST_ENCODED_BYTES: usize = 128 << 10;
+const MOST_ENCODED_BYTES: usize = 48 << 10;
+/// A smaller batch waits for others, even if all its rows are for one file.
+const FEW_ROWS: usize = 2048;
 
 pub trait Gatherer {
     /// Adds each row to `files[targets[row]]`.
@@ -68,35 +72,56 @@ impl Gatherer for RowGatherer<'_> {
 /// Keeps batches until there are enough to give each file a batch of its own.
 pub struct BatchGatherer {
     budget: usize,
+    /// Each with its rows grouped by file, so that they are later read in runs and not at random.
     batches: Vec<RecordBatch>,
     bytes: usize,
-    /// For each file: the batch and the row.
-    rows: Vec<Vec<(usize, usize)>>,
+    /// For each file: a batch, and the rows in it.
+    runs: Vec<Vec<(usize, Range<usize>)>>,
 }
 
 impl BatchGatherer {
     pub fn new(threads: usize) -> Self {
-        Self { budget: GATHERED_BYTES / threads, batches: Vec::new(), bytes: 0, rows: Vec::new() }
+        Self { budget: GATHERED_BYTES / threads, batches: Vec::new(), bytes: 0, runs: Vec::new() }
+    }
+
+    /// A counting sort, which keeps each file's rows in order.
+    fn group(&mut self, targets: &[u32]) -> UInt32Array {
+        let mut places = vec![0; self.runs.len()];
+        targets.iter().for_each(|&target| places[target as usize] += 1);
+        let mut end = 0;
+        for (place, runs) in places.iter_mut().zip(&mut self.runs).filter(|(count, _)| **count > 0) {
+            let start = end;
+            end += std::mem::replace(place, start);
+            runs.push((self.batches.len(), start..end));
+            self.bytes += size_of::<(usize, Range<usize>)>();
+        }
+        let mut order = vec![0; targets.len()];
+        for (row, &target) in (0..).zip(targets) {
+            order[places[target as usize]] = row;
+            places[target as usize] += 1;
+        }
+        order.into()
     }
 }
 
 impl Gatherer for BatchGatherer {
     fn add(&mut self, batch: RecordBatch, targets: &[u32], files: &[Arc<SharedFile>]) -> Result<()> {
-        if let [file] = files {
-            return file.write(&batch);
+        if files.len() == 1 && batch.num_rows() >= FEW_ROWS {
+            return self.flush(files).and_then(|()| files[0].write(&batch));
         }
-        self.rows.resize_with(files.len(), Vec::new);
-        for (row, &target) in targets.iter().enumerate() {
-            self.rows[target as usize].push((self.batches.len(), row));
-        }
-        self.bytes += batch.get_array_memory_size() + targets.len() * size_of::<(usize, usize)>();
+        self.runs.resize_with(files.len(), Vec::new);
+        let grouped = take_arrays(batch.columns(), &self.group(targets), None)?;
+        let batch = RecordBatch::try_new(batch.schema(), grouped.iter().map(compacted).collect())?;
+        self.bytes += batch.get_array_memory_size();
         self.batches.push(batch);
         if self.bytes >= self.budget { self.flush(files) } else { Ok(()) }
     }
 
     fn flush(&mut self, files: &[Arc<SharedFile>]) -> Result<()> {
-        let batches = Vec::from_iter(&self.batches);
-        for (rows, file) in self.rows.drain(..).zip(files).filter(|(rows, _)| !rows.is_empty()) {
+        let (batches, mut rows) = (Vec::from_iter(&self.batches), Vec::new());
+        for (runs, file) in self.runs.drain(..).zip(files).filter(|(runs, _)| !runs.is_empty()) {
+            rows.clear();
+            runs.into_iter().for_each(|(batch, run)| rows.extend(run.map(|row| (batch, row))));
             file.write(&interleave_record_batch(&batches, &rows)?)?;
         }
         self.batches.clear();

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::datatypes::{DataType, Date32Type, Int32Type};
 use foldhash::HashMap;
 
 use super::Destination;
@@ -20,12 +21,15 @@ pub struct Router<'a, 'd> {
     stream: usize,
     files: Vec<Arc<SharedFile<'d>>>,
     /// Positions in `files`, by the text of the partition's values and the bucket.
-    known: HashMap<Box<[u8]>, u32>,
+    by_text: HashMap<Box<[u8]>, u32>,
+    /// A faster way to the same, for the commonest case: one key, and no buckets.
+    by_code: HashMap<u128, u32>,
+    text: Vec<u8>,
 }
 
 impl<'a, 'd> Router<'a, 'd> {
     pub fn new(shared: &'a Files<'d>, stream: usize) -> Self {
-        Self { shared, stream, files: Vec::new(), known: HashMap::default() }
+        Self { shared, stream, files: Vec::new(), by_text: HashMap::default(), by_code: HashMap::default(), text: Vec::new() }
     }
 
     pub fn destination(&self) -> &'d Destination {
@@ -47,34 +51,44 @@ impl<'a, 'd> Router<'a, 'd> {
             }
             return Ok(vec![0; batch.num_rows()]);
         }
-        let keys = batch.columns()[columns.len()..].iter().zip(partition_keys);
-        let keys: Vec<_> = keys.map(|(array, key)| Formatter::new(array, &key.data_type, *zone)).collect();
-        let (mut targets, mut key) = (Vec::with_capacity(batch.num_rows()), Vec::new());
-        for row in 0..batch.num_rows() {
-            let bucket = buckets.as_ref().map_or(0, |buckets| buckets[row]);
-            key.clear();
-            for values in &keys {
-                if !values.is_null(row) {
-                    values.write_value(row, &mut key);
-                }
-                key.push(END_OF_VALUE);
+        let arrays = &batch.columns()[columns.len()..];
+        let keys = arrays.iter().zip(partition_keys).map(|(array, key)| Formatter::new(array, &key.data_type, *zone));
+        let keys: Vec<_> = keys.collect();
+        let mut targets = Vec::with_capacity(batch.num_rows());
+        if let ([array], None) = (arrays, &buckets)
+            && let Some(codes) = short_codes(array)
+        {
+            for (row, code) in codes.into_iter().enumerate() {
+                targets.push(match self.by_code.get(&code) {
+                    Some(&target) => target,
+                    None => self.find(&keys, row, 0).inspect(|&target| _ = self.by_code.insert(code, target))?,
+                });
             }
-            key.extend_from_slice(&(bucket as u32).to_ne_bytes());
-            targets.push(match self.known.get(key.as_slice()) {
-                Some(&target) => target,
-                None => self.add(&key, keys.iter().map(|values| values.text(row)), bucket)?,
-            });
+        } else {
+            for row in 0..batch.num_rows() {
+                targets.push(self.find(&keys, row, buckets.as_ref().map_or(0, |buckets| buckets[row]))?);
+            }
         }
         Ok(targets)
     }
 
-    #[cold]
-    fn add(&mut self, key: &[u8], values: impl Iterator<Item = Option<String>>, bucket: usize) -> Result<u32> {
-        let values =
-            values.map(|value| value.filter(|value| !value.is_empty()).unwrap_or_else(|| DEFAULT_PARTITION.into()));
+    fn find(&mut self, keys: &[Formatter], row: usize, bucket: usize) -> Result<u32> {
+        self.text.clear();
+        for values in keys {
+            if !values.is_null(row) {
+                values.write_value(row, &mut self.text);
+            }
+            self.text.push(END_OF_VALUE);
+        }
+        self.text.extend_from_slice(&(bucket as u32).to_ne_bytes());
+        if let Some(&target) = self.by_text.get(self.text.as_slice()) {
+            return Ok(target);
+        }
+        let value = |values: &Formatter| values.text(row).filter(|value| !value.is_empty());
+        let values = keys.iter().map(|values| value(values).unwrap_or_else(|| DEFAULT_PARTITION.into()));
         let target = self.files.len() as u32;
         self.files.push(self.shared.get(values.collect(), bucket)?);
-        self.known.insert(key.into(), target);
+        self.by_text.insert(self.text.as_slice().into(), target);
         Ok(target)
     }
 
@@ -88,5 +102,20 @@ impl<'a, 'd> Router<'a, 'd> {
                 .map(|code| hash::bucket_of(code, buckets.count))
                 .collect(),
         )
+    }
+}
+
+/// Each value as a number that no other value has, if the column makes that easy.
+fn short_codes(array: &ArrayRef) -> Option<Vec<u128>> {
+    let widened = |values: &[i32]| values.iter().map(|&value| value as u128).collect();
+    match array.data_type() {
+        _ if array.null_count() > 0 => None,
+        DataType::Int32 => Some(widened(array.as_primitive::<Int32Type>().values())),
+        DataType::Date32 => Some(widened(array.as_primitive::<Date32Type>().values())),
+        // The view of a short string holds the string itself.
+        DataType::Utf8View if array.as_string_view().total_buffer_bytes_used() == 0 => {
+            Some(array.as_string_view().views().to_vec())
+        }
+        _ => None,
     }
 }

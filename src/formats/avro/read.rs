@@ -79,7 +79,7 @@ impl AvroReader {
         if rows == 0 {
             return Ok(None);
         }
-        let evolution = Evolution { fields: Matching::Name, zone: self.default_zone };
+        let evolution = Evolution::new(Matching::Name, self.default_zone);
         let arrays = finish_all(builders, &self.decoded)?;
         let columns = itertools::izip!(&arrays, &self.decoded, &self.columns)
             .map(|(array, decoded, column)| evolution.column(Some((array, &decoded.data_type)), column, rows));

@@ -32,9 +32,15 @@ impl Matching {
 pub struct Evolution {
     pub fields: Matching,
     pub zone: Zone,
+    /// Where the format has its own rule for a pair of primitive types: the values a step nearer to the second.
+    pub own_rule: fn(&ArrayRef, &HiveType, &HiveType) -> Option<(ArrayRef, HiveType)>,
 }
 
 impl Evolution {
+    pub fn new(fields: Matching, zone: Zone) -> Self {
+        Self { fields, zone, own_rule: |_, _, _| None }
+    }
+
     /// The values of a table's column. What the file lacks is NULL, and so is a value that the new type cannot hold.
     pub fn column(self, stored: Option<(&ArrayRef, &HiveType)>, column: &Column, rows: usize) -> Result<ArrayRef> {
         match stored {
@@ -59,6 +65,13 @@ impl Evolution {
                 let keys = self.convert(map.keys(), from_key, to_key)?;
                 maps_without_null_keys(map.offsets().clone(), keys, self.convert(map.values(), from, to)?, nulls)
             }
+            // In Parquet a map is a list of pairs, and Hive takes a list's first two fields for one.
+            (HiveType::Array(entry), HiveType::Map(..)) if let HiveType::Struct(fields) = &**entry && let [key, value, ..] = &fields[..] => {
+                let list = array.as_list::<i32>();
+                let [keys, values] = [0, 1].map(|field| Arc::clone(list.values().as_struct().column(field)));
+                let map = maps_without_null_keys(list.offsets().clone(), keys, values, nulls)?;
+                self.convert(&map, &HiveType::map(key.data_type.clone(), value.data_type.clone()), to)
+            }
             (HiveType::Struct(from), HiveType::Struct(to)) => self.fields(array, from, to),
             (HiveType::Union(from), HiveType::Union(to)) if from.len() <= to.len() => {
                 self.fields(array, &HiveType::union_fields(from), &HiveType::union_fields(to))
@@ -70,6 +83,7 @@ impl Evolution {
             (HiveType::Struct(fields), _) if fields.len() == 1 => {
                 self.convert(array.as_struct().column(0), &fields[0].data_type, to)
             }
+            _ if let Some((array, from)) = (self.own_rule)(array, from, to) => self.convert(&array, &from, to),
             (HiveType::Binary, _) if to.is_string() => {
                 self.convert(&(Arc::new(lossy_text(array.as_binary_view())) as _), &HiveType::String, to)
             }

@@ -9,7 +9,9 @@ use crate::error::{Error, Result};
 pub const HEADER_BYTES: usize = 3;
 /// The header has 23 bits for a block's length.
 pub const MAX_BLOCK_BYTES: usize = (1 << 23) - 1;
-/// Close to the default level in size, at a third of the time.
+/// Starting a compressor for less costs more than it saves.
+const FEW_BYTES: usize = 200;
+/// The fastest level that fits its codes to the data.
 const ZLIB_LEVEL: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +52,7 @@ impl Compression {
         }
         let (mut bytes, mut block_starts) = (Vec::new(), vec![0]);
         for block in plain.chunks(self.block_bytes) {
-            let packed = self.compress_block(block)?;
+            let packed = if block.len() < FEW_BYTES { block.to_vec() } else { self.compress_block(block)? };
             let is_original = packed.len() >= block.len();
             let stored = if is_original { block } else { &packed };
             bytes.extend(&(stored.len() << 1 | usize::from(is_original)).to_le_bytes()[..HEADER_BYTES]);

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use super::writer::Output;
 use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
+use crate::types::print;
 use crate::types::Column;
 
 /// A file begins with these bytes, and its postscript repeats them.
@@ -37,4 +38,10 @@ impl Format for Orc {
 
 fn damaged(cause: impl Display) -> Error {
     Error::execution(format!("Damaged ORC file: {cause}"))
+}
+
+fn decimal_text(value: i128, scale: u8) -> String {
+    let mut text = Vec::new();
+    print::decimal(value, scale, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
 }

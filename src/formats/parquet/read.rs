@@ -49,7 +49,7 @@ impl ParquetReader {
         let key = &keys::PARQUET_BY_POSITION;
         let matching =
             if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
-        let evolution = Evolution { fields: matching, zone: layout.settings.zone() };
+        let evolution = Evolution::new(matching, layout.settings.zone());
         Self { schema: request.schema(), pruner: Pruner::new(&request), request, evolution }
     }
 

@@ -1,9 +1,10 @@
 //! Writes Parquet files.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow::datatypes::{Field, Schema, SchemaRef};
+use itertools::Itertools;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Type as Physical};
 use parquet::file::metadata::KeyValue;
@@ -18,11 +19,13 @@ use crate::formats::Layout;
 use crate::formats::columnar::size_property;
 use crate::formats::writer::{FileWriter, Output, Sink};
 use crate::settings::keys;
-use crate::types::Column;
+use crate::types::{Column, HiveType, hash};
 
 const DEFAULT_GROUP_BYTES: usize = 128 << 20;
 /// A row group is what one thread reads, and what a filter skips.
 const MAX_GROUP_ROWS: usize = 1 << 19;
+/// The fewest rows that show whether a column's values repeat.
+const SAMPLE_ROWS: usize = 256;
 
 pub struct ParquetOutput(Arc<Shared>);
 
@@ -32,7 +35,11 @@ struct Shared {
     /// Of the arrays that `to_stored` gives.
     stored: SchemaRef,
     properties: WriterPropertiesPtr,
-    factory: ArrowRowGroupWriterFactory,
+    /// Uses no dictionary.
+    plain: ArrowRowGroupWriterFactory,
+    /// Uses one for the columns in which the first large batch had repeats.
+    fitted: OnceLock<Result<ArrowRowGroupWriterFactory>>,
+    allows_dictionaries: bool,
     group_bytes: usize,
 }
 
@@ -45,11 +52,11 @@ impl ParquetOutput {
         };
         let stored = Arc::new(Schema::new(layout.columns.iter().map(field).collect::<Result<Vec<_>>>()?));
         let properties = Arc::new(properties(layout, &schema)?);
-        let disguised = int96::disguise(&schema)?.root_schema_ptr();
-        let template = SerializedFileWriter::new(std::io::sink(), disguised, Arc::clone(&properties))?;
         Ok(Self(Arc::new(Shared {
             columns: layout.columns.clone(),
-            factory: ArrowRowGroupWriterFactory::new(&template, Arc::clone(&stored)),
+            plain: factory(&schema, &stored, Arc::clone(&properties))?,
+            fitted: OnceLock::new(),
+            allows_dictionaries: layout.property("parquet.enable.dictionary") != Some("false"),
             group_bytes: size_property(layout, "parquet.block.size", DEFAULT_GROUP_BYTES)?,
             schema,
             stored,
@@ -58,12 +65,47 @@ impl ParquetOutput {
     }
 }
 
+impl Shared {
+    /// For a row group that starts with `batch`. Left to itself, the crate builds a dictionary for every column, and
+    /// gives it up only at a megabyte. For keys and measures, that takes most of the time and makes the file larger.
+    fn leaf_writers(&self, batch: &RecordBatch, group: usize) -> Result<Vec<ArrowColumnWriter>> {
+        let fitted = match self.fitted.get() {
+            None if !self.allows_dictionaries || batch.num_rows() < SAMPLE_ROWS => return Ok(self.plain.create_column_writers(group)?),
+            _ => self.fitted.get_or_init(|| self.fit(batch)),
+        };
+        Ok(fitted.as_ref().map_err(Error::clone)?.create_column_writers(group)?)
+    }
+
+    fn fit(&self, sample: &RecordBatch) -> Result<ArrowRowGroupWriterFactory> {
+        let columns = sample.columns().iter().zip(&self.columns);
+        let repeating: Vec<_> = columns.map(|(array, column)| has_repeats(array, &column.data_type)).collect();
+        let mut properties = self.properties.as_ref().clone().into_builder();
+        for (leaf, column) in self.schema.columns().iter().enumerate() {
+            let repeats = repeating[self.schema.get_column_root_idx(leaf)];
+            properties = properties.set_column_dictionary_enabled(column.path().clone(), repeats);
+        }
+        factory(&self.schema, &self.stored, Arc::new(properties.build()))
+    }
+}
+
+/// One repeat in twenty values of a small sample means many in a row group.
+fn has_repeats(array: &ArrayRef, data_type: &HiveType) -> bool {
+    let sample = array.slice(0, array.len().min(4 * SAMPLE_ROWS));
+    let distinct = hash::hash_rows([(&sample, data_type)], hash::Version::Murmur).into_iter().unique().count();
+    !data_type.is_primitive() || distinct * 20 <= sample.len() * 19
+}
+
+fn factory(schema: &SchemaDescriptor, stored: &SchemaRef, properties: WriterPropertiesPtr) -> Result<ArrowRowGroupWriterFactory> {
+    let template = SerializedFileWriter::new(std::io::sink(), int96::disguise(schema)?.root_schema_ptr(), properties)?;
+    Ok(ArrowRowGroupWriterFactory::new(&template, Arc::clone(stored)))
+}
+
 fn properties(layout: &Layout, schema: &SchemaDescriptor) -> Result<WriterProperties> {
     let properties = WriterProperties::builder()
         .set_created_by(concat!("hivesh version ", env!("CARGO_PKG_VERSION"), " (build 0)").to_owned())
         .set_key_value_metadata(Some(vec![KeyValue::new(WRITER_ZONE.to_owned(), "UTC".to_owned())]))
         .set_compression(compression(layout)?)
-        .set_dictionary_enabled(layout.property("parquet.enable.dictionary") != Some("false"))
+        .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true);
     let timestamps = schema.columns().iter().filter(|column| column.physical_type() == Physical::INT96);
@@ -110,7 +152,7 @@ struct ParquetWriter {
 impl FileWriter for ParquetWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         if self.leaves.is_empty() {
-            self.leaves = self.shared.factory.create_column_writers(self.file.flushed_row_groups().len())?;
+            self.leaves = self.shared.leaf_writers(batch, self.file.flushed_row_groups().len())?;
         }
         let columns = batch.columns().iter().zip(&self.shared.columns);
         let stored =

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod columns;
+mod conversion;
 mod file;
 mod runs;
 mod stream;
@@ -62,7 +63,7 @@ impl OrcReader {
         };
         Ok(Plan {
             sources: self.request.projection.iter().map(source).collect(),
-            evolution: Evolution { fields: Matching::Name, zone: layout.settings.zone() },
+            evolution: Evolution { fields: Matching::Name, zone: layout.settings.zone(), own_rule: conversion::step },
             visibility: self.deletions.visibility(&file, split, layout)?,
             file,
         })

@@ -5,6 +5,7 @@ use std::ops::Range;
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
 use arrow::compute::{cast, filter};
 use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int64Type};
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use orc_rust::proto::column_encoding::Kind as Encoding;
 use orc_rust::proto::stream::Kind;
@@ -226,24 +227,17 @@ fn text(array: &StringViewArray, groups: &Groups) -> EncodedColumn {
     EncodedColumn { dictionary_size: Some(words.len() as u32), ..column }
 }
 
-/// The distinct values in order, and each value's place among them; or nothing if too few repeat.
+/// The distinct values, and each value's place among them; or nothing if too few repeat.
 fn dictionary<'a>(values: &[&'a [u8]]) -> Option<(Vec<&'a [u8]>, Vec<i64>)> {
-    let mut seen = IndexSet::<_, foldhash::fast::RandomState>::default();
-    let mut arrivals = Vec::with_capacity(values.len());
+    let mut words = IndexSet::with_capacity_and_hasher(values.len().min(DICTIONARY_TRIAL_ROWS), RandomState::default());
+    let mut indices = Vec::with_capacity(values.len());
     for chunk in values.chunks(DICTIONARY_TRIAL_ROWS) {
-        arrivals.extend(chunk.iter().map(|&value| seen.insert_full(value).0));
-        if seen.len() * 10 > arrivals.len() * DISTINCT_IN_TEN {
+        indices.extend(chunk.iter().map(|&value| words.insert_full(value).0 as i64));
+        if words.len() * 10 > indices.len() * DISTINCT_IN_TEN {
             return None;
         }
     }
-    let mut order = Vec::from_iter(0..seen.len());
-    order.sort_unstable_by_key(|&arrival| seen[arrival]);
-    let mut ranks = vec![0; order.len()];
-    for (rank, &arrival) in order.iter().enumerate() {
-        ranks[arrival] = rank as i64;
-    }
-    let words = order.into_iter().map(|arrival| seen[arrival]).collect();
-    (!values.is_empty()).then(|| (words, arrivals.into_iter().map(|arrival| ranks[arrival]).collect()))
+    (!values.is_empty()).then(|| (words.into_iter().collect(), indices))
 }
 
 fn byte_strings(kind: Kind, values: &[&[u8]], groups: &Groups) -> Vec<Stream> {

@@ -2,7 +2,7 @@
 
 use orc_rust::proto;
 
-use crate::types::print;
+use crate::formats::orc::decimal_text;
 
 /// Longer strings are left out of the statistics, as in Java's writer.
 const MAX_BOUND_BYTES: usize = 1024;
@@ -83,7 +83,7 @@ impl Statistics {
                 all.double_statistics = Some(proto::DoubleStatistics { minimum, maximum, sum: Some(sum) });
             }
             Values::Decimal(bounds, scale) => {
-                let (minimum, maximum) = bounds.map(|(min, max)| (decimal(min, scale), decimal(max, scale))).unzip();
+                let (minimum, maximum) = bounds.map(|(min, max)| (decimal_text(min, scale), decimal_text(max, scale))).unzip();
                 all.decimal_statistics = Some(proto::DecimalStatistics { minimum, maximum, sum: None });
             }
             Values::Text(Some((min, max)), _) if min.len().max(max.len()) > MAX_BOUND_BYTES => {}
@@ -106,10 +106,4 @@ impl Statistics {
         }
         all
     }
-}
-
-fn decimal(value: i128, scale: u8) -> String {
-    let mut text = Vec::new();
-    print::decimal(value, scale, &mut text);
-    String::from_utf8_lossy(&text).into_owned()
 }

@@ -1,10 +1,10 @@
 //! The rows of LazySimpleSerDe and MultiDelimitSerDe: values between separators, one separator for each depth.
 
-use arrow::array::{Array, AsArray, BinaryViewArray, RecordBatch};
-use arrow::buffer::NullBuffer;
+use arrow::array::{Array, AsArray, BinaryViewArray, MAX_INLINE_VIEW_LEN, RecordBatch, StringViewArray};
+use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::Int8Type;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use memchr::memmem;
+use memchr::{memchr3, memmem};
 
 use super::serializer::{Framing, WriteRow, broken_row};
 use crate::error::{Error, Result};
@@ -35,7 +35,7 @@ struct Cells<'a> {
 }
 
 enum Shape<'a> {
-    /// No value of the type can hold a separator.
+    /// No value holds a separator.
     Plain(Formatter<'a>),
     Checked(Formatter<'a>, Guard),
     Base64(&'a BinaryViewArray, Guard),
@@ -194,6 +194,7 @@ impl Delimited {
         let formatter = Formatter::new(array, data_type, self.zone);
         match data_type {
             HiveType::Binary if self.long_separator.is_none() => Shape::Base64(array.as_binary_view(), guard()),
+            HiveType::String | HiveType::Varchar(_) if is_free_of(array.as_string_view(), &special) => Shape::Plain(formatter),
             HiveType::Binary | HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => {
                 Shape::Checked(formatter, guard())
             }
@@ -205,8 +206,24 @@ impl Delimited {
     }
 }
 
+/// Searches a whole column at once, which is several times faster than searching each value. It may wrongly say no.
+fn is_free_of(strings: &StringViewArray, special: &[u8]) -> bool {
+    /// Buffers that are much larger than this hold mostly other batches' strings.
+    const USUAL_BYTES_PER_ROW: usize = 256;
+    let buffers = strings.data_buffers();
+    if buffers.iter().map(|buffer| buffer.len()).sum::<usize>() > strings.len() * USUAL_BYTES_PER_ROW {
+        return false;
+    }
+    let text_of = |&view: &u128| if view as u32 <= MAX_INLINE_VIEW_LEN { view >> u32::BITS } else { 0 };
+    let short = Buffer::from_vec(strings.views().iter().map(text_of).collect());
+    special.chunks(3).all(|few| {
+        let holds = |bytes: &Buffer| memchr3(few[0], few[few.len() / 2], few[few.len() - 1], bytes).is_some();
+        !buffers.iter().chain([&short]).any(holds)
+    })
+}
+
 impl Cells<'_> {
-    #[inline]
+    #[inline(always)]
     fn write(&self, row: usize, null: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Breakage>> {
         let start = out.len();
         match &self.shape {

@@ -1,0 +1,62 @@
+//! Stripes and row groups that no wanted row is in are not read.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Int32Array, RecordBatch};
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::expressions::{binary, col, is_null, lit};
+use hivesh::formats::registry::{ORC, PARQUET};
+use hivesh::formats::{Filter, Layout, ReadRequest};
+use hivesh::monitor::Monitor;
+use hivesh::settings::Settings;
+use hivesh::types::{Column, HiveType, Zone, arrow_schema, cast};
+
+use crate::support::Sandbox;
+use crate::support::files::{read, write};
+
+fn numbers(values: impl IntoIterator<Item = Option<i32>>, data_type: &HiveType) -> ArrayRef {
+    cast(&(Arc::new(Int32Array::from_iter(values)) as ArrayRef), &HiveType::Int, data_type, Zone::UTC).unwrap()
+}
+
+/// Three blocks of ten rows: 10 to 19, 20 to 29, and 30 to 38 with a NULL. Readers return whole blocks.
+#[test]
+fn blocks_outside_the_filter_are_skipped() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("file");
+    for format in [ORC, PARQUET] {
+        for data_type in [HiveType::SmallInt, HiveType::BigInt, HiveType::Decimal(9, 2), HiveType::String] {
+            let layout = Layout::new(format, vec![Column::new("n", data_type.clone())], &Settings::default());
+            let schema = arrow_schema(&layout.columns);
+            let five = |first: i32| numbers((first..first + 5).map(|n| (n < 39).then_some(n)), &data_type);
+            let batches = (10..40).step_by(5).map(|first| RecordBatch::try_new(schema.clone(), vec![five(first)]).unwrap());
+            write(&layout, &batches.collect::<Vec<_>>(), &path).unwrap();
+            let rows_read = |predicate| {
+                let filter = Some(Filter { predicate, kept_columns: 1 });
+                let request = ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) };
+                read(request, &path, 1).unwrap().iter().map(RecordBatch::num_rows).sum::<usize>()
+            };
+            let column = col("n", &schema).unwrap();
+            let compared = |(operator, value)| {
+                let value = lit(ScalarValue::try_from_array(&numbers([Some(value)], &data_type), 0).unwrap());
+                rows_read(binary(column.clone(), operator, value, &schema).unwrap())
+            };
+            let conditions = [(Operator::Eq, 29), (Operator::GtEq, 29), (Operator::Gt, 29), (Operator::Lt, 10), (Operator::LtEq, 10)];
+            assert_eq!(conditions.map(compared), [10, 20, 10, 0, 10], "{data_type} in {}", format.names[0]);
+            assert_eq!(rows_read(is_null(column).unwrap()), 10, "{data_type} in {}", format.names[0]);
+        }
+    }
+}
+
+/// Bounds leave NaN out, and it is greater than any number.
+#[test]
+fn nan_is_not_skipped() {
+    for format in ["orc", "parquet"] {
+        let script = format!(
+            "create table t (x double) stored as {format}; insert into t values (1), ('NaN'), (2);
+            create table plain as select * from t; select count(*) from t where x > 5; select count(*) from plain where x > 5;"
+        );
+        let counts = Sandbox::new().ok(&script);
+        assert_eq!(counts.lines().next(), counts.lines().nth(1), "{format}");
+    }
+}
