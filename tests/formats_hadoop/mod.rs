@@ -14,7 +14,7 @@ use rand::{Rng, SeedableRng};
 
 use crate::support::random::{Domain, Generator};
 use crate::support::{Sandbox, project_path};
-use crate::write::files::{lines, read_all, write};
+use crate::support::files::{lines, read_all, write};
 
 const FORMS: [(StoredAs, Serde); 4] = [
     (SEQUENCEFILE, Serde::LazySimple),

@@ -1,5 +1,4 @@
 //! Writing: every format, and the files that an insert leaves.
 
-pub mod files;
 mod formats;
 mod inserts;
