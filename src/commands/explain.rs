@@ -61,12 +61,10 @@ fn jobs(context: &Context, statement: &Statement) -> Result<Vec<Job>> {
     };
     match statement {
         Statement::Query(query) => Ok(vec![Job { query: planner.query(query)?, sink: Sink::Client }]),
-        Statement::Insert(insert) => insert
-            .branches
-            .iter()
-            .filter_map(|branch| insert::resolve(context, branch, unused).transpose())
-            .map_ok(Job::from)
-            .collect(),
+        Statement::Insert(insert) => Ok(insert::resolve(context, &context.planner(), &insert.branches, unused)?
+            .into_iter()
+            .map(Job::from)
+            .collect()),
         Statement::Update(update) => modification(context, &Change::update(update)),
         Statement::Delete(delete) => modification(context, &Change::delete(delete)),
         Statement::Merge(merge) => modification(context, &Change::merge(merge)),

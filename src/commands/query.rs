@@ -35,6 +35,7 @@ impl Context {
             java_functions: &self.java_functions,
             added_files: &self.added_files,
             monitor: &self.monitor,
+            stand_ins: Vec::new(),
         }
     }
 

@@ -24,6 +24,8 @@ pub struct Planner<'a> {
     /// From `ADD FILE`.
     pub added_files: &'a [PathBuf],
     pub monitor: &'a Monitor,
+    /// Tables that only this statement knows.
+    pub stand_ins: Vec<Table>,
 }
 
 impl Planner<'_> {
@@ -88,6 +90,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn table_in(&self, current_database: &str, name: &ast::TableName) -> Result<Table> {
+        if let Some(table) = self.stand_ins.iter().find(|table| table.name == name.name.name) {
+            return Ok(table.clone());
+        }
         let (metastore, database) = (self.warehouse.metastore()?, name.database_or(current_database));
         if let Some(table) = metastore.table(database, &name.name.name)? {
             return Ok(table);

@@ -29,7 +29,8 @@ fn blocks_outside_the_filter_are_skipped() {
             let layout = Layout::new(format, vec![Column::new("n", data_type.clone())], &Settings::default());
             let schema = arrow_schema(&layout.columns);
             let five = |first: i32| numbers((first..first + 5).map(|n| (n < 39).then_some(n)), &data_type);
-            let batches = (10..40).step_by(5).map(|first| RecordBatch::try_new(schema.clone(), vec![five(first)]).unwrap());
+            let batches =
+                (10..40).step_by(5).map(|first| RecordBatch::try_new(schema.clone(), vec![five(first)]).unwrap());
             write(&layout, &batches.collect::<Vec<_>>(), &path).unwrap();
             let rows_read = |predicate| {
                 let filter = Some(Filter { predicate, kept_columns: 1 });
@@ -41,7 +42,13 @@ fn blocks_outside_the_filter_are_skipped() {
                 let value = lit(ScalarValue::try_from_array(&numbers([Some(value)], &data_type), 0).unwrap());
                 rows_read(binary(column.clone(), operator, value, &schema).unwrap())
             };
-            let conditions = [(Operator::Eq, 29), (Operator::GtEq, 29), (Operator::Gt, 29), (Operator::Lt, 10), (Operator::LtEq, 10)];
+            let conditions = [
+                (Operator::Eq, 29),
+                (Operator::GtEq, 29),
+                (Operator::Gt, 29),
+                (Operator::Lt, 10),
+                (Operator::LtEq, 10),
+            ];
             assert_eq!(conditions.map(compared), [10, 20, 10, 0, 10], "{data_type} in {}", format.names[0]);
             assert_eq!(rows_read(is_null(column).unwrap()), 10, "{data_type} in {}", format.names[0]);
         }

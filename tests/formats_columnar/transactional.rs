@@ -90,7 +90,10 @@ fn every_change_leaves_plain_files_with_the_right_rows() {
         ("update t set word = 'n' where word = 'c';", "a n"),
         ("delete from t where word = 'a';", "c"),
         ("alter table t compact 'major';", "a c"),
-        ("create table u stored as orc as select 'n' as word; load data inpath '/user/hive/warehouse/u' into table t;", "a c n"),
+        (
+            "create table u stored as orc as select 'n' as word; load data inpath '/user/hive/warehouse/u' into table t;",
+            "a c n",
+        ),
     ];
     for (change, expected) in changes {
         let table = Table::new();

@@ -12,9 +12,9 @@ use hivesh::types::HiveType;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
+use crate::support::files::{lines, read_all, write};
 use crate::support::random::{Domain, Generator};
 use crate::support::{Sandbox, project_path};
-use crate::support::files::{lines, read_all, write};
 
 const FORMS: [(StoredAs, Serde); 4] = [
     (SEQUENCEFILE, Serde::LazySimple),

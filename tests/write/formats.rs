@@ -10,8 +10,8 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::support::files::{lines, read_all, write};
 use crate::support::Sandbox;
+use crate::support::files::{lines, read_all, write};
 use crate::support::random::{Domain, Generator};
 
 const TABLES: u64 = 60;

@@ -12,12 +12,16 @@ fn with_numbers(count: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     let lines: String = (0..count).map(|n| format!("{n}\u{1}{:-<200}\n", "")).collect();
     let path = sandbox.write("numbers", lines);
-    sandbox.ok(&format!("create table numbers (n int, filler string); load data local inpath '{}' into table numbers;", path.display()));
+    sandbox.ok(&format!(
+        "create table numbers (n int, filler string); load data local inpath '{}' into table numbers;",
+        path.display()
+    ));
     sandbox
 }
 
 fn names(folder: &Path) -> Vec<String> {
-    let mut names: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
 }
@@ -91,7 +95,10 @@ fn a_refused_value_names_its_column_and_the_fix() {
         "create table t (id int, tags array<string>) row format delimited collection items terminated by '|';
         insert into t select 1, array('fine', 'a|b');",
     );
-    assert!(refusal.contains(r#"A value of column tags holds the separator '|', which would break its row: "a|b""#), "{refusal}");
+    assert!(
+        refusal.contains(r#"A value of column tags holds the separator '|', which would break its row: "a|b""#),
+        "{refusal}"
+    );
     assert!(refusal.contains(r"ESCAPED BY '\\'"), "{refusal}");
 }
 
@@ -100,12 +107,33 @@ fn an_overwrite_says_what_it_replaces() {
     let sandbox = Sandbox::new();
     sandbox.ok("create table t (a int) partitioned by (p string); insert into t values (1, 'x'), (2, 'y');");
     let said = sandbox.with_args(&["-e", "insert overwrite table t values (3, 'y'), (4, 'z')"]).stderr;
-    assert!(said.starts_with("Loading data to table default.t partition (p=null)\nReplacing 1 partition(s): p=y\n"), "{said}");
+    assert!(
+        said.starts_with("Loading data to table default.t partition (p=null)\nReplacing 1 partition(s): p=y\n"),
+        "{said}"
+    );
 }
 
 #[test]
 fn inserts_keep_count_of_rows() {
-    let described = Sandbox::new().ok("create table t (a int); insert into t values (1), (22); insert into t values (333); describe formatted t;");
-    let figure = |name| described.lines().find(|line| line.contains(name)).and_then(|line| line.split_whitespace().last());
+    let described = Sandbox::new().ok(
+        "create table t (a int); insert into t values (1), (22); insert into t values (333); describe formatted t;",
+    );
+    let figure =
+        |name| described.lines().find(|line| line.contains(name)).and_then(|line| line.split_whitespace().last());
     assert_eq!(["numFiles", "numRows", "rawDataSize", "totalSize"].map(figure), ["2", "3", "6", "9"].map(Some));
+}
+
+#[test]
+fn the_branches_of_a_multi_insert_see_the_same_random_numbers() {
+    let sandbox = with_numbers(500);
+    sandbox.ok("create table low (n int); create table high (n int);");
+    for source in
+        ["from (select n, rand() as r from numbers) s", "with s as (select n, rand() as r from numbers) from s"]
+    {
+        let totals = sandbox.ok(&format!(
+            "{source} insert overwrite table low select s.n where r < 0.5 insert overwrite table high select n where r >= 0.5;
+            select count(*), count(distinct n) from (select n from low union all select n from high) u;"
+        ));
+        assert_eq!(totals, "500\t500\n", "{source}");
+    }
 }

@@ -24,11 +24,10 @@ impl Export {
         context: &Context,
         folder: Location,
         clauses: &ast::StorageClauses,
-        query: &ast::Query,
+        query: Query,
         claims: &mut Claims,
     ) -> Result<Self> {
         let planner = context.planner();
-        let query = planner.query(query)?;
         let mut outputs = Vec::new();
         // Hive gives the columns these names, and writes a bare NULL as a string.
         for (position, value) in query.values().into_iter().enumerate() {

@@ -42,7 +42,7 @@ impl Insertion {
 
     /// `names` is the statement's column list, which may be empty.
     pub(super) fn of_statement(
-        context: &Context,
+        planner: &Planner,
         target: Target,
         names: &[ast::Ident],
         query: &ast::Query,
@@ -51,9 +51,8 @@ impl Insertion {
         let filled = if names.is_empty() { (0..columns.len()).collect() } else { positions(&target, names)? };
         let listed = filled.iter().map(|&position| columns[position]).collect_vec();
         let types = listed.iter().map(|column| column.data_type.clone()).collect_vec();
-        let planner = context.planner();
         let query = planner.query_for(&*with_defaults(query, &target.table, &listed)?, &types)?;
-        Self::filling(&planner, target, &filled, query)
+        Self::filling(planner, target, &filled, query)
     }
 
     /// `filled` has, for each column of the query, its position in the target.
@@ -76,6 +75,8 @@ impl Insertion {
                     format!("Cannot convert column {position} from {} to {}.", value.data_type, column.data_type);
                 return Err(mismatch(&target, &types));
             }
+            let value =
+                if position < target.table.storage.columns.len() { value } else { as_key(planner, value, column)? };
             outputs.push((column.name.clone(), operators::cast(value, &column.data_type, &planner.environment)?));
         }
         let rules = add_rules(planner, &target.table, &mut outputs)?;
@@ -99,6 +100,14 @@ impl Insertion {
         let streams = loader.start(query)?.into_iter().map(|stream| stream.map(checked)).collect();
         loader.load(&target, streams)
     }
+}
+
+/// A partition's name spells a boolean as the screen does, where a cast would give capitals.
+fn as_key(planner: &Planner, value: Typed, key: &Column) -> Result<Typed> {
+    if value.data_type != HiveType::Boolean || !key.data_type.is_string() {
+        return Ok(value);
+    }
+    planner.bind_over(&syntax::parse_expression("lower(cast(flag as string))")?, &[("flag".to_owned(), value)])
 }
 
 fn mismatch(target: &Target, reason: &str) -> Error {

@@ -29,7 +29,14 @@ pub struct Router<'a, 'd> {
 
 impl<'a, 'd> Router<'a, 'd> {
     pub fn new(shared: &'a Files<'d>, stream: usize) -> Self {
-        Self { shared, stream, files: Vec::new(), by_text: HashMap::default(), by_code: HashMap::default(), text: Vec::new() }
+        Self {
+            shared,
+            stream,
+            files: Vec::new(),
+            by_text: HashMap::default(),
+            by_code: HashMap::default(),
+            text: Vec::new(),
+        }
     }
 
     pub fn destination(&self) -> &'d Destination {

@@ -66,7 +66,10 @@ impl Evolution {
                 maps_without_null_keys(map.offsets().clone(), keys, self.convert(map.values(), from, to)?, nulls)
             }
             // In Parquet a map is a list of pairs, and Hive takes a list's first two fields for one.
-            (HiveType::Array(entry), HiveType::Map(..)) if let HiveType::Struct(fields) = &**entry && let [key, value, ..] = &fields[..] => {
+            (HiveType::Array(entry), HiveType::Map(..))
+                if let HiveType::Struct(fields) = &**entry
+                    && let [key, value, ..] = &fields[..] =>
+            {
                 let list = array.as_list::<i32>();
                 let [keys, values] = [0, 1].map(|field| Arc::clone(list.values().as_struct().column(field)));
                 let map = maps_without_null_keys(list.offsets().clone(), keys, values, nulls)?;

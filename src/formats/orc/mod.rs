@@ -14,8 +14,8 @@ use std::sync::Arc;
 use super::writer::Output;
 use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
-use crate::types::print;
 use crate::types::Column;
+use crate::types::print;
 
 /// A file begins with these bytes, and its postscript repeats them.
 const MAGIC: &str = "ORC";

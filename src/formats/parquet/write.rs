@@ -7,8 +7,9 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use itertools::Itertools;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Type as Physical};
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{ColumnChunkMetaData, KeyValue};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::SchemaDescriptor;
 
@@ -70,7 +71,9 @@ impl Shared {
     /// gives it up only at a megabyte. For keys and measures, that takes most of the time and makes the file larger.
     fn leaf_writers(&self, batch: &RecordBatch, group: usize) -> Result<Vec<ArrowColumnWriter>> {
         let fitted = match self.fitted.get() {
-            None if !self.allows_dictionaries || batch.num_rows() < SAMPLE_ROWS => return Ok(self.plain.create_column_writers(group)?),
+            None if !self.allows_dictionaries || batch.num_rows() < SAMPLE_ROWS => {
+                return Ok(self.plain.create_column_writers(group)?);
+            }
             _ => self.fitted.get_or_init(|| self.fit(batch)),
         };
         Ok(fitted.as_ref().map_err(Error::clone)?.create_column_writers(group)?)
@@ -95,7 +98,11 @@ fn has_repeats(array: &ArrayRef, data_type: &HiveType) -> bool {
     !data_type.is_primitive() || distinct * 20 <= sample.len() * 19
 }
 
-fn factory(schema: &SchemaDescriptor, stored: &SchemaRef, properties: WriterPropertiesPtr) -> Result<ArrowRowGroupWriterFactory> {
+fn factory(
+    schema: &SchemaDescriptor,
+    stored: &SchemaRef,
+    properties: WriterPropertiesPtr,
+) -> Result<ArrowRowGroupWriterFactory> {
     let template = SerializedFileWriter::new(std::io::sink(), int96::disguise(schema)?.root_schema_ptr(), properties)?;
     Ok(ArrowRowGroupWriterFactory::new(&template, Arc::clone(stored)))
 }
@@ -182,8 +189,11 @@ impl FileWriter for ParquetWriter {
         let mut group = self.file.next_row_group()?;
         for (writer, column) in std::mem::take(&mut self.leaves).into_iter().zip(self.shared.schema.columns()) {
             let mut chunk = writer.close()?;
-            if column.physical_type() == Physical::INT96 {
-                chunk.close_mut().metadata = int96::reveal(&chunk.close().metadata, Arc::clone(column))?;
+            let metadata = &mut chunk.close_mut().metadata;
+            match column.physical_type() {
+                Physical::INT96 => *metadata = int96::reveal(metadata, Arc::clone(column))?,
+                Physical::FIXED_LEN_BYTE_ARRAY => *metadata = with_current_statistics(metadata.clone())?,
+                _ => {}
             }
             chunk.append_to_row_group(&mut group)?;
         }
@@ -196,4 +206,17 @@ impl FileWriter for ParquetWriter {
         self.file.close()?;
         Ok(())
     }
+}
+
+/// The crate puts a decimal's bounds only in the deprecated fields, which readers do not trust.
+fn with_current_statistics(chunk: ColumnChunkMetaData) -> Result<ColumnChunkMetaData> {
+    let Some(Statistics::FixedLenByteArray(old)) = chunk.statistics() else { return Ok(chunk) };
+    let current = Statistics::fixed_len_byte_array(
+        old.min_opt().cloned(),
+        old.max_opt().cloned(),
+        None,
+        old.null_count_opt(),
+        false,
+    );
+    Ok(chunk.into_builder().set_statistics(current).build()?)
 }

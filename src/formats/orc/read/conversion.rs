@@ -14,16 +14,28 @@ use crate::types::{HiveType, decimal};
 pub fn step(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Option<(ArrayRef, HiveType)> {
     let text = |values: StringViewArray| (Arc::new(values) as ArrayRef, HiveType::String);
     Some(match *from {
-        HiveType::Binary if to.is_string() => text(array.as_binary_view().iter().map(|bytes| bytes.map(spaced_hex)).collect()),
+        HiveType::Binary if to.is_string() => {
+            text(array.as_binary_view().iter().map(|bytes| bytes.map(spaced_hex)).collect())
+        }
         HiveType::Decimal(_, scale) if to.is_string() => {
             let values = array.as_primitive::<Decimal128Type>().iter();
-            text(values.map(|value| value.map(|value| decimal::normalize(value, scale)).map(|(value, scale)| decimal_text(value, scale))).collect())
+            text(
+                values
+                    .map(|value| {
+                        value
+                            .map(|value| decimal::normalize(value, scale))
+                            .map(|(value, scale)| decimal_text(value, scale))
+                    })
+                    .collect(),
+            )
         }
         _ if from.is_string() && (to.is_integer() || *to == HiveType::Boolean) => {
             let numbers: Int64Array = array.as_string_view().iter().map(|text| text?.parse().ok()).collect();
             (Arc::new(numbers), HiveType::BigInt)
         }
-        HiveType::Float | HiveType::Double if *to == HiveType::Boolean => (cast(array, &DataType::Int64).ok()?, HiveType::BigInt),
+        HiveType::Float | HiveType::Double if *to == HiveType::Boolean => {
+            (cast(array, &DataType::Int64).ok()?, HiveType::BigInt)
+        }
         _ => return None,
     })
 }

@@ -83,7 +83,8 @@ impl Statistics {
                 all.double_statistics = Some(proto::DoubleStatistics { minimum, maximum, sum: Some(sum) });
             }
             Values::Decimal(bounds, scale) => {
-                let (minimum, maximum) = bounds.map(|(min, max)| (decimal_text(min, scale), decimal_text(max, scale))).unzip();
+                let (minimum, maximum) =
+                    bounds.map(|(min, max)| (decimal_text(min, scale), decimal_text(max, scale))).unzip();
                 all.decimal_statistics = Some(proto::DecimalStatistics { minimum, maximum, sum: None });
             }
             Values::Text(Some((min, max)), _) if min.len().max(max.len()) > MAX_BOUND_BYTES => {}

@@ -194,7 +194,9 @@ impl Delimited {
         let formatter = Formatter::new(array, data_type, self.zone);
         match data_type {
             HiveType::Binary if self.long_separator.is_none() => Shape::Base64(array.as_binary_view(), guard()),
-            HiveType::String | HiveType::Varchar(_) if is_free_of(array.as_string_view(), &special) => Shape::Plain(formatter),
+            HiveType::String | HiveType::Varchar(_) if is_free_of(array.as_string_view(), &special) => {
+                Shape::Plain(formatter)
+            }
             HiveType::Binary | HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => {
                 Shape::Checked(formatter, guard())
             }
