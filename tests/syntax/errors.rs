@@ -35,6 +35,16 @@ fn hints_give_the_fix() {
         ("select 'a", "Close it with '"),
         ("select ${day}", "The variable day is not defined. Define it with: set hivevar:day=VALUE;"),
         ("select * from (select 1)", "Expected an alias."),
+        (
+            "create table t (a whole)",
+            "Expected a type, such as STRING, INT, BIGINT, DOUBLE, DECIMAL(10,2), DATE or TIMESTAMP.",
+        ),
+        ("select top 3 a from t", "Write LIMIT n at the end of the query."),
+        ("select a::int from t", "Write CAST(value AS type)."),
+        ("create table t (a TEXT)", "The type for text is STRING."),
+        ("alter table t modify a int", "Write CHANGE old_name new_name type."),
+        ("select a from t group by a where a > 1", "The order is FROM, WHERE, GROUP BY, HAVING, ORDER BY, LIMIT."),
+        ("use d\nselect 1", "End the statement before it with ;"),
         ("insert t values (1)", "Expected INTO or OVERWRITE."),
     ] {
         assert_eq!(parse(text).unwrap_err().fix(), Some(hint), "{text}");

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::combinators::{ALIAS, END, NAME};
 use super::expr::EXPRESSION;
+use super::habits::habit_hint;
 use super::input::Source;
 use crate::error::{Error, Span, nearest};
 use crate::syntax::lexer::{Token, TokenKind};
@@ -98,7 +99,8 @@ pub fn mismatch(source: &Source<'_>) -> Error {
         _ => format!("cannot recognize input near {}", (0..3).map(|i| format!("'{}'", shown(rest.get(i)))).join(" ")),
     };
     let error = Error::parse(message).at(source.start().skip(furthest.position).span());
-    match likely_fix(before.last(), rest.first(), &expected).or_else(|| expectation(&expected)) {
+    let habit = habit_hint(&source.tokens, furthest.position, expected.contains(&END)).map(str::to_owned);
+    match habit.or_else(|| likely_fix(before.last(), rest.first(), &expected)).or_else(|| expectation(&expected)) {
         Some(hint) => error.hint(hint),
         None => error,
     }
@@ -134,6 +136,11 @@ fn misspelling(token: Option<&Token<'_>>, keywords: impl Iterator<Item = String>
 }
 
 fn expectation(expected: &[&str]) -> Option<String> {
+    if expected.contains(&"bigint") {
+        return Some(
+            "Expected a type, such as STRING, INT, BIGINT, DOUBLE, DECIMAL(10,2), DATE or TIMESTAMP.".to_owned(),
+        );
+    }
     let (last, others) = expected.split_last().filter(|_| expected.len() <= MOST_EXPECTED)?;
     let others = others.iter().map(|word| described(word)).join(", ");
     let or = if others.is_empty() { "" } else { " or " };

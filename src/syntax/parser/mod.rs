@@ -5,6 +5,7 @@ mod combinators;
 mod create;
 mod diagnosis;
 mod expr;
+mod habits;
 mod input;
 mod inspect;
 mod literal;
