@@ -16,8 +16,7 @@ pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
     } else {
         query.columns().into_iter().map(|column| column.name).collect()
     };
-    let is_fetched = context.settings.get(&keys::FETCH_CONVERSION) != "none" || query.tables().next().is_none();
-    let values = if is_fetched { query.printed_values() } else { query.values() };
+    let values = query.printed_values(&context.settings);
     let query = query.select(names.into_iter().zip(values).collect());
     let columns = query.columns();
     if context.check_only {

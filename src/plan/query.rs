@@ -16,7 +16,7 @@ use crate::exec::scan::TableScan;
 use crate::exec::{Batches, Engine};
 use crate::functions::operators::as_printed;
 use crate::functions::{SortKey, Typed};
-use crate::settings::keys;
+use crate::settings::{Settings, keys};
 use crate::types::Column;
 use crate::warehouse::{Claims, Partition, Table};
 
@@ -85,13 +85,19 @@ impl Query {
         self.outputs.iter().map(|output| output.value.clone()).collect()
     }
 
-    /// [`Self::values`], in the types that Hive's fetch task prints them as.
-    pub fn printed_values(&self) -> Vec<Typed> {
-        let last = self.root.descendants().find(|node| !matches!(node.operator, Operator::Limit { .. }));
-        let definitions = match last.map(|node| &node.operator) {
-            Some(Operator::Compute(definitions)) => definitions.as_slice(),
-            _ => &[],
-        };
+    /// [`Self::values`], in the types that Hive prints them as. They differ only in a query so simple that it runs as
+    /// a fetch; the rows of any other pass through a file of the declared types.
+    pub fn printed_values(&self, settings: &Settings) -> Vec<Typed> {
+        let mut definitions = Vec::new();
+        for node in self.root.descendants() {
+            match &node.operator {
+                _ if settings.get(&keys::FETCH_CONVERSION) != "more" => return self.values(),
+                Operator::Compute(computed) => definitions.extend(computed),
+                Operator::Scan(_) | Operator::Values { .. } | Operator::Filter(_) => {}
+                Operator::Generate { .. } | Operator::Limit { .. } => {}
+                _ => return self.values(),
+            }
+        }
         let printed = |Output { value, .. }: &Output| {
             let definition = definitions.iter().find(|(id, _)| id.expr() == value.expr);
             as_printed(value.clone(), definition.map_or(&value.expr, |(_, expr)| expr))

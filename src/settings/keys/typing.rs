@@ -8,7 +8,7 @@ keys! {
     FROZEN_CLOCK: String = "hive.test.currenttimestamp", "";
     /// Take an integer that is cast to a timestamp as seconds, instead of milliseconds.
     INTEGER_TIMESTAMPS_IN_SECONDS: bool = "hive.int.timestamp.conversion.in.seconds", "false";
-    /// With `none`, a query that reads a table prints decimal constants with all their places, as Hive's tasks do.
+    /// Only with `more` does a simple query print a decimal constant without trailing zeros, as Hive's fetch task does.
     FETCH_CONVERSION: String = "hive.fetch.task.conversion", "more", of ["none", "minimal", "more"];
     /// Refuse to compare a `bigint` with a string, which goes through a double and is inexact above 2⁵³.
     STRICT_TYPE_SAFETY: bool = "hive.strict.checks.type.safety", "false";
