@@ -1,0 +1,5 @@
+//! Queries: random ones against SQLite, large ones, and ones that outgrow memory.
+
+mod random_queries;
+mod size;
+mod versus_sqlite;

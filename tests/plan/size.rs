@@ -1,0 +1,89 @@
+//! Statements that are very wide or long, and data that is several times the memory limit.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use crate::support::Sandbox;
+
+fn run_file(sandbox: &Sandbox, script: &str) -> String {
+    let path = sandbox.write("script.hql", script);
+    let outcome = sandbox.with_args(&["-S", "-f", path.to_str().unwrap()]);
+    assert_eq!(outcome.status, 0, "{}", outcome.stderr);
+    outcome.stdout
+}
+
+#[test]
+fn ten_thousand_terms() {
+    let terms = (0..10_000).map(|term| format!("(n = {} and m >= 0)", term * 3)).join(" or ");
+    let rows = "select pos n, pos m from (select posexplode(split(space(9), ' '))) p";
+    let script = format!("select a.n from ({rows}) a join (select 1 one) b where {terms};");
+    assert_eq!(run_file(&Sandbox::new(), &script), "0\n3\n6\n9\n");
+}
+
+#[test]
+fn a_hundred_thousand_rows_of_values() {
+    let rows = (0..100_000).map(|row| format!("({row}, 'v{row}')")).join(", ");
+    let script = format!("create table t (n int, s string); insert into t values {rows}; select sum(n), max(s) from t;");
+    assert_eq!(run_file(&Sandbox::new(), &script), "4999950000\tv99999\n");
+}
+
+#[test]
+fn five_thousand_columns() {
+    let columns = 0..5000;
+    let script = format!(
+        "create table t as select {}; select {} from (select * from t where c1 = 1) x order by 1;",
+        columns.clone().map(|column| format!("{column} c{column}")).join(", "),
+        columns.clone().map(|column| format!("c{column} + 1")).join(", "),
+    );
+    assert_eq!(run_file(&Sandbox::new(), &script), columns.map(|column| column + 1).join("\t") + "\n");
+}
+
+#[test]
+fn two_thousand_branches_of_a_union() {
+    let branches = (0..2000).map(|branch| format!("select {branch} n")).join(" union all ");
+    assert_eq!(run_file(&Sandbox::new(), &format!("select sum(n) from ({branches}) u;")), "1999000\n");
+}
+
+const ROWS: u64 = 400_000;
+
+/// Runs `query` within 16 MB on `big`, 64 MB of text in which `id` and `name` are unique and out of order.
+fn within_limit(query: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table big (id bigint, name string)");
+    let mut text = String::new();
+    for id in (0..ROWS).map(|row| row * 7919 % ROWS) {
+        writeln!(text, "{id}\x01{id:0160}").unwrap();
+    }
+    std::fs::write(sandbox.table_dir("big").join("0"), text).unwrap();
+    sandbox.ok(&format!("set hivesh.threads=2; set hivesh.memory.limit=16MB; {query}"))
+}
+
+#[test]
+fn a_sort_spills() {
+    let query = format!("select id from big order by name desc limit {}, 2", ROWS - 2);
+    assert_eq!(within_limit(&query), "1\n0\n");
+}
+
+#[test]
+fn a_grouping_spills() {
+    let query = "select count(*), max(n) from (select name, count(*) n from big group by name) g";
+    assert_eq!(within_limit(query), format!("{ROWS}\t1\n"));
+}
+
+#[test]
+fn a_distinct_count_spills() {
+    assert_eq!(within_limit("select count(distinct name), max(id) from big"), format!("{ROWS}\t{}\n", ROWS - 1));
+}
+
+#[test]
+fn a_join_spills() {
+    let query = "select count(*), count(b.id) from big a left join big b on a.name = b.name and a.id + b.id < 20";
+    assert_eq!(within_limit(query), format!("{ROWS}\t10\n"));
+}
+
+#[test]
+fn a_window_spills() {
+    let numbered = "select id, row_number() over (partition by id div 4 order by name) n from big";
+    assert_eq!(within_limit(&format!("select count(*) from ({numbered}) w where n = id % 4 + 1")), format!("{ROWS}\n"));
+}
