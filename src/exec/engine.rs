@@ -94,10 +94,6 @@ impl Drop for Workers {
 }
 
 fn task_context(limits: &Limits) -> Result<Arc<TaskContext>> {
-    let mut config = SessionConfig::new();
-    let execution = &mut config.options_mut().execution;
-    execution.sort_spill_reservation_bytes =
-        execution.sort_spill_reservation_bytes.min(limits.memory / 16 / limits.threads);
     // A named folder is prepared at once, but the system's only at the first spill.
     let mode = if limits.spill_folder == std::env::temp_dir() {
         DiskManagerMode::OsTmpDirectory
@@ -109,7 +105,7 @@ fn task_context(limits: &Limits) -> Result<Arc<TaskContext>> {
         .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(mode).with_max_temp_directory_size(u64::MAX))
         .build_arc()?;
     let (scalars, higher_order, aggregates, windows) = Default::default();
-    Ok(Arc::new(TaskContext::new(None, String::new(), config, scalars, higher_order, aggregates, windows, runtime)))
+    Ok(Arc::new(TaskContext::new(None, String::new(), SessionConfig::new(), scalars, higher_order, aggregates, windows, runtime)))
 }
 
 /// Rows as they are computed. No batch is empty, and nothing follows an error. Dropping it stops the work.

@@ -72,13 +72,18 @@ impl Query {
         self.outputs.iter().map(|output| Column::new(&output.name, output.value.data_type.clone())).collect()
     }
 
-    /// The names as `hive.resultset.use.unique.column.names` has them, such as `t.id`.
+    /// The names as `hive.resultset.use.unique.column.names` has them, such as `t.id`. A repeat is `t.id_1`.
     pub fn headers(&self) -> Vec<String> {
         let header = |output: &Output| match &output.table {
             Some(table) => format!("{table}.{}", output.name),
             None => output.name.clone(),
         };
-        self.outputs.iter().map(header).collect()
+        let mut taken = HashSet::new();
+let unique = |header: String| {
+    let numbered = (1..).map(|number| format!("{header}_{number}"));
+    std::iter::once(header.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+};
+self.outputs.iter().map(header).map(unique).collect()
     }
 
     pub fn values(&self) -> Vec<Typed> {

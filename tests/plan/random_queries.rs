@@ -120,7 +120,7 @@ impl Generator {
         match self.random.random_range(0..if depth > 0 { 9 } else { 7 }) {
             0 | 1 => self.number().map_or("cast(null as int)".to_owned(), |number| number.to_string()),
             2 => format!("coalesce({}, 2)", self.column(tables)),
-            3 => format!("{} + {}", self.column(tables), self.column(tables)),
+            3 => format!("({} + {})", self.column(tables), self.column(tables)),
             7 => format!("({})", self.subquery(tables, depth - 1, true)),
             8 => {
                 let condition = self.condition(tables, depth);

@@ -16,15 +16,15 @@ fn text(value: Option<i64>) -> String {
 /// Fills the same tables in both engines. Each has three files, so that it can be read in several streams.
 fn fill(sandbox: &Sandbox, sqlite: &Connection, generator: &mut Generator) {
     for (table, rows_per_file) in TABLES.into_iter().zip([1, 2, 4]) {
-        let create = format!("create table {table} (a int, b int, c int)");
+        let create = format!("create table {table} (a int, b int, c int, padding string)");
         sqlite.execute(&create, []).unwrap();
         sandbox.ok(&create);
         for file in 0..3 {
             let rows = (0..rows_per_file).map(|_| [(); 3].map(|()| text(generator.number().map(i64::from)))).collect_vec();
             for row in &rows {
-                sqlite.execute(&format!("insert into {table} values ({})", row.join(", ")), []).unwrap();
+                sqlite.execute(&format!("insert into {table} values ({}, null)", row.join(", ")), []).unwrap();
             }
-            // A scan gives a stream of its own only to a file of some size, so an ignored field pads each line.
+            // A scan gives a stream of its own only to a file of some size, so a column pads each line.
             let padding = "x".repeat(64 << 10);
             let lines = rows.iter().map(|row| format!("{}\x01{padding}\n", row.join("\x01").replace("NULL", "\\N")));
             std::fs::write(sandbox.table_dir(table).join(file.to_string()), lines.collect::<String>()).unwrap();

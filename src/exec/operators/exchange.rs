@@ -37,10 +37,12 @@ impl Flow {
 
     /// Chains neighbouring streams until no more than `streams` are left.
     pub fn at_most(self, streams: usize) -> Self {
+        if self.streams() <= streams { self } else { self.in_streams(streams) }
+    }
+
+    /// Shares the streams out among exactly `streams`, in order.
+    pub(super) fn in_streams(self, streams: usize) -> Self {
         let total = self.streams();
-        if total <= streams {
-            return self;
-        }
         Self::source(self.schema(), streams, move |stream, context| {
             Ok(self.chain(stream * total / streams..(stream + 1) * total / streams, context))
         })

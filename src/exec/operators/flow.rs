@@ -1,10 +1,12 @@
 //! A flow of batches in one or more streams, and the one adapter between our operators and DataFusion's.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{DataType, Schema, SchemaRef};
+use datafusion::physical_expr::expressions::Column;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
@@ -110,6 +112,15 @@ pub fn evaluate(formula: &Formula, batch: &RecordBatch) -> Result<ArrayRef> {
 
 pub(super) fn evaluate_all(formulas: &[Formula], batch: &RecordBatch) -> Result<Vec<ArrayRef>> {
     formulas.iter().map(|formula| evaluate(formula, batch)).collect()
+}
+
+pub(super) fn types_of(formulas: &[Formula], schema: &Schema) -> Result<Vec<DataType>> {
+    formulas.iter().map(|formula| formula.data_type(schema)).collect()
+}
+
+/// The columns of `schema` at these positions.
+pub(super) fn columns(schema: &Schema, positions: Range<usize>) -> Vec<Formula> {
+    positions.map(|position| Arc::new(Column::new(schema.field(position).name(), position)) as Formula).collect()
 }
 
 type Open = dyn Fn(usize, Arc<TaskContext>) -> Result<Stream> + Send + Sync;

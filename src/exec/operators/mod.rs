@@ -1,22 +1,27 @@
 //! The operators that a plan is lowered to, as methods of [`Flow`].
 //!
-//! Hashing, sorting and merging are DataFusion's operators. The others are functions from streams to streams, which
-//! [`flow`] wraps as an `ExecutionPlan`.
+//! Most are functions from streams to streams, which [`flow`] wraps as an `ExecutionPlan` so that they combine with
+//! DataFusion's. Grouping, joining and sorting are ours: they measured two to three times as fast, and always spill.
 
 mod aggregate;
 mod exchange;
 mod flow;
 mod generate;
+mod held;
 mod join;
+mod keys;
 mod meter;
 mod numbering;
 mod rows;
 mod script;
 mod sort;
+mod spill;
 mod window;
 
 pub use flow::{Flow, Formula, evaluate};
-pub use join::JoinSpec;
+pub use aggregate::{Aggregation, GroupingSpec};
+pub use join::{Alone, JoinKey, JoinSpec, Pick, Picks, Yields};
+pub use spill::Budget;
 pub use meter::{Meter, Reading};
 pub use script::{ESCAPED_SEPARATOR, Script};
 pub use window::{Leaders, WindowKernel, WindowSpec};

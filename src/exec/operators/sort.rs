@@ -1,31 +1,98 @@
-//! Sorting, which spills when memory is short.
+//! Sorting. Rows that outgrow the budget are sorted in runs on disk, which are then merged.
 
 use std::sync::Arc;
 
+use arrow::datatypes::SchemaRef;
+use datafusion::error::Result;
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, UnboundedMemoryPool};
 use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
+use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet};
 use datafusion::physical_plan::sorts::sort::SortExec;
-use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use datafusion::physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use futures::{StreamExt, TryFutureExt, TryStreamExt};
 
-use super::flow::Flow;
+use super::flow::{BATCH_ROWS, Flow, Stream};
+use super::held::Held;
+use super::spill::{Budget, SpillFile};
+
+/// The most runs that are merged at once. A run is written in enough batches for one of each to fit the budget.
+const MAX_RUNS: usize = 64;
+/// Keeping only the first rows cannot spill, and is slower than sorting when they are many.
+const MOST_FIRST_ROWS: usize = 20_000;
 
 impl Flow {
-    /// One stream in the order of `keys`. Only the first `fetch` rows are kept, if given.
-    pub fn sort(self, keys: Vec<PhysicalSortExpr>, fetch: Option<usize>) -> Self {
-        let Some(ordering) = LexOrdering::new(keys.clone()) else { return self.at_most(1) };
-        let sorted = self.sort_each(keys, fetch);
-        if sorted.streams() == 1 {
-            return sorted;
+    /// One stream in the order of `keys`. If `first` is given, the rows after that many may be left out.
+    pub fn sort(self, keys: Vec<PhysicalSortExpr>, first: Option<usize>, threads: usize, budget: Budget) -> Self {
+        let Some(keys) = LexOrdering::new(keys) else { return self.gather(threads) };
+        let candidates = match first {
+            Some(1..=MOST_FIRST_ROWS) if threads > 1 => {
+                Self(Arc::new(SortExec::new(keys.clone(), self.0).with_preserve_partitioning(true).with_fetch(first)))
+            }
+            _ => self,
+        };
+        let sorter = Sorter { schema: candidates.schema(), keys, threads, budget };
+        candidates.merge().pipe(Arc::clone(&sorter.schema), move |input, _| Ok(sorter.clone().sort(input).try_flatten_stream().boxed()))
+    }
+}
+
+#[derive(Clone)]
+struct Sorter {
+    schema: SchemaRef,
+    keys: LexOrdering,
+    threads: usize,
+    budget: Budget,
+}
+
+impl Sorter {
+    async fn sort(self, mut input: Stream) -> Result<Stream> {
+        let (mut held, mut runs) = (Held::new(&self.keys, &self.schema)?, Vec::new());
+        while let Some(batch) = input.try_next().await? {
+            held.push(&batch)?;
+            if held.bytes() > self.budget.bytes() || held.is_full() {
+                let full = std::mem::replace(&mut held, Held::new(&self.keys, &self.schema)?);
+                let rows = full.rows().div_ceil(MAX_RUNS).min(BATCH_ROWS);
+                runs.push(self.write(self.sorted(full, rows)).await?);
+                if runs.len() == MAX_RUNS {
+                    runs = vec![self.write(self.merged(runs, rows)?).await?];
+                }
+            }
         }
-        let merge = SortPreservingMergeExec::new(ordering, sorted.0).with_round_robin_repartition(false);
-        Self(Arc::new(merge.with_fetch(fetch)))
+        let last = self.sorted(held, BATCH_ROWS);
+        if runs.is_empty() {
+            return Ok(last);
+        }
+        runs.push(last);
+        self.merged(runs, BATCH_ROWS)
     }
 
-    pub(super) fn sort_each(self, keys: Vec<PhysicalSortExpr>, fetch: Option<usize>) -> Self {
-        match LexOrdering::new(keys) {
-            Some(ordering) => {
-                Self(Arc::new(SortExec::new(ordering, self.0).with_preserve_partitioning(true).with_fetch(fetch)))
-            }
-            None => self,
+    fn sorted(&self, held: Held, batch_rows: usize) -> Stream {
+        let (mut tokens, comparer) = held.tokens();
+        comparer.sort_in_parallel(&mut tokens, self.threads);
+        held.into_stream(tokens, batch_rows, self.threads)
+    }
+
+    async fn write(&self, mut run: Stream) -> Result<Stream> {
+        let mut file = SpillFile::new(&self.schema, &self.budget)?;
+        while let Some(batch) = run.try_next().await? {
+            self.budget.monitor.check_cancelled()?;
+            file.write(&batch)?;
         }
+        file.read()
+    }
+
+    fn merged(&self, runs: Vec<Stream>, batch_rows: usize) -> Result<Stream> {
+        // The size of the runs' batches already bounds the merge's memory.
+        let pool: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
+        let runs = runs.into_iter().map(|run| Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), run)) as _);
+        let merge = StreamingMergeBuilder::new()
+            .with_streams(runs.collect())
+            .with_schema(Arc::clone(&self.schema))
+            .with_expressions(&self.keys)
+            .with_metrics(BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), 0))
+            .with_batch_size(batch_rows)
+            .with_round_robin_tie_breaker(false)
+            .with_reservation(MemoryConsumer::new("merge").register(&pool));
+        Ok(merge.build()?.boxed())
     }
 }

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use arrow::datatypes::Schema;
 use datafusion::common::ScalarValue;
+use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{Expr, lit};
 use datafusion::physical_expr::PhysicalSortExpr;
-use datafusion::physical_expr::aggregate::{AggregateExprBuilder, AggregateFunctionExpr};
+use datafusion::physical_expr::aggregate::AggregateExprBuilder;
 use itertools::Itertools;
 
 use super::layout::project;
 use super::{Layout, Lowering, Order, only_wanted, with_inputs};
 use crate::error::{Error, Result};
-use crate::exec::operators::Flow;
+use crate::exec::operators::{Aggregation, Flow, GroupingSpec};
 use crate::formats::batch;
 use crate::plan::exprs::columns_in;
 use crate::plan::{Aggregate, ColumnId, ColumnSet, Columns, Definition, GroupingSets, Node};
@@ -32,20 +34,37 @@ impl Lowering<'_> {
             flow = copy_for_sets(flow, aggregate, sets)?;
             keys.push(sets.column);
         }
-        let threads = self.threads(&flow);
         let grouped = self.group(flow, &keys, &calls)?;
-        match &aggregate.sets {
-            Some(sets) => self.with_grand_total(grouped, aggregate, sets, &calls, threads),
-            None => Ok(grouped),
+        let Some(mut total) = keys_of_total(aggregate, &grouped.schema())? else { return Ok(grouped) };
+        for (_, call) in calls {
+            total.push(value_of_no_rows(call, self.columns)?);
         }
+        let total = batch(&grouped.schema(), total.iter().map(ScalarValue::to_array).try_collect()?, 1)?;
+        let threads = self.threads(&grouped);
+        Ok(grouped.gather(threads).or_else(total))
     }
 
     fn group(&self, flow: Flow, keys: &[ColumnId], calls: &[&Definition]) -> Result<Flow> {
         let (layout, threads) = (Layout::of(&flow)?, self.threads(&flow));
-        let named =
-            keys.iter().map(|key| Ok((layout.compile(&key.expr())?, key.field_name()))).collect::<Result<_>>()?;
-        let functions = calls.iter().map(|(id, call)| compile_call(call, &id.field_name(), &layout)).try_collect()?;
-        let grouped = flow.aggregate(named, functions, threads)?;
+        let functions: Vec<_> = calls.iter().map(|(_, call)| function_of(call)).try_collect()?;
+        // Where the DISTINCT aggregates agree in their arguments, the operator finds the values, faster than they can.
+        let mut distinct = functions.iter().positions(|call| call.params.distinct).collect_vec();
+        if !distinct.iter().map(|&index| &functions[index].params.args).all_equal() {
+            distinct.clear();
+        }
+        let compile = |((id, _), call): (&&Definition, &&AggregateFunction)| {
+            compile_call(call, call.params.distinct && distinct.is_empty(), &id.field_name(), &layout)
+        };
+        let aggregations: Vec<_> = calls.iter().zip(&functions).map(compile).try_collect()?;
+        if keys.is_empty() && distinct.is_empty() {
+            return Ok(flow.total(aggregations, threads)?);
+        }
+        let values: Vec<_> = keys.iter().map(|key| layout.compile(&key.expr())).try_collect()?;
+        let fields = layout.schema_of(keys.iter().map(|key| key.field_name()).zip(&values))?.fields().to_vec();
+        let results = aggregations.iter().map(|call| Arc::new(call.field().as_ref().clone().with_nullable(true)));
+        let schema = Arc::new(Schema::new(fields.into_iter().chain(results).collect_vec()));
+        let budget = self.budget.clone();
+        let grouped = flow.group(GroupingSpec { keys: values, aggregations, distinct, schema, threads, budget })?;
         if self.parallel {
             return Ok(grouped);
         }
@@ -53,28 +72,17 @@ impl Lowering<'_> {
         let layout = Layout::of(&grouped)?;
         let order = keys.iter().positions(|key| self.columns[*key].data_type.is_primitive());
         let order = order.map(|position| PhysicalSortExpr::new_default(layout.column(position))).collect();
-        Ok(grouped.sort(order, None))
+        Ok(grouped.sort(order, None, 1, self.budget.clone()))
     }
+}
 
-    /// The set with no keys has a row even if there is no input.
-    fn with_grand_total(
-        &self,
-        flow: Flow,
-        aggregate: &Aggregate,
-        sets: &GroupingSets,
-        calls: &[&Definition],
-        threads: usize,
-    ) -> Result<Flow> {
-        let is_empty = |mask: &&i64| (0..aggregate.keys.len()).all(|index| !aggregate.groups_by(**mask, index));
-        let Some(mask) = sets.masks.iter().find(is_empty) else { return Ok(flow) };
-        let schema = flow.schema();
-        let nulls =
-            schema.fields().iter().take(aggregate.keys.len()).map(|key| Ok(ScalarValue::try_from(key.data_type())?));
-        let values =
-            nulls.chain([Ok((*mask).into())]).chain(calls.iter().map(|(_, call)| value_of_no_rows(call, self.columns)));
-        let arrays = values.map(|value| Ok(value?.to_array()?)).collect::<Result<_>>()?;
-        Ok(flow.gather(threads).or_else(batch(&schema, arrays, 1)?))
-    }
+/// The keys of the group of all rows, if the aggregate has that group. It has a row even if there is no input.
+fn keys_of_total(aggregate: &Aggregate, schema: &Schema) -> Result<Option<Vec<ScalarValue>>> {
+    let Some(sets) = &aggregate.sets else { return Ok(aggregate.keys.is_empty().then(Vec::new)) };
+    let is_empty = |mask: &&i64| (0..aggregate.keys.len()).all(|index| !aggregate.groups_by(**mask, index));
+    let Some(&mask) = sets.masks.iter().find(is_empty) else { return Ok(None) };
+    let nulls = schema.fields().iter().take(aggregate.keys.len()).map(|key| ScalarValue::try_from(key.data_type()));
+    Ok(Some(nulls.chain([Ok(mask.into())]).try_collect()?))
 }
 
 /// `flow` ends with the keys. Each copy has NULL for the keys that its set leaves out, and then its mask.
@@ -96,14 +104,20 @@ fn copy_for_sets(flow: Flow, aggregate: &Aggregate, sets: &GroupingSets) -> Resu
     Ok(flow.expand(layout.schema_of(names.zip(&copies[0]))?, copies))
 }
 
-fn compile_call(call: &Expr, name: &str, layout: &Layout) -> Result<Arc<AggregateFunctionExpr>> {
-    let Expr::AggregateFunction(call) = call else { return Err(Error::internal("An aggregate was bound to no call")) };
+fn function_of(call: &Expr) -> Result<&AggregateFunction> {
+    match call {
+        Expr::AggregateFunction(call) => Ok(call),
+        _ => Err(Error::internal("An aggregate was bound to no call")),
+    }
+}
+
+fn compile_call(call: &AggregateFunction, distinct: bool, name: &str, layout: &Layout) -> Result<Aggregation> {
     let builder = AggregateExprBuilder::new(Arc::clone(&call.func), layout.compile_all(&call.params.args)?);
-    Ok(Arc::new(builder.schema(Arc::clone(layout.schema())).alias(name).with_distinct(call.params.distinct).build()?))
+    Ok(Arc::new(builder.schema(Arc::clone(layout.schema())).alias(name).with_distinct(distinct).build()?))
 }
 
 /// Such as 0 for `count`, and NULL for `sum`.
 pub fn value_of_no_rows(call: &Expr, columns: &Columns) -> Result<ScalarValue> {
     let layout = Layout::new(columns.schema(&columns_in([call]).into_iter().collect_vec()))?;
-    Ok(compile_call(call, "empty", &layout)?.create_accumulator()?.evaluate()?)
+    Ok(compile_call(function_of(call)?, false, "empty", &layout)?.create_accumulator()?.evaluate()?)
 }

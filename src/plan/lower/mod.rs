@@ -20,7 +20,7 @@ use self::layout::project;
 use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
 use crate::error::Result;
-use crate::exec::operators::{Flow, Meter, Reading};
+use crate::exec::operators::{Budget, Flow, Meter, Reading};
 use crate::exec::scan::Sieve;
 use crate::exec::{Job, Limits};
 use crate::functions::SortKey;
@@ -38,6 +38,10 @@ pub(super) enum Order {
 }
 
 impl Order {
+    fn limit(self) -> Option<usize> {
+        if let Self::First(rows) = self { Some(rows) } else { None }
+    }
+
     /// For the input of an operator that drops or adds rows.
     fn unlimited(self) -> Self {
         if self == Self::Any { self } else { Self::Kept }
@@ -61,12 +65,11 @@ pub(super) fn lower(
     readings: Option<&mut Readings>,
 ) -> Result<Job> {
     let limits = Limits::new(planner.settings());
-    let holders =
-        query.root().descendants().filter(|node| matches!(node.operator, Operator::Join { .. } | Operator::Window(_)));
-    // Building a hash table copies its rows once, and sorts and groupings need room beside it.
-    let memory = limits.memory / 4 / holders.count().max(1);
+    let holders = query.root().descendants().filter(|node| holds_rows(&node.operator)).count();
+    // The other half is for batches on their way, and for buffers while they double.
+    let budget = Budget::new(limits.memory / 2 / holders.max(1), limits.spill_folder.clone(), planner.monitor.clone());
     let mut lowering =
-        Lowering { planner, columns: query.labels(), limits, memory, parallel: false, sieves: Vec::new(), readings };
+        Lowering { planner, columns: query.labels(), limits, budget, parallel: false, sieves: Vec::new(), readings };
     let values = query.outputs().iter().map(|output| &output.value.expr);
     let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
     let schema = arrow_schema(&query.columns());
@@ -79,8 +82,8 @@ struct Lowering<'a> {
     planner: &'a Planner<'a>,
     columns: &'a Columns,
     limits: Limits,
-    /// What one join or window may hold before it turns to sorting.
-    memory: usize,
+    /// What each operator may hold.
+    budget: Budget,
     /// Whether some scan so far is large enough for several threads.
     parallel: bool,
     /// Each with the first partition key of the scan that it is for.
@@ -147,12 +150,10 @@ impl Lowering<'_> {
     }
 
     fn sort(&mut self, input: &Node, keys: &[SortKey], wanted: &ColumnSet, order: Order) -> Result<Flow> {
-        /// Keeping only the best rows cannot spill, and is slower than sorting when they are many.
-        const MOST_FIRST_ROWS: usize = 100_000;
         let flow = self.node(input, &with_inputs(wanted, keys.iter().map(|key| &key.value.expr)), Order::Any)?;
         let keys = Layout::of(&flow)?.sort_keys(keys)?;
-        let fetch = if let Order::First(rows @ 1..=MOST_FIRST_ROWS) = order { Some(rows) } else { None };
-        Ok(flow.sort(keys, fetch))
+        let threads = self.threads(&flow);
+        Ok(flow.sort(keys, order.limit(), threads, self.budget.clone()))
     }
 
     fn generate(
@@ -200,6 +201,14 @@ impl Lowering<'_> {
             Order::Any => flow.at_most(self.limits.threads * 2),
             _ => flow,
         })
+    }
+}
+
+fn holds_rows(operator: &Operator) -> bool {
+    match operator {
+        Operator::Join { .. } | Operator::Window(_) | Operator::Sort { .. } => true,
+        Operator::Aggregate(aggregate) => !aggregate.keys.is_empty(),
+        _ => false,
     }
 }
 

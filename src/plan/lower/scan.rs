@@ -41,7 +41,7 @@ impl Lowering<'_> {
             let flow = Flow::new(files.scan.plan(&request)?).limit(0, rows);
             filter.into_iter().try_fold(flow, |flow, filter| flow.filter(filter, (0..kept_columns).collect()))?
         } else {
-            let limit = if let Order::First(rows) = order { Some(rows) } else { None };
+            let limit = order.limit();
             let streams = self.streams(scan, files, order);
             Flow::new(files.scan.plan(&ScanRequest {
                 projection,

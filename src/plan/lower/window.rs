@@ -27,7 +27,7 @@ impl Lowering<'_> {
             calls: calls.iter().map(|(_, call)| kernel(call, &layout)).try_collect()?,
             leaders: window.leaders,
             schema: Arc::new(Schema::new([&layout.schema().fields()[..], &added.fields()[..]].concat())),
-            memory: self.memory,
+            budget: self.budget.clone(),
         };
         let threads = self.threads(&flow);
         Ok(flow.window(spec, threads)?)

@@ -31,7 +31,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn bind_at(&mut self, expr: &ast::Expr, scope: &Scope, level: Level) -> Result<Typed> {
-        if let Some(value) = scope.lifted(expr) {
+        if let Some(value) = self.frame.outer.iter().chain([scope]).find_map(|scope| scope.lifted(expr)) {
             return Ok(value.clone());
         }
         if level == Level::Groups

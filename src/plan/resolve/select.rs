@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::expr::Level;
+use super::expr::{Level, find};
+use super::window::windowed;
 use super::order::ordering_exprs;
 use super::scope::Aliases;
 use super::{Resolver, Scope, Selection, Source};
@@ -72,7 +73,8 @@ impl Resolver<'_> {
     }
 
     fn select_list(&mut self, items: &[ast::SelectItem], scope: &Scope) -> Result<Vec<Output>> {
-        let mut outputs = Vec::new();
+        let windows = find(items.iter().map(|item| &item.expr), &|expr| windowed(expr).is_some());
+        let (mut outputs, label) = (Vec::new(), self.planner.settings().get(&keys::ALIAS_PREFIX));
         for ast::SelectItem { expr, aliases } in items {
             if let Some(columns) = self.several_columns(expr, scope)? {
                 outputs.extend(columns);
@@ -88,7 +90,11 @@ impl Resolver<'_> {
                     let table = qualifier(base).filter(|table| scope.has_table(table)).map(Arc::from);
                     Output { name: field.name.clone(), table, value }
                 }
-                ([], _) => Output::new(format!("_c{}", outputs.len()), value),
+                ([], ExprKind::Call(call)) if call.over.is_some() => {
+let earlier = windows.iter().take_while(|window| !std::ptr::eq(**window, expr)).count();
+Output::new(format!("{}_window_{earlier}", call.name), value)
+}
+([], _) => Output::new(format!("{label}{}", outputs.len()), value),
             });
         }
         Ok(outputs)

@@ -1,7 +1,6 @@
 //! `OVER` and `WINDOW`.
 
 use datafusion::logical_expr::Expr;
-use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::expr::{Level, find};
@@ -13,7 +12,7 @@ use crate::syntax::ast::{self, ExprKind, FrameBound, FrameUnits};
 
 type Named = [(ast::Ident, ast::Window)];
 
-fn windowed(expr: &ast::Expr) -> Option<(&ast::Call, &ast::Window)> {
+pub(super) fn windowed(expr: &ast::Expr) -> Option<(&ast::Call, &ast::Window)> {
     let ExprKind::Call(call) = &expr.kind else { return None };
     Some((call, call.over.as_ref()?))
 }
@@ -26,45 +25,36 @@ fn bare_shift(expr: &ast::Expr) -> Option<&ast::Call> {
 impl Resolver<'_> {
     /// Computes the window calls within `exprs`. Those with the same keys share an operator.
     pub(super) fn lift_windows(&mut self, source: &mut Source, exprs: &[&ast::Expr], named: &Named) -> Result<()> {
-        let (mut windows, mut known) = (Vec::<Window>::new(), HashMap::default());
+        let mut windows = Vec::new();
         for expr in find(exprs.iter().copied(), &|expr| windowed(expr).is_some()) {
             let Some((call, window)) = windowed(expr) else { continue };
             self.lift_windows(source, &expr.children(), named)?;
-            let over = Over { distinct: call.distinct, ..self.over(window, named, &source.scope)? };
-            self.lift_bare_shifts(source, expr, &over)?;
-            let arguments = self.arguments(call, &source.scope, Level::Groups)?;
-            let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
-            let id = *known.entry(bound.map_err(|error| error.at(expr.span))?).or_insert_with_key(|bound| {
-                let same = windows.iter().position(|window| has_keys(window, &over)).unwrap_or_else(|| {
-                    windows.push(Window {
-                        partition: over.partition_by,
-                        order: over.order_by,
-                        calls: Vec::new(),
-                        leaders: None,
-                    });
-                    windows.len() - 1
-                });
-                let label = format!("{}_window_{}", call.name, windows[same].calls.len());
-                self.define(&label, bound.clone(), &mut windows[same].calls)
-            });
-            source.scope.lift(expr, self.columns.value(id));
+            let over = self.over(window, named, &source.scope)?;
+            // Within a window call, `lead` and `lag` need no window of their own.
+            let mut shifts = Vec::new();
+            for shift in find(&call.arguments, &is_bare_shift) {
+                self.lift_window(shift, Over { frame: None, ..over.clone() }, &mut source.scope, &mut shifts)?;
+            }
+            add_windows(source, shifts);
+            self.lift_window(expr, Over { distinct: call.distinct, ..over }, &mut source.scope, &mut windows)?;
         }
-        windows.into_iter().for_each(|window| source.node.update(|node| node.then(Operator::Window(window))));
+        add_windows(source, windows);
         Ok(())
     }
 
-    /// Within a window call's arguments, `lag` and `lead` need no `OVER`: they take the call's own.
-    fn lift_bare_shifts(&mut self, source: &mut Source, within: &ast::Expr, over: &Over) -> Result<()> {
-        for expr in find(within.children(), &|expr| bare_shift(expr).is_some() || windowed(expr).is_some()) {
-            let Some(call) = bare_shift(expr) else { continue };
-            let (arguments, mut calls) = (self.arguments(call, &source.scope, Level::Groups)?, Vec::new());
-            let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
-            let id = self.define(&call.name.name, bound.map_err(|error| error.at(expr.span))?, &mut calls);
-            let window =
-                Window { partition: over.partition_by.clone(), order: over.order_by.clone(), calls, leaders: None };
-            source.node.update(|node| node.then(Operator::Window(window)));
-            source.scope.lift(expr, self.columns.value(id));
-        }
+    fn lift_window(&mut self, expr: &ast::Expr, over: Over, scope: &mut Scope, windows: &mut Vec<Window>) -> Result<()> {
+        let ExprKind::Call(call) = &expr.kind else { return Ok(()) };
+        let arguments = self.arguments(call, scope, Level::Groups)?;
+        let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
+        let bound = bound.map_err(|error| error.at(expr.span))?;
+        let same = windows.iter().position(|window| has_keys(window, &over)).unwrap_or_else(|| {
+            windows.push(Window { partition: over.partition_by, order: over.order_by, calls: Vec::new(), leaders: None });
+            windows.len() - 1
+        });
+        let calls = &mut windows[same].calls;
+        let known = calls.iter().find(|(_, known)| *known == bound.expr).map(|(id, _)| *id);
+        let id = known.unwrap_or_else(|| self.define(&format!("{}_window_{}", call.name, calls.len()), bound, calls));
+        scope.lift(expr, self.columns.value(id));
         Ok(())
     }
 
@@ -89,6 +79,14 @@ impl Resolver<'_> {
         });
         Ok(Over { partition_by, order_by, frame, ..Over::default() })
     }
+}
+
+fn is_bare_shift(expr: &ast::Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Call(call) if call.over.is_none() && ["lead", "lag"].contains(&call.name.name.as_str()))
+}
+
+fn add_windows(source: &mut Source, windows: Vec<Window>) {
+    windows.into_iter().for_each(|window| source.node.update(|node| node.then(Operator::Window(window))));
 }
 
 /// A window, and then each named window that it builds on.

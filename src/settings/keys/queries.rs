@@ -17,6 +17,8 @@ keys! {
     ORDER_BY_POSITION: bool = "hive.orderby.position.alias", "true";
     /// Turns on positions in both GROUP BY and ORDER BY.
     GROUP_AND_ORDER_BY_POSITION: bool = "hive.groupby.orderby.position.alias", "false";
+    /// What the name of a select item with no alias begins with. Its position follows.
+    ALIAS_PREFIX: String = "hive.autogen.columnalias.prefix.label", "_c";
     /// With `none`, a name in backquotes in the select list is a regular expression over column names.
     QUOTED_IDENTIFIERS: String = "hive.support.quoted.identifiers", "column", of ["column", "none"];
     /// `strict` turns on all the `hive.strict.checks`, and `nonstrict` turns them off.

@@ -2,23 +2,21 @@
 
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, RecordBatch};
-use arrow::buffer::BooleanBuffer;
-use arrow::compute::{filter_record_batch, interleave_record_batch};
+use arrow::array::{BooleanArray, BooleanBufferBuilder};
 use arrow::datatypes::SchemaRef;
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_plan::aggregates::group_values::GroupValues;
-use datafusion::physical_plan::spill::get_record_batch_memory_size;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 
 use super::WindowSpec;
-use super::sort_keys::{Key, SortKeys, retain};
-use crate::exec::operators::flow::{BATCH_ROWS, Flow, Stream, evaluate_all};
-use crate::exec::operators::numbering::numbering;
+use crate::exec::operators::flow::{BATCH_ROWS, Flow, Stream, evaluate_all, types_of};
+use crate::exec::operators::held::{Comparer, Held, Token};
+use crate::exec::operators::keys::KeyTable;
+use crate::exec::operators::spill::Budget;
 
-/// Rows beyond the leaders are dropped when this many have gathered, and then whenever their number has doubled.
+/// Rows beyond the leaders are dropped when this many have gathered, and then when there are some times the leaders.
 const FIRST_TRIM: usize = 1 << 16;
+const ROWS_PER_LEADER: usize = 4;
 
 /// The first rows of each partition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,145 +30,97 @@ pub struct Leaders {
 impl Flow {
     /// Within each stream, puts a partition's rows side by side and in order.
     pub(super) fn cluster(self, spec: Arc<WindowSpec>) -> Self {
-        let (schema, memory) = (self.schema(), spec.memory / self.streams());
+        let (schema, budget) = (self.schema(), spec.budget.shared_by(self.streams()));
         self.pipe(Arc::clone(&schema), move |input, context| {
-            let clusters = Clusters::new(Arc::clone(&spec), Arc::clone(&schema))?;
-            Ok(clusters.arrange(input, memory, Arc::clone(context)).try_flatten_stream().boxed())
+            let clusters = Clusters {
+                partitions: KeyTable::new(&types_of(&spec.partition, &schema)?),
+                held: Held::new(&spec.order, &schema)?,
+                numbers: Vec::new(),
+                spec: Arc::clone(&spec),
+            };
+            Ok(clusters.arrange(input, Arc::clone(&schema), budget.clone(), Arc::clone(context)).try_flatten_stream().boxed())
         })
     }
 }
 
 struct Clusters {
     spec: Arc<WindowSpec>,
-    schema: SchemaRef,
-    partitions: Box<dyn GroupValues>,
-    batches: Vec<RecordBatch>,
-    batch_bytes: usize,
-    /// For each row held, its partition's number and its sort key.
+    partitions: KeyTable,
+    held: Held,
+    /// The partition of each row held.
     numbers: Vec<u32>,
-    sort_keys: SortKeys,
 }
 
 impl Clusters {
-    fn new(spec: Arc<WindowSpec>, schema: SchemaRef) -> Result<Self> {
-        let types = spec.partition.iter().map(|key| key.data_type(&schema));
-        Ok(Self {
-            partitions: numbering(types.collect::<Result<_>>()?)?,
-            sort_keys: SortKeys::new(&spec.order, &schema)?,
-            spec,
-            schema,
-            batches: Vec::new(),
-            batch_bytes: 0,
-            numbers: Vec::new(),
-        })
-    }
-
-    async fn arrange(mut self, mut input: Stream, memory: usize, context: Arc<TaskContext>) -> Result<Stream> {
-        let (mut trim_at, mut numbers) = (FIRST_TRIM, Vec::new());
+    async fn arrange(mut self, mut input: Stream, schema: SchemaRef, budget: Budget, context: Arc<TaskContext>) -> Result<Stream> {
+        let mut trim_at = FIRST_TRIM;
         while let Some(batch) = input.try_next().await? {
-            self.partitions.intern(&evaluate_all(&self.spec.partition, &batch)?, &mut numbers)?;
-            self.numbers.extend(numbers.iter().map(|&number| number as u32));
-            self.sort_keys.append(&batch)?;
-            self.hold(batch);
-            if self.spec.leaders.is_some() && self.numbers.len() >= trim_at {
+            let keys = evaluate_all(&self.spec.partition, &batch)?;
+            self.numbers.extend(self.partitions.number(&keys, batch.num_rows())?.numbers);
+            self.held.push(&batch)?;
+            if self.spec.leaders.is_some() && self.held.rows() >= trim_at {
                 self.trim()?;
-                trim_at = trim_at.max(self.numbers.len() * 3);
+                trim_at = trim_at.max(self.held.rows() * ROWS_PER_LEADER);
             }
-            if self.size() > memory {
-                let rows = Flow::from_stream(self.schema, stream::iter(self.batches).map(Ok).chain(input).boxed());
-                return Ok(rows.sort_each(self.spec.sort_keys(), None).open(0, context)?.boxed());
+            if self.held.bytes() + self.partitions.bytes() > budget.bytes() || self.held.is_full() {
+                let rows = Flow::from_stream(schema, stream::iter(self.held.into_batches()).map(Ok).chain(input).boxed());
+                return Ok(rows.sort(self.spec.sort_keys(), None, 1, budget).open(0, context)?.boxed());
             }
         }
-        Ok(self.into_stream())
-    }
-
-    fn hold(&mut self, batch: RecordBatch) {
-        self.batch_bytes += get_record_batch_memory_size(&batch);
-        self.batches.push(batch);
-    }
-
-    fn size(&self) -> usize {
-        let per_row = 2 * size_of::<u32>() + size_of::<Key>();
-        self.batch_bytes + self.partitions.size() + self.sort_keys.size() + per_row * self.numbers.len()
+        let order = self.order();
+        Ok(self.held.into_stream(order, BATCH_ROWS, 1))
     }
 
     /// The rows that are wanted, by partition and then in order.
-    fn order(&self) -> Vec<u32> {
+    fn order(&self) -> Vec<Token> {
+        let (tokens, comparer) = self.held.tokens();
         if self.spec.leaders == Some(Leaders { rows: 1, with_ties: false }) {
-            return self.winners();
+            return self.firsts(tokens, &comparer);
         }
-        let mut ends = vec![0; self.partitions.len()];
+        let mut ends = vec![0_u32; self.partitions.len()];
         self.numbers.iter().for_each(|&number| ends[number as usize] += 1);
-        ends.iter_mut().fold(0, |start, count: &mut u32| start + std::mem::replace(count, start));
-        let mut keys = vec![Key::NONE; self.numbers.len()];
-        for (row, &number) in self.numbers.iter().enumerate() {
-            keys[ends[number as usize] as usize] = self.sort_keys.key(row as u32);
+        ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let mut placed = vec![Token::default(); tokens.len()];
+        for (token, &number) in tokens.into_iter().zip(&self.numbers) {
+            placed[ends[number as usize] as usize] = token;
             ends[number as usize] += 1;
         }
-        let (mut rows, mut start) = (Vec::new(), 0);
+        let (mut start, mut kept) = (0, 0);
         for end in ends {
-            let partition = &mut keys[std::mem::replace(&mut start, end as usize)..end as usize];
-            let wanted = self.sort_partition(partition);
-            rows.extend(partition[..wanted].iter().map(|key| key.row));
+            let partition = &mut placed[start..end as usize];
+            comparer.sort(partition);
+            let wanted = self.spec.leaders.map_or(partition.len(), |leaders| leaders.count(partition, &comparer));
+            placed.copy_within(start..start + wanted, kept);
+            (start, kept) = (end as usize, kept + wanted);
         }
-        rows
+        placed.truncate(kept);
+        placed
     }
 
-    /// The first row of each partition, which is what is most often wanted, and needs no sorting.
-    fn winners(&self) -> Vec<u32> {
-        let mut winners = vec![Key::NONE; self.partitions.len()];
-        for (row, &number) in self.numbers.iter().enumerate() {
-            let (key, winner) = (self.sort_keys.key(row as u32), &mut winners[number as usize]);
-            if winner.row == Key::NONE.row || self.sort_keys.compare(&key, winner).is_lt() {
-                *winner = key;
-            }
+    /// The first row of each partition, found in one pass.
+    fn firsts(&self, tokens: Vec<Token>, comparer: &Comparer<'_>) -> Vec<Token> {
+        let mut firsts = vec![Token::LAST; self.partitions.len()];
+        for (token, &number) in tokens.into_iter().zip(&self.numbers) {
+            let first = &mut firsts[number as usize];
+            *first = comparer.earlier(*first, token);
         }
-        winners.iter().map(|key| key.row).collect()
-    }
-
-    /// Moves the rows that are wanted to the front, in order, and counts them.
-    fn sort_partition(&self, keys: &mut [Key]) -> usize {
-        let leaders = self.spec.leaders.filter(|leaders| leaders.rows < keys.len());
-        let compare = |a: &Key, b: &Key| self.sort_keys.compare(a, b).then(a.row.cmp(&b.row));
-        let mut wanted = keys.len();
-        if let Some(leaders) = leaders {
-            let (_, last, rest) = keys.select_nth_unstable_by(leaders.rows - 1, compare);
-            let is_tie = |key: &Key| self.sort_keys.compare(key, last).is_eq();
-            wanted = leaders.rows + if leaders.with_ties { itertools::partition(rest, is_tie) } else { 0 };
-        }
-        keys[..wanted].sort_unstable_by(compare);
-        wanted
+        firsts
     }
 
     fn trim(&mut self) -> Result<()> {
-        let mut keep = vec![false; self.numbers.len()];
-        self.order().into_iter().for_each(|row| keep[row as usize] = true);
-        retain(&mut self.numbers, &keep);
-        self.sort_keys.retain(&keep);
-        self.batch_bytes = 0;
-        let (keep, mut start) = (BooleanArray::from(BooleanBuffer::from(keep)), 0);
-        for batch in std::mem::take(&mut self.batches) {
-            let kept = filter_record_batch(&batch, &keep.slice(start, batch.num_rows()))?;
-            start += batch.num_rows();
-            if kept.num_rows() > 0 {
-                self.hold(kept);
-            }
-        }
-        Ok(())
+        let mut keep = BooleanBufferBuilder::new(self.held.rows());
+        keep.advance(self.held.rows());
+        self.order().into_iter().for_each(|token| keep.set_bit(token.row(), true));
+        let keep = keep.finish();
+        self.numbers = keep.set_indices().map(|row| self.numbers[row]).collect();
+        self.held.retain(&BooleanArray::new(keep, None))
     }
+}
 
-    fn into_stream(self) -> Stream {
-        let (order, batches) = (self.order(), self.batches);
-        let places = batches
-            .iter()
-            .enumerate()
-            .flat_map(|(index, batch)| (0..batch.num_rows() as u32).map(move |row| (index as u32, row)));
-        let places: Vec<(u32, u32)> = places.collect();
-        let output = (0..order.len()).step_by(BATCH_ROWS).map(move |start| {
-            let rows = order[start..].iter().take(BATCH_ROWS).map(|&row| places[row as usize]);
-            let rows: Vec<_> = rows.map(|(batch, row)| (batch as usize, row as usize)).collect();
-            Ok(interleave_record_batch(&batches.iter().collect::<Vec<_>>(), &rows)?)
-        });
-        stream::iter(output).boxed()
+impl Leaders {
+    fn count(self, sorted: &[Token], comparer: &Comparer<'_>) -> usize {
+        let Some(rest) = sorted.get(self.rows..) else { return sorted.len() };
+        let ties = |token: &&Token| self.with_ties && comparer.compare(**token, sorted[self.rows - 1]).is_eq();
+        self.rows + rest.iter().take_while(ties).count()
     }
 }

@@ -13,6 +13,7 @@ use datafusion::physical_expr::PhysicalSortExpr;
 use futures::{StreamExt, TryStreamExt, stream};
 
 pub use self::cluster::Leaders;
+use super::spill::Budget;
 use super::flow::{Flow, Formula, Stream, batch_of, evaluate_all};
 
 /// Gives a value for each row of any number of whole, sorted partitions.
@@ -26,8 +27,7 @@ pub struct WindowSpec {
     pub leaders: Option<Leaders>,
     /// The input's columns, then one for each call.
     pub schema: SchemaRef,
-    /// Bytes that all streams together may hold before they fall back on a sort that spills.
-    pub memory: usize,
+    pub budget: Budget,
 }
 
 impl Flow {
@@ -35,10 +35,10 @@ impl Flow {
         let spec = Arc::new(spec);
         let arranged = if spec.partition.is_empty() {
             let fetch = spec.leaders.filter(|leaders| !leaders.with_ties).map(|leaders| leaders.rows);
-            self.sort(spec.order.clone(), fetch)
+            self.sort(spec.order.clone(), fetch, threads, spec.budget.clone())
         } else if threads == 1 {
             // Sorting gives small results in the order that Hive gives them.
-            self.at_most(1).sort_each(spec.sort_keys(), None)
+            self.sort(spec.sort_keys(), None, 1, spec.budget.clone())
         } else {
             self.shuffle(spec.partition.clone(), threads)?.cluster(Arc::clone(&spec))
         };

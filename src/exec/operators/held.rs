@@ -1,0 +1,188 @@
+//! Rows held in memory to be put in order.
+//!
+//! Sorting compares one `u128` for each row: the first bytes in which the rows' keys differ, and then its number. Whole
+//! keys are compared only among rows that tie in those bytes.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::compute::{filter_record_batch, interleave_record_batch};
+use arrow::datatypes::Schema;
+use arrow::row::{Row, RowConverter, Rows, SortField};
+use datafusion::common::runtime::SpawnedTask;
+use datafusion::error::{DataFusionError, Result};
+use datafusion::physical_expr::PhysicalSortExpr;
+use futures::{StreamExt, stream};
+
+use super::flow::{Stream, evaluate};
+use super::spill::{bytes_of, compact};
+
+/// How far into the keys to look for bytes that differ.
+const SEARCHED_BYTES: usize = 48;
+const PREFIX_BYTES: usize = 12;
+/// What sorting and emitting need for each row, beside the row and its key.
+const WORKING_BYTES_PER_ROW: usize = 32;
+
+pub(super) struct Held {
+    keys: Vec<PhysicalSortExpr>,
+    converter: RowConverter,
+    encoded: Rows,
+    batches: Vec<RecordBatch>,
+    rows: usize,
+    batch_bytes: usize,
+}
+
+/// Stands for a row while rows are sorted.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Token(u128);
+
+impl Token {
+    /// Comes after the token of any row.
+    pub const LAST: Self = Self(u128::MAX);
+
+    pub fn row(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    fn prefix(self) -> u128 {
+        self.0 >> u32::BITS
+    }
+}
+
+/// Compares the tokens of one [`Held`].
+pub(super) struct Comparer<'a> {
+    /// `None` if the prefixes tell all keys apart.
+    keys: Option<&'a Rows>,
+}
+
+impl Held {
+    pub fn new(keys: &[PhysicalSortExpr], schema: &Schema) -> Result<Self> {
+        let fields = keys.iter().map(|key| Ok(SortField::new_with_options(key.expr.data_type(schema)?, key.options)));
+        let converter = RowConverter::new(fields.collect::<Result<_>>()?)?;
+        let encoded = converter.empty_rows(0, 0);
+        Ok(Self { keys: keys.to_vec(), converter, encoded, batches: Vec::new(), rows: 0, batch_bytes: 0 })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.batch_bytes + self.encoded.size() + self.rows * WORKING_BYTES_PER_ROW
+    }
+
+    /// Whether more rows would outgrow a token's row number.
+    pub fn is_full(&self) -> bool {
+        self.rows > u32::MAX as usize / 2
+    }
+
+    pub fn push(&mut self, batch: &RecordBatch) -> Result<()> {
+        if batch.num_rows() == 0 {
+            return Ok(());
+        }
+        if !self.keys.is_empty() {
+            let keys = self.keys.iter().map(|key| evaluate(&key.expr, batch)).collect::<Result<Vec<_>>>()?;
+            self.converter.append(&mut self.encoded, &keys)?;
+        }
+        let batch = compact(batch)?;
+        (self.rows, self.batch_bytes) = (self.rows + batch.num_rows(), self.batch_bytes + bytes_of(&batch));
+        self.batches.push(batch);
+        Ok(())
+    }
+
+    /// Drops the rows for which `keep` is false.
+    pub fn retain(&mut self, keep: &BooleanArray) -> Result<()> {
+        self.encoded.clear();
+        (self.rows, self.batch_bytes) = (0, 0);
+        let mut start = 0;
+        for batch in std::mem::take(&mut self.batches) {
+            self.push(&filter_record_batch(&batch, &keep.slice(start, batch.num_rows()))?)?;
+            start += batch.num_rows();
+        }
+        Ok(())
+    }
+
+    pub fn into_batches(self) -> Vec<RecordBatch> {
+        self.batches
+    }
+
+    /// A token for each row, in the order of the rows.
+    pub fn tokens(&self) -> (Vec<Token>, Comparer<'_>) {
+        if self.encoded.num_rows() == 0 {
+            return ((0..self.rows).map(|row| Token(row as u128)).collect(), Comparer { keys: None });
+        }
+        let first = self.encoded.row(0).data();
+        let (mut differences, mut longest) = ([0_u8; SEARCHED_BYTES], 0);
+        for key in &self.encoded {
+            differences.iter_mut().zip(key.data()).zip(first).for_each(|((bits, byte), first)| *bits |= byte ^ first);
+            longest = longest.max(key.data().len());
+        }
+        let differs = |position: &usize| *position >= first.len() || differences[*position] != 0;
+        let mut positions: Vec<usize> = (0..longest.min(SEARCHED_BYTES)).filter(differs).collect();
+        let is_exact = longest <= SEARCHED_BYTES && positions.len() <= PREFIX_BYTES;
+        positions.truncate(PREFIX_BYTES);
+        let token = |(row, key): (usize, Row<'_>)| {
+            let byte = |position: &usize| u128::from(key.data().get(*position).copied().unwrap_or(0));
+            Token(positions.iter().fold(0, |prefix, position| prefix << 8 | byte(position)) << u32::BITS | row as u128)
+        };
+        (self.encoded.iter().enumerate().map(token).collect(), Comparer { keys: (!is_exact).then_some(&self.encoded) })
+    }
+
+    /// The rows that `order` names, in batches of `rows` that are put together on up to `threads` threads.
+    pub fn into_stream(self, order: Vec<Token>, rows: usize, threads: usize) -> Stream {
+        let places = self.batches.iter().enumerate();
+        let places = places.flat_map(|(index, batch)| (0..batch.num_rows() as u32).map(move |row| (index as u32, row)));
+        let starts = (0..order.len()).step_by(rows);
+        let shared = Arc::new((places.collect::<Vec<_>>(), order, self.batches));
+        let assemble = move |start: usize| {
+            let shared = Arc::clone(&shared);
+            let task = SpawnedTask::spawn(async move {
+                let (places, order, batches) = &*shared;
+                let wanted = order[start..].iter().take(rows).map(|token| places[token.row()]);
+                let wanted: Vec<_> = wanted.map(|(batch, row)| (batch as usize, row as usize)).collect();
+                compact(&interleave_record_batch(&Vec::from_iter(batches), &wanted)?)
+            });
+            async { task.join_unwind().await.map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))? }
+        };
+        stream::iter(starts).map(assemble).buffered(threads).boxed()
+    }
+}
+
+impl Comparer<'_> {
+    /// Rows with equal keys stay in the order that they came in.
+    pub fn sort(&self, tokens: &mut [Token]) {
+        tokens.sort_unstable();
+        let Some(keys) = self.keys else { return };
+        for tied in tokens.chunk_by_mut(|one, next| one.prefix() == next.prefix()).filter(|tied| tied.len() > 1) {
+            tied.sort_by_key(|token| keys.row(token.row()));
+        }
+    }
+
+    pub fn compare(&self, one: Token, other: Token) -> Ordering {
+        let whole_keys = || self.keys.map(|keys| keys.row(one.row())).cmp(&self.keys.map(|keys| keys.row(other.row())));
+        one.prefix().cmp(&other.prefix()).then_with(whole_keys)
+    }
+
+    /// The one that sorts first. `one` may be [`Token::LAST`].
+    pub fn earlier(&self, one: Token, other: Token) -> Token {
+        let needs_keys = self.keys.is_some() && one.prefix() == other.prefix() && one != Token::LAST;
+        if needs_keys { std::cmp::min_by(one, other, |one, other| self.compare(*one, *other)) } else { one.min(other) }
+    }
+
+    /// As [`Self::sort`], with each part of the range of keys on a thread of its own.
+    pub fn sort_in_parallel(&self, tokens: &mut [Token], threads: usize) {
+        /// Fewer tokens sort in less time than a thread takes to start.
+        const LEAST_TOKENS: usize = 1 << 16;
+        if threads == 1 || tokens.len() < LEAST_TOKENS {
+            return self.sort(tokens);
+        }
+        let middle = tokens.len() / threads * (threads / 2);
+        tokens.select_nth_unstable_by(middle, |one, other| self.compare(*one, *other).then(one.cmp(other)));
+        let (lower, upper) = tokens.split_at_mut(middle);
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.sort_in_parallel(lower, threads / 2));
+            self.sort_in_parallel(upper, threads - threads / 2);
+        });
+    }
+}

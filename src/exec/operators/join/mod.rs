@@ -1,0 +1,126 @@
+//! Joins. One side is held in a table, and the other streams past it.
+//!
+//! If the held side turns out not to fit, both sides are split by key on disk, and each pair of parts is joined in turn.
+
+mod table;
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::datatypes::SchemaRef;
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::TaskContext;
+use futures::future::BoxFuture;
+use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
+
+use self::table::Table;
+use super::flow::{Flow, Formula, Stream, evaluate};
+use super::spill::{Budget, Split, bytes_of, compact};
+use crate::exec::scan::Sieve;
+
+/// About what the table adds to each row that it holds.
+const TABLE_BYTES_PER_ROW: usize = 48;
+
+pub struct JoinSpec {
+    pub yields: Yields,
+    /// With none, every pair of rows is tried.
+    pub keys: Vec<JoinKey>,
+    /// What else a pair must satisfy, over the picked columns.
+    pub filter: Option<(Formula, Picks)>,
+    pub output: Picks,
+    /// Told the held side's keys before the other side starts, so that its scans can skip partitions.
+    pub sieves: Vec<(Formula, Sieve)>,
+}
+
+pub struct JoinKey {
+    pub held: Formula,
+    pub streamed: Formula,
+    pub null_safe: bool,
+}
+
+/// Which rows a join gives.
+#[derive(Clone, Copy)]
+pub struct Yields {
+    pub pairs: bool,
+    /// Rows of each side that are given by themselves, with NULL for the other side.
+    pub held: Alone,
+    pub streamed: Alone,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alone {
+    None,
+    Matched,
+    Unmatched,
+    All,
+}
+
+/// Columns that are taken from a row of each side.
+pub struct Picks {
+    pub columns: Vec<Pick>,
+    pub schema: SchemaRef,
+}
+
+#[derive(Clone, Copy)]
+pub enum Pick {
+    Held(usize),
+    Streamed(usize),
+    /// Whether a row that is given alone has a match.
+    Mark,
+}
+
+impl Flow {
+    /// Holds this side. The result has as many streams as `streamed`.
+    pub fn join(self, streamed: Self, spec: Arc<JoinSpec>, budget: Budget) -> Self {
+        let ready = OnceLock::new();
+        Self::source(Arc::clone(&spec.output.schema), streamed.streams(), move |stream, context| {
+            let hold = || hold(self.clone(), streamed.clone(), Arc::clone(&spec), budget.clone(), Arc::clone(&context));
+            let joined = ready.get_or_init(|| hold().map_err(Arc::new).shared()).clone();
+            let open = async move { joined.await.map_err(DataFusionError::Shared)?.open(stream, context) };
+            Ok(open.try_flatten_stream().boxed())
+        })
+    }
+}
+
+/// Reads the held side, and gives the flow of joined rows.
+fn hold(held: Flow, streamed: Flow, spec: Arc<JoinSpec>, budget: Budget, context: Arc<TaskContext>) -> BoxFuture<'static, Result<Flow>> {
+    let hold = async move {
+        let schema = held.schema();
+        let (mut input, mut batches, mut bytes) = (held.merge().open(0, Arc::clone(&context))?, Vec::new(), 0);
+        while let Some(batch) = input.try_next().await? {
+            let batch = compact(&batch)?;
+            // The table copies the rows into one batch.
+            bytes += 2 * bytes_of(&batch) + batch.num_rows() * TABLE_BYTES_PER_ROW;
+            batches.push(batch);
+            if !spec.keys.is_empty() && budget.calls_for_split(bytes) {
+                let held = Flow::from_stream(schema, stream::iter(batches).map(Ok).chain(input).boxed());
+                return join_in_parts(held, streamed, spec, &budget, &context).await;
+            }
+        }
+        for (key, sieve) in spec.sieves.iter().filter(|_| budget.is_whole()) {
+            sieve.admit(batches.iter().map(|batch| Ok(evaluate(key, batch)?)))?;
+        }
+        let table = Table::new(spec, &schema, batches, streamed.streams())?;
+        Ok(table.probed_by(streamed))
+    };
+    hold.boxed()
+}
+
+async fn join_in_parts(held: Flow, streamed: Flow, spec: Arc<JoinSpec>, budget: &Budget, context: &Arc<TaskContext>) -> Result<Flow> {
+    let (held_keys, streamed_keys) = spec.keys.iter().map(|key| (Arc::clone(&key.held), Arc::clone(&key.streamed))).unzip();
+    let streams = streamed.streams();
+    let held_parts = split(held, held_keys, budget, context).await?;
+    let streamed_parts = split(streamed, streamed_keys, budget, context).await?;
+    let budget = budget.for_part().shared_by(streams);
+    let parts = held_parts.into_iter().zip(streamed_parts);
+    let joined = parts.map(|(held, streamed)| held.join(streamed, Arc::clone(&spec), budget.clone())).collect();
+    Ok(Flow::union(Arc::clone(&spec.output.schema), joined).in_streams(streams))
+}
+
+async fn split(flow: Flow, keys: Vec<Formula>, budget: &Budget, context: &Arc<TaskContext>) -> Result<Vec<Flow>> {
+    let schema = flow.schema();
+    let (mut input, mut split) = (flow.merge().open(0, Arc::clone(context))?, Split::new(&schema, keys, budget)?);
+    while let Some(batch) = input.try_next().await? {
+        split.write(&batch)?;
+    }
+    Ok(split.read()?.into_iter().map(|part: Stream| Flow::from_stream(Arc::clone(&schema), part)).collect())
+}
