@@ -105,7 +105,16 @@ fn task_context(limits: &Limits) -> Result<Arc<TaskContext>> {
         .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(mode).with_max_temp_directory_size(u64::MAX))
         .build_arc()?;
     let (scalars, higher_order, aggregates, windows) = Default::default();
-    Ok(Arc::new(TaskContext::new(None, String::new(), SessionConfig::new(), scalars, higher_order, aggregates, windows, runtime)))
+    Ok(Arc::new(TaskContext::new(
+        None,
+        String::new(),
+        SessionConfig::new(),
+        scalars,
+        higher_order,
+        aggregates,
+        windows,
+        runtime,
+    )))
 }
 
 /// Rows as they are computed. No batch is empty, and nothing follows an error. Dropping it stops the work.

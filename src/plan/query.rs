@@ -79,11 +79,11 @@ impl Query {
             None => output.name.clone(),
         };
         let mut taken = HashSet::new();
-let unique = |header: String| {
-    let numbered = (1..).map(|number| format!("{header}_{number}"));
-    std::iter::once(header.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
-};
-self.outputs.iter().map(header).map(unique).collect()
+        let unique = |header: String| {
+            let numbered = (1..).map(|number| format!("{header}_{number}"));
+            std::iter::once(header.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+        };
+        self.outputs.iter().map(header).map(unique).collect()
     }
 
     pub fn values(&self) -> Vec<Typed> {

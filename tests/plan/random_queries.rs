@@ -10,11 +10,13 @@ const COLUMNS: [&str; 3] = ["a", "b", "c"];
 pub struct Generator {
     random: StdRng,
     aliases: usize,
+    /// Whether a subquery's condition is being written.
+    in_subquery: bool,
 }
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { random: StdRng::seed_from_u64(seed), aliases: 0 }
+        Self { random: StdRng::seed_from_u64(seed), aliases: 0, in_subquery: false }
     }
 
     /// A value for a table or a constant. Few values make many matches.
@@ -33,7 +35,8 @@ impl Generator {
 
     fn select(&mut self, depth: u32) -> String {
         let (from, tables) = self.source(depth);
-        let filter = if self.random.random() { format!(" where {}", self.condition(&tables, depth)) } else { String::new() };
+        let filter =
+            if self.random.random() { format!(" where {}", self.condition(&tables, depth)) } else { String::new() };
         let (key, other) = (self.column(&tables), self.column(&tables));
         let (items, rest) = match self.random.random_range(0..8) {
             0 => {
@@ -103,12 +106,16 @@ impl Generator {
         let inner = [alias];
         let visible = [outer, &inner, &inner].concat();
         let link = format!("{} {} {}", self.column(&inner), self.pick(&["=", "=", "<"]), self.column(outer));
+        let nested = std::mem::replace(&mut self.in_subquery, true);
         let (own, any) = (self.condition(&inner, 0), self.condition(&visible, depth));
+        self.in_subquery = nested;
         let filter = self.pick(&[&own, &link, &format!("{link} and {any}"), &any]);
         let (column, total) = (self.column(&inner), self.aggregate(&inner));
         let (item, rest) = match self.random.random_range(0..if scalar { 3 } else { 7 }) {
             0 => (total, String::new()),
             1 => (format!("{total} + {}", self.column(outer)), " having count(*) <> 1".to_owned()),
+            // A limit cannot depend on a query that is two levels out.
+            2 if nested => (total, String::new()),
             2 => (column.clone(), format!(" order by {column} desc limit 1")),
             3 => (total, format!(" group by {column}")),
             _ => (self.value(&visible, 0), String::new()),

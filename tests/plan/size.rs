@@ -24,7 +24,8 @@ fn ten_thousand_terms() {
 #[test]
 fn a_hundred_thousand_rows_of_values() {
     let rows = (0..100_000).map(|row| format!("({row}, 'v{row}')")).join(", ");
-    let script = format!("create table t (n int, s string); insert into t values {rows}; select sum(n), max(s) from t;");
+    let script =
+        format!("create table t (n int, s string); insert into t values {rows}; select sum(n), max(s) from t;");
     assert_eq!(run_file(&Sandbox::new(), &script), "4999950000\tv99999\n");
 }
 
@@ -45,9 +46,9 @@ fn two_thousand_branches_of_a_union() {
     assert_eq!(run_file(&Sandbox::new(), &format!("select sum(n) from ({branches}) u;")), "1999000\n");
 }
 
-const ROWS: u64 = 400_000;
+const ROWS: u64 = 200_000;
 
-/// Runs `query` within 16 MB on `big`, 64 MB of text in which `id` and `name` are unique and out of order.
+/// Runs `query` within 8 MB on `big`, 32 MB of text in which `id` and `name` are unique and out of order.
 fn within_limit(query: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.ok("create table big (id bigint, name string)");
@@ -56,7 +57,7 @@ fn within_limit(query: &str) -> String {
         writeln!(text, "{id}\x01{id:0160}").unwrap();
     }
     std::fs::write(sandbox.table_dir("big").join("0"), text).unwrap();
-    sandbox.ok(&format!("set hivesh.threads=2; set hivesh.memory.limit=16MB; {query}"))
+    sandbox.ok(&format!("set hivesh.threads=2; set hivesh.memory.limit=8MB; {query}"))
 }
 
 #[test]

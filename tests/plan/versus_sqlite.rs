@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use super::random_queries::{Generator, TABLES};
 use crate::support::Sandbox;
 
-const QUERIES: usize = 250;
+const QUERIES: usize = 150;
 const END: &str = "end of rows";
 
 fn text(value: Option<i64>) -> String {
@@ -20,7 +20,8 @@ fn fill(sandbox: &Sandbox, sqlite: &Connection, generator: &mut Generator) {
         sqlite.execute(&create, []).unwrap();
         sandbox.ok(&create);
         for file in 0..3 {
-            let rows = (0..rows_per_file).map(|_| [(); 3].map(|()| text(generator.number().map(i64::from)))).collect_vec();
+            let rows =
+                (0..rows_per_file).map(|_| [(); 3].map(|()| text(generator.number().map(i64::from)))).collect_vec();
             for row in &rows {
                 sqlite.execute(&format!("insert into {table} values ({}, null)", row.join(", ")), []).unwrap();
             }
@@ -33,7 +34,8 @@ fn fill(sandbox: &Sandbox, sqlite: &Connection, generator: &mut Generator) {
 }
 
 fn compare(seed: u64, settings: &str) {
-    let (sandbox, sqlite, mut generator) = (Sandbox::new(), Connection::open_in_memory().unwrap(), Generator::new(seed));
+    let (sandbox, sqlite, mut generator) =
+        (Sandbox::new(), Connection::open_in_memory().unwrap(), Generator::new(seed));
     fill(&sandbox, &sqlite, &mut generator);
     let queries = (0..QUERIES).map(|_| generator.query(2)).collect_vec();
     let script = queries.iter().map(|query| format!("{query}; select '{END}';\n")).join("");

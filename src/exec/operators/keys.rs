@@ -88,7 +88,8 @@ impl KeyTable {
         if self.words.is_empty() {
             return Ok(vec![ABSENT; rows]);
         }
-        let encoded = Encoded::new(columns, rows, self.width, &mut |bytes| self.dictionary.find(bytes).unwrap_or(u64::MAX))?;
+        let encoded =
+            Encoded::new(columns, rows, self.width, &mut |bytes| self.dictionary.find(bytes).unwrap_or(u64::MAX))?;
         Ok(with_width!(self.find_all(&encoded)))
     }
 
@@ -121,7 +122,12 @@ impl KeyTable {
     /// The numbers of the keys that are in their first slot, and the rows that need more work.
     ///
     /// No load in either loop waits for the one before it, so the processor overlaps their cache misses.
-    fn try_first_slots<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], tags: &[u32], inserts: bool) -> (Vec<u32>, Vec<u32>) {
+    fn try_first_slots<const WIDTH: usize>(
+        &self,
+        keys: &[[u64; WIDTH]],
+        tags: &[u32],
+        inserts: bool,
+    ) -> (Vec<u32>, Vec<u32>) {
         let slots: Vec<u64> = tags.iter().map(|&tag| self.slots[self.first_slot(tag)]).collect();
         let stored = self.words.as_chunks::<WIDTH>().0;
         let (mut numbers, mut unsettled, mut count) = (vec![ABSENT; keys.len()], vec![0; keys.len()], 0);
@@ -220,7 +226,12 @@ impl Encoded {
 
 /// Writes a column's values at every `width`th word.
 fn encode(column: &ArrayRef, words: &mut [u64], width: usize, lookup: Lookup<'_>) -> Result<()> {
-    fn narrow<T: ArrowPrimitiveType>(column: &ArrayRef, words: &mut [u64], width: usize, word: impl Fn(T::Native) -> u64) {
+    fn narrow<T: ArrowPrimitiveType>(
+        column: &ArrayRef,
+        words: &mut [u64],
+        width: usize,
+        word: impl Fn(T::Native) -> u64,
+    ) {
         words.chunks_mut(width).zip(column.as_primitive::<T>().values()).for_each(|(key, value)| key[0] = word(*value));
     }
     let wide = |key: &mut [u64], value: u128| key[..2].copy_from_slice(&[value as u64, (value >> 64) as u64]);
@@ -234,7 +245,9 @@ fn encode(column: &ArrayRef, words: &mut [u64], width: usize, lookup: Lookup<'_>
         DataType::Date32 => narrow::<Date32Type>(column, words, width, |value| value as u64),
         DataType::Float32 => narrow::<Float32Type>(column, words, width, |value| float(value.into())),
         DataType::Float64 => narrow::<Float64Type>(column, words, width, float),
-        DataType::Boolean => words.chunks_mut(width).zip(column.as_boolean().values()).for_each(|(key, value)| key[0] = value.into()),
+        DataType::Boolean => {
+            words.chunks_mut(width).zip(column.as_boolean().values()).for_each(|(key, value)| key[0] = value.into())
+        }
         DataType::Decimal128(..) => {
             let values = column.as_primitive::<Decimal128Type>().values();
             words.chunks_mut(width).zip(values).for_each(|(key, value)| wide(key, *value as u128));
@@ -254,8 +267,12 @@ fn encode(column: &ArrayRef, words: &mut [u64], width: usize, lookup: Lookup<'_>
 }
 
 fn encode_as_bytes(columns: &[ArrayRef], words: &mut [u64], width: usize, lookup: Lookup<'_>) -> Result<()> {
-    let converter = RowConverter::new(columns.iter().map(|column| SortField::new(column.data_type().clone())).collect())?;
-    words.chunks_mut(width).zip(&converter.convert_columns(columns)?).for_each(|(key, row)| key[0] = lookup(row.data()));
+    let converter =
+        RowConverter::new(columns.iter().map(|column| SortField::new(column.data_type().clone())).collect())?;
+    words
+        .chunks_mut(width)
+        .zip(&converter.convert_columns(columns)?)
+        .for_each(|(key, row)| key[0] = lookup(row.data()));
     Ok(())
 }
 

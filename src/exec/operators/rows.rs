@@ -6,7 +6,6 @@ use arrow::array::{AsArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
 use datafusion::error::Result;
-use datafusion::physical_plan::coop::make_cooperative;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -62,12 +61,11 @@ impl Flow {
         })
     }
 
-    /// Lets the user, and other tasks, interrupt an operator that could otherwise go on producing rows for long.
+    /// Lets the user interrupt an operator that could go on producing rows for long without reading any.
     pub fn interruptible(self, monitor: Monitor) -> Self {
         let schema = self.schema();
-        Self::source(schema, self.streams(), move |stream, context| {
+        self.pipe(schema, move |input, _| {
             let monitor = monitor.clone();
-            let input = make_cooperative(self.open(stream, context)?);
             Ok(input.map(move |batch| monitor.check_cancelled().map_err(Into::into).and(batch)).boxed())
         })
     }

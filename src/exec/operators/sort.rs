@@ -32,7 +32,9 @@ impl Flow {
             _ => self,
         };
         let sorter = Sorter { schema: candidates.schema(), keys, threads, budget };
-        candidates.merge().pipe(Arc::clone(&sorter.schema), move |input, _| Ok(sorter.clone().sort(input).try_flatten_stream().boxed()))
+        candidates.merge().pipe(Arc::clone(&sorter.schema), move |input, _| {
+            Ok(sorter.clone().sort(input).try_flatten_stream().boxed())
+        })
     }
 }
 
@@ -84,7 +86,8 @@ impl Sorter {
     fn merged(&self, runs: Vec<Stream>, batch_rows: usize) -> Result<Stream> {
         // The size of the runs' batches already bounds the merge's memory.
         let pool: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
-        let runs = runs.into_iter().map(|run| Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), run)) as _);
+        let runs =
+            runs.into_iter().map(|run| Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), run)) as _);
         let merge = StreamingMergeBuilder::new()
             .with_streams(runs.collect())
             .with_schema(Arc::clone(&self.schema))

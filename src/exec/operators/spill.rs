@@ -142,7 +142,8 @@ fn compact_array(array: &ArrayRef) -> Result<ArrayRef> {
         DataType::BinaryView => views(array.as_binary_view()),
         nested if nested.is_nested() => {
             let data = array.to_data();
-            let children = data.child_data().iter().map(|child| Ok(compact_array(&make_array(child.clone()))?.to_data()));
+            let children =
+                data.child_data().iter().map(|child| Ok(compact_array(&make_array(child.clone()))?.to_data()));
             let children = children.collect::<Result<_>>()?;
             make_array(data.into_builder().child_data(children).build()?)
         }

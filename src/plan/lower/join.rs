@@ -13,7 +13,13 @@ use crate::plan::exprs::{Equality, all_of, columns_in};
 use crate::plan::{ColumnSet, JoinKind, Node, estimated_rows};
 
 impl Lowering<'_> {
-    pub(super) fn join(&mut self, node: &Node, kind: JoinKind, conditions: &[Expr], wanted: &ColumnSet) -> Result<Flow> {
+    pub(super) fn join(
+        &mut self,
+        node: &Node,
+        kind: JoinKind,
+        conditions: &[Expr],
+        wanted: &ColumnSet,
+    ) -> Result<Flow> {
         let [left, right] = [&node.inputs[0], &node.inputs[1]];
         let read = with_inputs(wanted, conditions);
         let right_read = if kind.gives_right_columns() { read.clone() } else { columns_in(conditions) };
@@ -29,13 +35,18 @@ impl Lowering<'_> {
         let equalities = conditions.iter().map(|condition| Equality::of(condition, &held_columns).ok_or(condition));
         let (keys, others): (Vec<_>, Vec<_>) = equalities.partition_result();
         let key = |key: Equality<'_>| {
-            Ok(JoinKey { held: sides[0].compile(key.left)?, streamed: sides[1].compile(key.right)?, null_safe: key.null_safe })
+            Ok(JoinKey {
+                held: sides[0].compile(key.left)?,
+                streamed: sides[1].compile(key.right)?,
+                null_safe: key.null_safe,
+            })
         };
         let filter = || -> Result<_> {
             let picks = picks(&sides, &columns_in(others.iter().copied()), None);
             Ok((Layout::new(Arc::clone(&picks.schema))?.compile(&all_of(others.iter().copied().cloned()))?, picks))
         };
-        let mark = if let JoinKind::Mark(mark) = kind { Some(self.columns.schema(&[mark]).field(0).clone()) } else { None };
+        let mark =
+            if let JoinKind::Mark(mark) = kind { Some(self.columns.schema(&[mark]).field(0).clone()) } else { None };
         let sieves = demands[usize::from(holds_left)].iter();
         let sieves = sieves.map(|demand| Ok((sides[0].compile(demand.other_key)?, demand.sieve.clone())));
         let spec = JoinSpec {

@@ -50,34 +50,16 @@ impl Resolver<'_> {
             match &argument.kind {
                 ExprKind::Star(None) if call.name.name == "count" && !call.distinct => {}
                 ExprKind::Star(table) => {
-                    let columns = self.star(table.as_deref(), argument, scope, level)?;
-                    arguments.extend(columns.into_iter().map(|column| column.value));
+                    let mut columns = starred(table.as_deref(), argument, scope)?;
+                    columns.retain(|column| !scope.is_partition_key(column));
+                    arguments.extend(
+                        self.columns_seen(&columns, argument, scope, level)?.into_iter().map(|column| column.value),
+                    );
                 }
                 _ => arguments.push(self.bind_at(argument, scope, level)?),
             }
         }
         Ok(arguments)
-    }
-
-    pub(super) fn star(
-        &mut self,
-        table: Option<&ast::TableName>,
-        expr: &ast::Expr,
-        scope: &Scope,
-        level: Level,
-    ) -> Result<Vec<Output>> {
-        let table = table.map(|table| table.name.name.as_str());
-        let columns = scope.star(table).collect_vec();
-        match table {
-            _ if !columns.is_empty() => self.columns_seen(&columns, expr, scope, level),
-            Some(table) => {
-                let error = Error::numbered(10009, format!("Invalid table alias '{table}'"));
-                Err(error.at(expr.span).suggest(table, scope.tables()))
-            }
-            None => {
-                Err(Error::numbered(10002, "Invalid column reference '*'").at(expr.span).hint("Add a FROM clause."))
-            }
-        }
     }
 
     /// The columns that `expr` stands for, with their values at `level`.
@@ -108,6 +90,22 @@ impl Resolver<'_> {
         let body = self.within(name, "", |resolver| resolver.bind(&definition.body, &scope));
         body.map_err(|error| error.context(format_args!("In the macro {name}")).relocated(span))
     }
+}
+
+/// The columns that `*` or `table.*` stands for.
+pub(super) fn starred<'s>(
+    table: Option<&'s ast::TableName>,
+    star: &ast::Expr,
+    scope: &'s Scope,
+) -> Result<Vec<&'s Output>> {
+    let table = table.map(|table| table.name.name.as_str());
+    let columns = scope.star(table).collect_vec();
+    let error = match table {
+        _ if !columns.is_empty() => return Ok(columns),
+        Some(table) => Error::numbered(10009, format!("Invalid table alias '{table}'")).suggest(table, scope.tables()),
+        None => Error::numbered(10002, "Invalid column reference '*'").hint("Add a FROM clause."),
+    };
+    Err(error.at(star.span))
 }
 
 impl<'a> Resolver<'a> {

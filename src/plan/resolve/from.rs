@@ -86,10 +86,13 @@ impl Resolver<'_> {
     }
 
     fn scan(&mut self, table: Arc<Table>, alias: &str) -> Source {
-        let real = table.all_columns().count();
         let (mut scope, mut columns, name) = (Scope::default(), Vec::new(), Some(Arc::<str>::from(alias)));
         for column in scan_columns(&table) {
-            let visibility = if columns.len() < real { Visibility::Plain } else { Visibility::Virtual };
+            let visibility = match columns.len().checked_sub(table.storage.columns.len()) {
+                None => Visibility::Plain,
+                Some(index) if index < table.partition_keys.len() => Visibility::PartitionKey,
+                Some(_) => Visibility::Virtual,
+            };
             let id = self.columns.add(&column.name, column.data_type);
             scope.add(Output { name: column.name, table: name.clone(), value: self.columns.value(id) }, visibility);
             columns.push(id);

@@ -21,7 +21,9 @@ const MAX_SET_KEYS: usize = 64;
 const MAX_CUBE_KEYS: usize = 16;
 
 fn subquery_filter(expr: &ast::Expr) -> Option<&ast::Expr> {
-    let (ExprKind::InSubquery { query, .. } | ExprKind::Exists(query) | ExprKind::Subquery(query)) = &expr.kind else { return None };
+    let (ExprKind::InSubquery { query, .. } | ExprKind::Exists(query) | ExprKind::Subquery(query)) = &expr.kind else {
+        return None;
+    };
     let ast::QueryBody::Select(select) = &query.body else { return None };
     select.filter.as_ref()
 }
@@ -31,8 +33,9 @@ impl Resolver<'_> {
     pub(super) fn group(&mut self, source: &mut Source, select: &ast::Select, listed: &[&ast::Expr]) -> Result<()> {
         let window_keys = select.windows.iter().flat_map(|(_, window)| window.keys());
         // No WHERE can have an aggregate of its own, so one in a subquery of HAVING belongs to this query.
-let subquery_filters = find(&select.having, &|expr| subquery_filter(expr).is_some()).into_iter().filter_map(subquery_filter);
-let exprs = listed.iter().copied().chain(&select.having).chain(window_keys).chain(subquery_filters);
+        let subquery_filters =
+            find(&select.having, &|expr| subquery_filter(expr).is_some()).into_iter().filter_map(subquery_filter);
+        let exprs = listed.iter().copied().chain(&select.having).chain(window_keys).chain(subquery_filters);
         let calls = find(exprs, &|expr| self.call_of_kind(expr, Kind::Aggregate).is_some());
         if calls.is_empty() && select.group_by.is_none() {
             return Ok(());

@@ -13,6 +13,8 @@ use crate::syntax::ast;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Visibility {
     Plain,
+    /// A star stands for it in the select list, but not in a call such as `hash(*)`.
+    PartitionKey,
     /// No star stands for it, as with `INPUT__FILE__NAME`.
     Virtual,
     /// `USING` has merged it with another, so it is reached only through its table.
@@ -100,9 +102,14 @@ impl Scope {
     pub(super) fn star<'a>(&'a self, table: Option<&'a str>) -> impl Iterator<Item = &'a Output> {
         let starred = self.columns.iter().filter(move |(column, visibility)| match table {
             Some(table) => *visibility != Visibility::Virtual && column.table.as_deref() == Some(table),
-            None => *visibility == Visibility::Plain,
+            None => matches!(visibility, Visibility::Plain | Visibility::PartitionKey),
         });
         starred.map(|(column, _)| column)
+    }
+
+    pub(super) fn is_partition_key(&self, wanted: &Output) -> bool {
+        let mut named = self.by_name.get(&wanted.name).into_iter().flatten().map(|&index| &self.columns[index]);
+        named.any(|(column, visibility)| std::ptr::eq(column, wanted) && *visibility == Visibility::PartitionKey)
     }
 
     /// The column called `name` or `table.name`. It is an error for several to be.

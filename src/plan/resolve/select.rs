@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::calls::starred;
 use super::expr::{Level, find};
-use super::window::windowed;
 use super::order::ordering_exprs;
 use super::scope::Aliases;
+use super::window::windowed;
 use super::{Resolver, Scope, Selection, Source};
 use crate::error::{Error, Result};
 use crate::functions::Kind;
@@ -91,10 +92,10 @@ impl Resolver<'_> {
                     Output { name: field.name.clone(), table, value }
                 }
                 ([], ExprKind::Call(call)) if call.over.is_some() => {
-let earlier = windows.iter().take_while(|window| !std::ptr::eq(**window, expr)).count();
-Output::new(format!("{}_window_{earlier}", call.name), value)
-}
-([], _) => Output::new(format!("{label}{}", outputs.len()), value),
+                    let earlier = windows.iter().take_while(|window| !std::ptr::eq(**window, expr)).count();
+                    Output::new(format!("{}_window_{earlier}", call.name), value)
+                }
+                ([], _) => Output::new(format!("{label}{}", outputs.len()), value),
             });
         }
         Ok(outputs)
@@ -103,7 +104,11 @@ Output::new(format!("{}_window_{earlier}", call.name), value)
     /// The columns that a star or a regular expression stands for.
     fn several_columns(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<Vec<Output>>> {
         let (table, pattern) = match &expr.kind {
-            ExprKind::Star(table) => return self.star(table.as_deref(), expr, scope, Level::Groups).map(Some),
+            ExprKind::Star(table) => {
+                return self
+                    .columns_seen(&starred(table.as_deref(), expr, scope)?, expr, scope, Level::Groups)
+                    .map(Some);
+            }
             ExprKind::Name(name) => (None, name),
             ExprKind::Field { base, field } if qualifier(base).is_some() => (qualifier(base), field),
             _ => return Ok(None),

@@ -17,11 +17,6 @@ pub(super) fn windowed(expr: &ast::Expr) -> Option<(&ast::Call, &ast::Window)> {
     Some((call, call.over.as_ref()?))
 }
 
-fn bare_shift(expr: &ast::Expr) -> Option<&ast::Call> {
-    let ExprKind::Call(call) = &expr.kind else { return None };
-    (call.over.is_none() && matches!(call.name.name.as_str(), "lag" | "lead")).then_some(call)
-}
-
 impl Resolver<'_> {
     /// Computes the window calls within `exprs`. Those with the same keys share an operator.
     pub(super) fn lift_windows(&mut self, source: &mut Source, exprs: &[&ast::Expr], named: &Named) -> Result<()> {
@@ -42,13 +37,24 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn lift_window(&mut self, expr: &ast::Expr, over: Over, scope: &mut Scope, windows: &mut Vec<Window>) -> Result<()> {
+    fn lift_window(
+        &mut self,
+        expr: &ast::Expr,
+        over: Over,
+        scope: &mut Scope,
+        windows: &mut Vec<Window>,
+    ) -> Result<()> {
         let ExprKind::Call(call) = &expr.kind else { return Ok(()) };
         let arguments = self.arguments(call, scope, Level::Groups)?;
         let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
         let bound = bound.map_err(|error| error.at(expr.span))?;
         let same = windows.iter().position(|window| has_keys(window, &over)).unwrap_or_else(|| {
-            windows.push(Window { partition: over.partition_by, order: over.order_by, calls: Vec::new(), leaders: None });
+            windows.push(Window {
+                partition: over.partition_by,
+                order: over.order_by,
+                calls: Vec::new(),
+                leaders: None,
+            });
             windows.len() - 1
         });
         let calls = &mut windows[same].calls;

@@ -33,7 +33,12 @@ pub(super) struct Input {
 
 impl Input {
     pub fn rows(aggregation: &Aggregation) -> Self {
-        Self { aggregation: Arc::clone(aggregation), values: aggregation.expressions(), merges: false, state_columns: 0 }
+        Self {
+            aggregation: Arc::clone(aggregation),
+            values: aggregation.expressions(),
+            merges: false,
+            state_columns: 0,
+        }
     }
 
     fn accumulator(&self) -> Result<Box<dyn GroupsAccumulator>> {
@@ -53,7 +58,8 @@ impl Stage {
             input.state_columns = state.len();
             types.extend(state.iter().map(|field| field.data_type().clone()));
         }
-        let fields = types.into_iter().enumerate().map(|(index, data_type)| Field::new(index.to_string(), data_type, true));
+        let fields =
+            types.into_iter().enumerate().map(|(index, data_type)| Field::new(index.to_string(), data_type, true));
         Ok(Self { keys, inputs, states: Arc::new(Schema::new(fields.collect::<Vec<_>>())) })
     }
 
@@ -113,7 +119,9 @@ impl Groups {
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.bytes() + self.key_bytes + self.accumulators.iter().map(|accumulator| accumulator.size()).sum::<usize>()
+        self.table.bytes()
+            + self.key_bytes
+            + self.accumulators.iter().map(|accumulator| accumulator.size()).sum::<usize>()
     }
 
     pub fn add(&mut self, batch: &RecordBatch) -> Result<()> {

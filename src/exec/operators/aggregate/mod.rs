@@ -38,7 +38,8 @@ impl Flow {
         let schema = self.schema();
         let stage = |mode, input: Self| {
             let (groups, filters) = (PhysicalGroupBy::default(), vec![None; aggregations.len()]);
-            let stage = AggregateExec::try_new(mode, groups, aggregations.clone(), filters, input.0, Arc::clone(&schema))?;
+            let stage =
+                AggregateExec::try_new(mode, groups, aggregations.clone(), filters, input.0, Arc::clone(&schema))?;
             Ok(Self(Arc::new(stage)))
         };
         match self.streams() {
@@ -59,7 +60,8 @@ impl Flow {
         let (budget, arguments) = (budget.shared_by(2), aggregations[first].expressions());
         let others = inputs.enumerate().filter(|(index, _)| !distinct.contains(index)).map(|(_, input)| input);
         let by_value = Stage::new([&keys[..], &arguments].concat(), others.collect(), &self.schema())?;
-        let (values, mut states) = (columns(&by_value.states, keys.len()..by_value.keys.len()), by_value.merging().inputs.into_iter());
+        let (values, mut states) =
+            (columns(&by_value.states, keys.len()..by_value.keys.len()), by_value.merging().inputs.into_iter());
         let input = |(index, aggregation)| match distinct.contains(&index) {
             true => Some(Input { values: values.clone(), ..Input::rows(aggregation) }),
             false => states.next(),
@@ -76,7 +78,8 @@ impl Flow {
         if self.streams() > 1 {
             let (partial, bytes) = (Arc::new(stage), budget.bytes());
             stage = partial.merging();
-            self = self.pipe(Arc::clone(&stage.states), move |input, _| reduce_partly(input, Arc::clone(&partial), bytes));
+            self =
+                self.pipe(Arc::clone(&stage.states), move |input, _| reduce_partly(input, Arc::clone(&partial), bytes));
             self = self.shuffle(stage.keys.clone(), if stage.keys.is_empty() { 1 } else { threads })?;
         }
         let stage = Arc::new(stage);
@@ -90,7 +93,9 @@ impl Flow {
 fn reduce_partly(input: Stream, stage: Arc<Stage>, bytes: usize) -> Result<Stream> {
     let mut groups = Some(Groups::new(&stage)?);
     let mut step = move |batch: Option<RecordBatch>| -> Result<Vec<RecordBatch>> {
-        let Some(mut open) = groups.take() else { return batch.iter().map(|batch| stage.states_of_rows(batch)).collect() };
+        let Some(mut open) = groups.take() else {
+            return batch.iter().map(|batch| stage.states_of_rows(batch)).collect();
+        };
         let Some(batch) = batch else { return open.finish(None) };
         open.add(&batch)?;
         let is_full = open.bytes() > bytes;
@@ -109,14 +114,22 @@ fn reduce_partly(input: Stream, stage: Arc<Stage>, bytes: usize) -> Result<Strea
 }
 
 /// Groups that outgrow the budget go to disk as states, split by key, and each part is then reduced by itself.
-fn reduce_wholly(mut input: Stream, stage: Arc<Stage>, results: Option<SchemaRef>, budget: Budget) -> BoxFuture<'static, Result<Stream>> {
+fn reduce_wholly(
+    mut input: Stream,
+    stage: Arc<Stage>,
+    results: Option<SchemaRef>,
+    budget: Budget,
+) -> BoxFuture<'static, Result<Stream>> {
     let reduce = async move {
         let (mut groups, mut split, merging) = (Groups::new(&stage)?, None, Arc::new(stage.merging()));
         while let Some(batch) = input.try_next().await? {
             groups.add(&batch)?;
             if groups.len() > 1 && budget.calls_for_split(groups.bytes()) {
                 let mut parts = split.map_or_else(|| Split::new(&stage.states, merging.keys.clone(), &budget), Ok)?;
-                std::mem::replace(&mut groups, Groups::new(&stage)?).finish(None)?.iter().try_for_each(|states| parts.write(states))?;
+                std::mem::replace(&mut groups, Groups::new(&stage)?)
+                    .finish(None)?
+                    .iter()
+                    .try_for_each(|states| parts.write(states))?;
                 split = Some(parts);
             }
         }

@@ -82,7 +82,13 @@ impl Flow {
 }
 
 /// Reads the held side, and gives the flow of joined rows.
-fn hold(held: Flow, streamed: Flow, spec: Arc<JoinSpec>, budget: Budget, context: Arc<TaskContext>) -> BoxFuture<'static, Result<Flow>> {
+fn hold(
+    held: Flow,
+    streamed: Flow,
+    spec: Arc<JoinSpec>,
+    budget: Budget,
+    context: Arc<TaskContext>,
+) -> BoxFuture<'static, Result<Flow>> {
     let hold = async move {
         let schema = held.schema();
         let (mut input, mut batches, mut bytes) = (held.merge().open(0, Arc::clone(&context))?, Vec::new(), 0);
@@ -105,8 +111,15 @@ fn hold(held: Flow, streamed: Flow, spec: Arc<JoinSpec>, budget: Budget, context
     hold.boxed()
 }
 
-async fn join_in_parts(held: Flow, streamed: Flow, spec: Arc<JoinSpec>, budget: &Budget, context: &Arc<TaskContext>) -> Result<Flow> {
-    let (held_keys, streamed_keys) = spec.keys.iter().map(|key| (Arc::clone(&key.held), Arc::clone(&key.streamed))).unzip();
+async fn join_in_parts(
+    held: Flow,
+    streamed: Flow,
+    spec: Arc<JoinSpec>,
+    budget: &Budget,
+    context: &Arc<TaskContext>,
+) -> Result<Flow> {
+    let (held_keys, streamed_keys) =
+        spec.keys.iter().map(|key| (Arc::clone(&key.held), Arc::clone(&key.streamed))).unzip();
     let streams = streamed.streams();
     let held_parts = split(held, held_keys, budget, context).await?;
     let streamed_parts = split(streamed, streamed_keys, budget, context).await?;

@@ -66,7 +66,8 @@ impl Table {
         let shares = Mutex::new(vec![Arc::new(self); streams]);
         streamed.pipe(schema, move |input, _| {
             let Some(table) = shares.lock().pop() else { return Ok(stream::empty().boxed()) };
-            let held_alone = stream::once(std::future::ready(Arc::clone(&table))).flat_map(|table| stream::iter(table.finish_stream()));
+            let held_alone = stream::once(std::future::ready(Arc::clone(&table)))
+                .flat_map(|table| stream::iter(table.finish_stream()));
             let probes = input.map(move |batch| Probe::new(Arc::clone(&table), batch?).map(stream::iter));
             Ok(probes.try_flatten().chain(held_alone).boxed())
         })
@@ -125,9 +126,19 @@ struct Probe {
 impl Probe {
     fn new(table: Arc<Table>, batch: RecordBatch) -> Result<Self> {
         let (spec, rows) = (&table.spec, batch.num_rows());
-        let keys = spec.keys.iter().filter(|_| rows > 0).map(|key| evaluate(&key.streamed, &batch)).collect::<Result<Vec<_>>>()?;
+        let keys = spec
+            .keys
+            .iter()
+            .filter(|_| rows > 0)
+            .map(|key| evaluate(&key.streamed, &batch))
+            .collect::<Result<Vec<_>>>()?;
         let mut numbers = table.keys.find(&keys, rows)?;
-        for nulls in keys.iter().zip(&spec.keys).filter(|(_, key)| !key.null_safe).filter_map(|(values, _)| values.logical_nulls()) {
+        for nulls in keys
+            .iter()
+            .zip(&spec.keys)
+            .filter(|(_, key)| !key.null_safe)
+            .filter_map(|(values, _)| values.logical_nulls())
+        {
             (!nulls.inner()).set_indices().for_each(|row| numbers[row] = ABSENT);
         }
         let tracked = if spec.yields.streamed == Alone::None { 0 } else { rows };
@@ -179,7 +190,12 @@ impl Probe {
         let (mut held, mut streamed, table) = (UInt32Array::from(held), UInt32Array::from(streamed), &self.table);
         let gather = |picks: &Picks, held: &UInt32Array, streamed: &UInt32Array| {
             let is_every_row = table.runs.is_none() && streamed.len() == self.batch.num_rows();
-            picks.gather(Some((&table.rows, Some(held))), Some((&self.batch, (!is_every_row).then_some(streamed))), None, held.len())
+            picks.gather(
+                Some((&table.rows, Some(held))),
+                Some((&self.batch, (!is_every_row).then_some(streamed))),
+                None,
+                held.len(),
+            )
         };
         if let Some((predicate, picks)) = table.spec.filter.as_ref().filter(|_| !held.is_empty()) {
             let passes = evaluate(predicate, &gather(picks, &held, &streamed)?)?;
@@ -208,7 +224,8 @@ impl Iterator for Probe {
         }
         let (spec, matched) = (&self.table.spec, std::mem::take(&mut self.matched));
         let (chosen, marks) = spec.yields.streamed.choose(matched.into_iter());
-        (!chosen.is_empty()).then(|| spec.output.gather(None, Some((&self.batch, Some(&chosen))), Some(marks), chosen.len()))
+        (!chosen.is_empty())
+            .then(|| spec.output.gather(None, Some((&self.batch, Some(&chosen))), Some(marks), chosen.len()))
     }
 }
 
@@ -219,21 +236,35 @@ impl Alone {
 
     /// The rows to give, and whether each of those has a match.
     fn choose(self, matched: impl Iterator<Item = bool>) -> (UInt32Array, ArrayRef) {
-        let (rows, marks): (Vec<u32>, Vec<bool>) = (0..).zip(matched).filter(|(_, matched)| self.gives(*matched)).unzip();
+        let (rows, marks): (Vec<u32>, Vec<bool>) =
+            (0..).zip(matched).filter(|(_, matched)| self.gives(*matched)).unzip();
         (rows.into(), Arc::new(BooleanArray::from(marks)))
     }
 }
 
 impl Picks {
     /// The columns of a side that is absent are NULL.
-    fn gather(&self, held: Option<Chosen<'_>>, streamed: Option<Chosen<'_>>, marks: Option<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    fn gather(
+        &self,
+        held: Option<Chosen<'_>>,
+        streamed: Option<Chosen<'_>>,
+        marks: Option<ArrayRef>,
+        rows: usize,
+    ) -> Result<RecordBatch> {
         let column = |(pick, field): (&Pick, &FieldRef)| match (*pick, held, streamed, &marks) {
             (Pick::Held(column), Some((batch, chosen)), ..) | (Pick::Streamed(column), _, Some((batch, chosen)), _) => {
-                chosen.map_or_else(|| Ok(Arc::clone(batch.column(column))), |chosen| take(batch.column(column), chosen, None))
+                chosen.map_or_else(
+                    || Ok(Arc::clone(batch.column(column))),
+                    |chosen| take(batch.column(column), chosen, None),
+                )
             }
             (Pick::Mark, .., Some(marks)) => Ok(Arc::clone(marks)),
             _ => Ok(new_null_array(field.data_type(), rows)),
         };
-        batch_of(&self.schema, self.columns.iter().zip(self.schema.fields()).map(column).collect::<Result<_, _>>()?, rows)
+        batch_of(
+            &self.schema,
+            self.columns.iter().zip(self.schema.fields()).map(column).collect::<Result<_, _>>()?,
+            rows,
+        )
     }
 }

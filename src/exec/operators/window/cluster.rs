@@ -38,7 +38,10 @@ impl Flow {
                 numbers: Vec::new(),
                 spec: Arc::clone(&spec),
             };
-            Ok(clusters.arrange(input, Arc::clone(&schema), budget.clone(), Arc::clone(context)).try_flatten_stream().boxed())
+            Ok(clusters
+                .arrange(input, Arc::clone(&schema), budget.clone(), Arc::clone(context))
+                .try_flatten_stream()
+                .boxed())
         })
     }
 }
@@ -52,7 +55,13 @@ struct Clusters {
 }
 
 impl Clusters {
-    async fn arrange(mut self, mut input: Stream, schema: SchemaRef, budget: Budget, context: Arc<TaskContext>) -> Result<Stream> {
+    async fn arrange(
+        mut self,
+        mut input: Stream,
+        schema: SchemaRef,
+        budget: Budget,
+        context: Arc<TaskContext>,
+    ) -> Result<Stream> {
         let mut trim_at = FIRST_TRIM;
         while let Some(batch) = input.try_next().await? {
             let keys = evaluate_all(&self.spec.partition, &batch)?;
@@ -63,7 +72,8 @@ impl Clusters {
                 trim_at = trim_at.max(self.held.rows() * ROWS_PER_LEADER);
             }
             if self.held.bytes() + self.partitions.bytes() > budget.bytes() || self.held.is_full() {
-                let rows = Flow::from_stream(schema, stream::iter(self.held.into_batches()).map(Ok).chain(input).boxed());
+                let rows =
+                    Flow::from_stream(schema, stream::iter(self.held.into_batches()).map(Ok).chain(input).boxed());
                 return Ok(rows.sort(self.spec.sort_keys(), None, 1, budget).open(0, context)?.boxed());
             }
         }

@@ -1,7 +1,6 @@
 //! Window functions, computed on a few whole partitions at a time.
 
 mod cluster;
-mod sort_keys;
 
 use std::sync::Arc;
 
@@ -13,8 +12,8 @@ use datafusion::physical_expr::PhysicalSortExpr;
 use futures::{StreamExt, TryStreamExt, stream};
 
 pub use self::cluster::Leaders;
-use super::spill::Budget;
 use super::flow::{Flow, Formula, Stream, batch_of, evaluate_all};
+use super::spill::Budget;
 
 /// Gives a value for each row of any number of whole, sorted partitions.
 pub type WindowKernel = Box<dyn Fn(&RecordBatch) -> Result<ArrayRef> + Send + Sync>;
