@@ -2,6 +2,7 @@
 //!
 //! A pattern runs on the cheapest engine that can express it: a substring search, finite automata, or backtracking.
 
+mod properties;
 mod translate;
 
 use std::ops::Range;

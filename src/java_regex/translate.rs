@@ -1,8 +1,10 @@
 //! Rewrites a Java pattern in the syntax of the `regex` and `fancy-regex` crates.
 
+use super::properties::property;
+
 pub(super) const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 const LINE_END_CLASS: &str = r"\n\r\x{85}\x{2028}\x{2029}";
-const NOTHING: &str = r"[^\s\S]";
+pub(super) const NOTHING: &str = r"[^\s\S]";
 const MAX_DEPTH: usize = 100;
 /// Stands for Java's `$` until the end. Every literal control character is escaped, so this cannot be one.
 const END_MARK: &str = "\0";
@@ -94,10 +96,11 @@ impl<'a> Translator<'a> {
     }
 
     fn skip_comments(&mut self, flags: Flags) {
-        while flags.comments {
+        if flags.comments {
+            while let Some(comment) = self.rest.trim_ascii_start().strip_prefix('#') {
+                self.rest = comment.split_once('\n').map_or("", |(_, rest)| rest);
+            }
             self.rest = self.rest.trim_ascii_start();
-            let Some(comment) = self.rest.strip_prefix('#') else { return };
-            self.rest = comment.split_once('\n').map_or("", |(_, rest)| rest);
         }
     }
 
@@ -383,41 +386,4 @@ fn hexadecimal(digits: Option<&str>) -> Outcome<u32> {
 /// A character, written so that it means itself anywhere.
 fn spelled(character: char) -> String {
     if character.is_ascii_alphanumeric() { character.into() } else { format!(r"\x{{{:x}}}", u32::from(character)) }
-}
-
-/// The members of the class `\p{name}`.
-fn property(name: &str) -> String {
-    let known = match name {
-        "Lower" | "Upper" | "ASCII" | "Alpha" | "Digit" | "Alnum" | "Punct" | "Graph" | "Print" | "Blank" | "Cntrl"
-        | "XDigit" | "Space" => return format!("[:{}:]", name.to_ascii_lowercase()),
-        "javaLowerCase" => r"\p{Lowercase}",
-        "javaUpperCase" => r"\p{Uppercase}",
-        "javaLetter" => r"\p{L}",
-        "javaDigit" | "IsDigit" => r"\p{Nd}",
-        "javaLetterOrDigit" => r"\p{L}\p{Nd}",
-        "javaWhitespace" => r"\x1C-\x1F[\s&&[^\x85\xA0\x{2007}\x{202F}]]",
-        "Cs" => NOTHING,
-        _ => match name
-            .strip_prefix("In")
-            .map(|block| block.replace(['_', ' ', '-'], "").to_ascii_lowercase())
-            .as_deref()
-        {
-            Some("basiclatin") => r"\x00-\x7F",
-            Some("latin1supplement") => r"\x80-\xFF",
-            Some("combiningdiacriticalmarks") => r"\x{300}-\x{36F}",
-            Some("greek") => r"\x{370}-\x{3FF}",
-            Some("cyrillic") => r"\x{400}-\x{4FF}",
-            Some("arabic") => r"\x{600}-\x{6FF}",
-            Some("generalpunctuation") => r"\x{2000}-\x{206F}",
-            Some("cjksymbolsandpunctuation") => r"\x{3000}-\x{303F}",
-            Some("hiragana") => r"\x{3040}-\x{309F}",
-            Some("katakana") => r"\x{30A0}-\x{30FF}",
-            Some("cjkunifiedideographs") => r"\x{4E00}-\x{9FFF}",
-            Some("hangulsyllables") => r"\x{AC00}-\x{D7AF}",
-            Some("halfwidthandfullwidthforms") => r"\x{FF00}-\x{FFEF}",
-            Some("emoticons") => r"\x{1F600}-\x{1F64F}",
-            _ => return format!(r"\p{{{}}}", name.strip_prefix("Is").unwrap_or(name)),
-        },
-    };
-    known.to_owned()
 }

@@ -3,7 +3,7 @@
 mod aggregates;
 mod declarations;
 mod documents;
-mod hostile_arguments;
+mod odd_arguments;
 mod patterns;
 
 use crate::support::Sandbox;

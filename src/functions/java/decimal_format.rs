@@ -68,29 +68,33 @@ impl DecimalFormat {
         if pattern.is_empty() {
             return Ok(Self { most_places: MAX_PLACES, ..Self::new("#,###")? });
         }
-        let malformed = || Error::execution(format!("Malformed pattern '{pattern}'"));
         let mut format = Self::default();
         let (positive, number, rest) = format.subpattern(pattern);
         let (negative, ..) = format.subpattern(rest);
         let is_own = !rest.is_empty() && negative != positive;
         format.negative = if is_own { negative } else { [format!("-{}", positive[0]), positive[1].clone()] };
         format.positive = positive;
-        let (mantissa, exponent) = number.split_once('E').map_or((&*number, None), |(left, right)| (left, Some(right)));
+        format.with_digits(&number).ok_or_else(|| Error::execution(format!("Malformed pattern '{pattern}'")))
+    }
+
+    /// Reads the part between prefix and suffix, such as `#,##0.00`.
+    fn with_digits(mut self, number: &str) -> Option<Self> {
+        let (mantissa, exponent) = number.split_once('E').map_or((number, None), |(left, right)| (left, Some(right)));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = whole.replace(',', "");
-        if fraction.contains(['.', ',']) || fraction.contains("#0") || digits.contains("0#") || whole.ends_with(',') {
-            return Err(malformed());
+        let is_misplaced = fraction.contains(['.', ',']) || fraction.contains("#0") || digits.contains("0#");
+        if is_misplaced || whole.ends_with(',') || exponent == Some("") {
+            return None;
         }
-        format.exponent =
-            exponent.map(|zeros| (!zeros.is_empty()).then_some(zeros.len()).ok_or_else(malformed)).transpose()?;
-        format.group = whole.rsplit_once(',').map_or(0, |(_, last)| last.len());
-        (format.most_whole, format.most_places) = (digits.len(), fraction.len());
-        (format.least_whole, format.least_places) = (digits.matches('0').count(), fraction.matches('0').count());
+        self.exponent = exponent.map(str::len);
+        self.group = whole.rsplit_once(',').map_or(0, |(_, last)| last.len());
+        (self.most_whole, self.most_places) = (digits.len(), fraction.len());
+        (self.least_whole, self.least_places) = (digits.matches('0').count(), fraction.matches('0').count());
         // With a point and no zero, Java takes the digit next to the point as one.
         if mantissa.contains('.') && !mantissa.contains('0') {
-            *if digits.is_empty() { &mut format.least_places } else { &mut format.least_whole } = 1;
+            (self.least_whole, self.least_places) = if digits.is_empty() { (0, 1) } else { (1, 0) };
         }
-        Ok(format)
+        Some(self)
     }
 
     /// The prefix and suffix, the number's own pattern, and what follows a `;`.

@@ -25,7 +25,7 @@ pub static FUNCTIONS: &[Function] = &[Function {
     }),
 }];
 
-pub struct Format {
+struct Format {
     /// Each specifier, after the text before it.
     specifiers: Vec<(String, Specifier)>,
     tail: String,
@@ -50,38 +50,24 @@ fn take_number(text: &mut &str) -> Option<usize> {
 }
 
 impl Format {
-    pub fn new(format: &str) -> Result<Self> {
+    fn new(format: &str) -> Result<Self> {
         let (mut specifiers, mut rest) = (Vec::new(), format);
-        let (mut ordinary, mut previous) = (0.., None);
-        while let Some((before, source)) = rest.split_once('%') {
-            rest = source;
-            let numbered = take_number(&mut rest).filter(|_| rest.starts_with('$'));
-            rest = if numbered.is_some() { &rest[1..] } else { source };
-            let flags: String = rest.chars().take_while(|flag| "-#+ 0,(<".contains(*flag)).collect();
-            rest = &rest[flags.len()..];
-            let width = take_number(&mut rest).unwrap_or(0);
-            let precision = rest.strip_prefix('.').and_then(|digits| {
-                rest = digits;
-                take_number(&mut rest)
-            });
-            let conversion = rest.chars().next().filter(|conversion| "sSbBcCdoxXeEfgGaAhHn%".contains(*conversion));
-            let conversion =
-                conversion.ok_or_else(|| Error::execution(format!("Unknown format conversion in '%{source}'")))?;
-            rest = &rest[1..];
-            let argument = match numbered {
-                _ if matches!(conversion, 'n' | '%') => None,
-                _ if flags.contains('<') => previous,
-                Some(number @ 1..) => Some(number - 1),
-                _ => ordinary.next(),
-            };
-            previous = argument.or(previous);
-            let source = format!("%{}", &source[..source.len() - rest.len()]);
-            specifiers.push((before.to_owned(), Specifier { source, argument, flags, width, precision, conversion }));
+        let (mut unnumbered, mut previous) = (0.., None);
+        while let Some(start) = rest.find('%') {
+            let (before, source) = rest.split_at(start);
+            let mut specifier = Specifier::parse(source)
+                .ok_or_else(|| Error::execution(format!("Unknown format conversion in '{source}'")))?;
+            if !matches!(specifier.conversion, 'n' | '%') {
+                previous = if specifier.has('<') { previous } else { specifier.argument.or_else(|| unnumbered.next()) };
+                specifier.argument = previous;
+            }
+            rest = &source[specifier.source.len()..];
+            specifiers.push((before.to_owned(), specifier));
         }
         Ok(Self { specifiers, tail: rest.to_owned() })
     }
 
-    pub fn write(&self, out: &mut String, values: &[Value]) -> Result<()> {
+    fn write(&self, out: &mut String, values: &[Value]) -> Result<()> {
         for (before, specifier) in &self.specifiers {
             out.push_str(before);
             let source = &specifier.source;
@@ -98,6 +84,30 @@ impl Format {
 }
 
 impl Specifier {
+    /// Reads `%[argument$][flags][width][.precision]conversion` from the start of `source`.
+    fn parse(source: &str) -> Option<Self> {
+        let mut rest = &source[1..];
+        let number = take_number(&mut rest).filter(|_| rest.starts_with('$'));
+        rest = if number.is_some() { &rest[1..] } else { &source[1..] };
+        let flags: String = rest.chars().take_while(|flag| "-#+ 0,(<".contains(*flag)).collect();
+        rest = &rest[flags.len()..];
+        let width = take_number(&mut rest).unwrap_or(0);
+        let precision = rest.strip_prefix('.').and_then(|digits| {
+            rest = digits;
+            take_number(&mut rest)
+        });
+        let conversion = rest.chars().next().filter(|conversion| "sSbBcCdoxXeEfgGaAhHn%".contains(*conversion))?;
+        let source = source[..=source.len() - rest.len()].to_owned();
+        Some(Self {
+            source,
+            argument: number.and_then(|number| number.checked_sub(1)),
+            flags,
+            width,
+            precision,
+            conversion,
+        })
+    }
+
     fn has(&self, flag: char) -> bool {
         self.flags.contains(flag)
     }

@@ -34,34 +34,26 @@ const VALUES: [&str; 22] = [
     "struct(1, null)",
 ];
 
-fn random_call(function: &Function, random: &mut StdRng) -> String {
-    let most = function.signature.params().len() + 1;
-    let argument = |random: &mut StdRng| {
-        let index = random.random_range(0..VALUES.len());
-        if random.random_bool(0.5) { VALUES[index].to_owned() } else { format!("c{index}") }
-    };
-    let count = if random.random_bool(0.7) { most - 1 } else { random.random_range(0..=most) };
-    let arguments = (0..count).map(|_| argument(random)).join(", ");
+fn random_query(function: &Function, random: &mut StdRng) -> String {
+    let declared = function.signature.params().len();
+    let count = if random.random_bool(0.7) { declared } else { random.random_range(0..=declared + 1) };
+    let values = (0..count).map(|_| *VALUES.choose(random).unwrap()).enumerate().collect_vec();
+    let columns = values.iter().map(|(index, value)| format!(", if(x > 1, null, {value}) as c{index}")).join("");
+    let mut argument =
+        |&(index, value): &(usize, &str)| if random.random() { value.to_owned() } else { format!("c{index}") };
+    let arguments = values.iter().map(&mut argument).join(", ");
     let is_windowed = function.kind() == Kind::Window || (function.kind() == Kind::Aggregate && random.random());
-    format!(
-        "`{}`({arguments}){}",
-        function.name(),
-        if is_windowed { " over (order by c2 rows 1 preceding)" } else { "" }
-    )
+    let over = if is_windowed { "over (order by x rows 1 preceding)" } else { "" };
+    let rows = format!("select x{columns} from (select explode(array(1, 2)) x) r");
+    format!("select `{}`({arguments}) {over} from ({rows}) t;\n", function.name())
 }
 
 #[test]
 fn no_call_causes_an_internal_error() {
     let mut random = StdRng::seed_from_u64(1);
-    let columns =
-        VALUES.iter().enumerate().map(|(index, value)| format!("if(x > 1, null, {value}) as c{index}")).join(", ");
     let named = functions::all().filter(|function| function.name().starts_with(char::is_alphabetic));
-    let calls = named
-        .flat_map(|function| std::iter::repeat_n(function, CALLS_EACH))
-        .map(|function| random_call(function, &mut random));
-    let script = calls
-        .map(|call| format!("select {call} from (select {columns} from (select explode(array(1, 2)) x) r) t;\n"))
-        .join("");
+    let calls = named.flat_map(|function| std::iter::repeat_n(function, CALLS_EACH));
+    let script = calls.map(|function| random_query(function, &mut random)).join("");
     let outcome = Sandbox::new().run(&format!("set hive.cli.errors.ignore=true;\n{script}"));
     let internal = outcome.stderr.lines().filter(|line| line.to_lowercase().contains("internal error")).collect_vec();
     assert!(internal.is_empty() && !outcome.stdout.is_empty(), "{internal:#?}");
