@@ -21,7 +21,7 @@ use crate::formats::{Layout, ReadRequest, Split};
 use crate::plan::Query;
 use crate::settings::keys;
 use crate::types::HiveType;
-use crate::warehouse::{DEFAULT_PARTITION, FileStatus, Location, Partition, Transaction};
+use crate::warehouse::{FileStatus, Location, Partition, Transaction};
 
 pub struct Loader<'a> {
     pub(super) context: &'a Context,
@@ -106,6 +106,7 @@ impl<'a> Loader<'a> {
             staging: self.transaction.staging(folder)?,
             columns: layout.columns.clone(),
             partition_keys: Vec::new(),
+            default_value: layout.settings.get(&keys::DEFAULT_PARTITION_NAME),
             buckets: None,
             check_partitions: Box::new(partition_limit(&layout.settings, self.replaced.partitions.len())),
             needs_file: true,
@@ -163,7 +164,7 @@ impl<'a> Loader<'a> {
     fn new_partition(&self, target: &Target, dynamic: &[String]) -> Result<Partition> {
         let mut values = target.values.clone();
         for (value, key) in dynamic.iter().zip(target.dynamic_keys()) {
-            let is_padded = matches!(key.data_type, HiveType::Decimal(..)) && value != DEFAULT_PARTITION;
+            let is_padded = matches!(key.data_type, HiveType::Decimal(..));
             let respelled = if is_padded { self.context.respell(value, &key.data_type)? } else { None };
             values.push(respelled.unwrap_or_else(|| value.clone()));
         }

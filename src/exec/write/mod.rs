@@ -31,6 +31,8 @@ pub struct Destination {
     pub columns: Vec<Column>,
     /// Only those whose values come from the rows.
     pub partition_keys: Vec<Column>,
+    /// Stands for a key that is NULL or empty.
+    pub default_value: String,
     pub buckets: Option<Buckets>,
     /// Called with the number of partitions each time that it grows, to refuse too many.
     pub check_partitions: Box<dyn Fn(usize) -> Result<()> + Send + Sync>,

@@ -10,7 +10,6 @@ use super::Destination;
 use super::files::{Files, SharedFile};
 use crate::error::Result;
 use crate::types::{Formatter, hash};
-use crate::warehouse::DEFAULT_PARTITION;
 
 /// Ends each value in a key. No UTF-8 holds it.
 const END_OF_VALUE: u8 = 0xff;
@@ -92,7 +91,7 @@ impl<'a, 'd> Router<'a, 'd> {
             return Ok(target);
         }
         let value = |values: &Formatter| values.text(row).filter(|value| !value.is_empty());
-        let values = keys.iter().map(|values| value(values).unwrap_or_else(|| DEFAULT_PARTITION.into()));
+        let values = keys.iter().map(|values| value(values).unwrap_or_else(|| self.shared.destination.default_value.clone()));
         let target = self.files.len() as u32;
         self.files.push(self.shared.get(values.collect(), bucket)?);
         self.by_text.insert(self.text.as_slice().into(), target);

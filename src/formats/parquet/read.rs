@@ -219,5 +219,5 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::execution(format!("Damaged Parquet file: {cause}"))
+    Error::execution(format!("Damaged Parquet file: {}", cause.to_string().replace("Parquet error: ", "")))
 }

@@ -9,6 +9,8 @@ keys! {
     MAX_DYNAMIC_PARTITIONS: usize = "hive.exec.max.dynamic.partitions", "1000";
     /// The same limit for each node. There is one node, so the lower of the two applies.
     MAX_DYNAMIC_PARTITIONS_PER_NODE: usize = "hive.exec.max.dynamic.partitions.pernode", "100";
+    /// The dynamic partition of rows whose key is NULL or empty.
+    DEFAULT_PARTITION_NAME: String = "hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__";
     /// Whether an insert into dynamic partitions fails if it has no rows.
     ERROR_ON_EMPTY_PARTITION: bool = "hive.error.on.empty.partition", "false";
     /// Whether an insert checks `NOT NULL` and `CHECK` constraints.
@@ -27,8 +29,10 @@ keys! {
     CHECK_SEPARATORS: bool = "hivesh.text.check.separators", "true";
     /// The codec of new Avro files, under `hive.exec.compress.output`.
     AVRO_CODEC: String = "avro.output.codec", "deflate", of ["null", "deflate", "snappy", "bzip2", "zstandard"];
-    /// The codec of new ORC files, unless the table has the property `orc.compress`.
-    ORC_COMPRESSION: String = "hive.exec.orc.default.compress", "zlib", of ["none", "zlib", "snappy", "lzo", "lz4", "zstd"];
+    /// The codec of new ORC files, unless the table has a property of this name. By default it is `zlib`.
+    ORC_COMPRESSION: String = "orc.compress", "", of ["", "none", "zlib", "snappy", "lzo", "lz4", "zstd"];
+    /// The older name of `orc.compress`.
+    OLD_ORC_COMPRESSION: String = "hive.exec.orc.default.compress", "zlib", of ["none", "zlib", "snappy", "lzo", "lz4", "zstd"];
     /// The codec of new Parquet files, unless the table has a property of this name.
     PARQUET_COMPRESSION: String = "parquet.compression", "snappy",
         of ["uncompressed", "snappy", "gzip", "brotli", "lz4", "zstd"];

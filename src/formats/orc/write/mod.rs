@@ -46,17 +46,11 @@ impl OrcOutput {
     pub fn new(layout: &Layout) -> Result<Self> {
         let mut types = Vec::new();
         schema::flatten(&HiveType::Struct(layout.columns.clone()), &mut types)?;
-        let codec =
-            layout.property("orc.compress").map_or_else(|| layout.settings.get(&keys::ORC_COMPRESSION), Into::into);
-        let kind = CompressionKind::from_str_name(&codec.to_uppercase()).ok_or_else(|| {
-            Error::unsupported(format!("The ORC codec '{codec}'"))
-                .suggest(&codec, keys::ORC_COMPRESSION.declaration.choices)
-        })?;
         let block_bytes = size_property(layout, "orc.compress.size", DEFAULT_BLOCK_BYTES)?.min(MAX_BLOCK_BYTES);
         Ok(Self {
             columns: layout.columns.as_slice().into(),
             types: types.into(),
-            compression: Compression { kind, block_bytes },
+            compression: Compression { kind: codec(layout)?, block_bytes },
             stripe_bytes: size_property(layout, "orc.stripe.size", DEFAULT_STRIPE_BYTES)?.min(DEFAULT_STRIPE_BYTES),
             group_rows: size_property(layout, "orc.row.index.stride", DEFAULT_GROUP_ROWS)?,
         })
@@ -65,6 +59,14 @@ impl OrcOutput {
     fn pack(&self, message: &impl Message) -> Result<Vec<u8>> {
         Ok(self.compression.compress(message.encode_to_vec())?.bytes)
     }
+}
+
+fn codec(layout: &Layout) -> Result<CompressionKind> {
+    let (key, old_key) = (&keys::ORC_COMPRESSION, &keys::OLD_ORC_COMPRESSION);
+    let name = layout.property(key.name()).map_or_else(|| layout.settings.get(key), str::to_owned);
+    let name = if name.is_empty() { layout.settings.get(old_key) } else { name };
+    CompressionKind::from_str_name(&name.to_uppercase())
+        .ok_or_else(|| Error::unsupported(format!("The ORC codec '{name}'")).suggest(&name, old_key.declaration.choices))
 }
 
 impl Output for OrcOutput {

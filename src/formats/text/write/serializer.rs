@@ -88,6 +88,7 @@ pub fn broken_row(column: &str, what: &[u8], value: &[u8], fix: &str) -> Error {
     const SHOWN_CHARS: usize = 60;
     let what = match what {
         b"\n" | b"\r" => "a line break".to_owned(),
+        &[byte] if byte != b'\t' && !(b' '..=b'~').contains(&byte) => format!("the separator '\\{byte:03o}'"),
         separator => format!("the separator '{}'", separator.escape_ascii()),
     };
     let value: String = String::from_utf8_lossy(value).chars().take(SHOWN_CHARS).collect();
