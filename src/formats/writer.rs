@@ -54,7 +54,8 @@ pub fn output_codec(settings: &Settings) -> Result<Option<Codec>> {
         return Ok(None);
     }
     let classes = [&keys::OUTPUT_CODEC, &keys::OLD_OUTPUT_CODEC].map(|key| settings.get(key));
-    let codec = classes.iter().find(|class| !class.is_empty()).map_or(Ok(Codec::Deflate), |class| Codec::from_class(class));
+    let codec =
+        classes.iter().find(|class| !class.is_empty()).map_or(Ok(Codec::Deflate), |class| Codec::from_class(class));
     codec.map(Some).map_err(|error| match error.fix() {
         Some(_) => error,
         None => error.hint(format!("To write plain files: set {}=false;", keys::COMPRESS_OUTPUT.name())),

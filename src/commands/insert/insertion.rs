@@ -50,7 +50,10 @@ impl Insertion {
         let columns = target.columns().collect_vec();
         let filled = if names.is_empty() { (0..columns.len()).collect() } else { positions(&target, names)? };
         let listed = filled.iter().map(|&position| columns[position]).collect_vec();
-        let types = listed.iter().map(|column| column.data_type.clone()).collect_vec();
+        let is_spelled = |column: &Column| column.data_type.is_integer() && target.dynamic_keys().contains(column);
+        let cell_type =
+            |&column: &&Column| if is_spelled(column) { HiveType::String } else { column.data_type.clone() };
+        let types = listed.iter().map(cell_type).collect_vec();
         let query = planner.query_for(&*with_defaults(query, &target.table, &listed)?, &types)?;
         Self::filling(planner, target, &filled, query)
     }
@@ -75,9 +78,13 @@ impl Insertion {
                     format!("Cannot convert column {position} from {} to {}.", value.data_type, column.data_type);
                 return Err(mismatch(&target, &types));
             }
-            let value =
-                if position < target.table.storage.columns.len() { value } else { as_key(planner, value, column)? };
-            outputs.push((column.name.clone(), operators::cast(value, &column.data_type, &planner.environment)?));
+            let is_key = position >= target.table.storage.columns.len();
+            let value = if is_key {
+                as_key(planner, value, column)
+            } else {
+                operators::cast(value, &column.data_type, &planner.environment)
+            };
+            outputs.push((column.name.clone(), value?));
         }
         let rules = add_rules(planner, &target.table, &mut outputs)?;
         let (query, order) = (query.select(outputs), sort_order(&target.table));
@@ -92,22 +99,25 @@ impl Insertion {
     pub fn run(self, loader: &mut Loader) -> Result<()> {
         let Self { target, query, rules } = self;
         let kept = Vec::from_iter(0..target.columns().count());
+        let keys = query.columns()[target.table.storage.columns.len()..kept.len()].to_vec();
         let checked = |batch: Result<RecordBatch>| {
             let batch = batch?;
             rules.iter().try_for_each(|rule| rule.check(&batch))?;
             Ok(batch.project(&kept)?)
         };
         let streams = loader.start(query)?.into_iter().map(|stream| stream.map(checked)).collect();
-        loader.load(&target, streams)
+        loader.load(&target, keys, streams)
     }
 }
 
-/// A partition's name spells a boolean as the screen does, where a cast would give capitals.
+/// The value whose text names a partition. As in Hive, `'09'` stays so under an integer key, and a boolean is not in
+/// the capitals that a cast would give it.
 fn as_key(planner: &Planner, value: Typed, key: &Column) -> Result<Typed> {
-    if value.data_type != HiveType::Boolean || !key.data_type.is_string() {
-        return Ok(value);
-    }
-    planner.bind_over(&syntax::parse_expression("lower(cast(flag as string))")?, &[("flag".to_owned(), value)])
+    let is_kept = match value.data_type {
+        HiveType::Boolean => key.data_type.is_string(),
+        ref given => given.is_string() && key.data_type.is_integer(),
+    };
+    if is_kept { Ok(value) } else { operators::cast(value, &key.data_type, &planner.environment) }
 }
 
 fn mismatch(target: &Target, reason: &str) -> Error {

@@ -1,6 +1,6 @@
 //! Writes rows to staging, and plans the moves and the changes to the catalog that put them in a table.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::statistics::{self, Totals};
 use super::target::partition_limit;
-use super::{Mode, Target};
+use super::{Mode, Target, partitions};
 use crate::commands::part::Part;
 use crate::commands::{Context, tables};
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ use crate::formats::registry::TEXTFILE;
 use crate::formats::{Layout, ReadRequest, Split};
 use crate::plan::Query;
 use crate::settings::keys;
-use crate::types::HiveType;
+use crate::types::Column;
 use crate::warehouse::{FileStatus, Location, Partition, Transaction};
 
 pub struct Loader<'a> {
@@ -54,21 +54,19 @@ impl<'a> Loader<'a> {
         if context.check_only { Ok(Vec::new()) } else { query.start_parallel(&context.planner(), &context.engine) }
     }
 
-    /// Stores rows that have the target's columns and types, from streams that are all drained at once.
-    pub fn load(
-        &mut self,
-        target: &Target,
-        streams: Vec<impl Iterator<Item = Result<RecordBatch>> + Send>,
-    ) -> Result<()> {
+    /// Stores rows that have the table's columns and then `keys`, from streams that are all drained at once.
+    pub(super) fn load<S>(&mut self, target: &Target, keys: Vec<Column>, streams: Vec<S>) -> Result<()>
+    where
+        S: Iterator<Item = Result<RecordBatch>> + Send,
+    {
         let Target { table, mode, .. } = target;
         let model = self.model(target)?;
         let layout = Layout { columns: table.storage.columns.clone(), ..model.layout(self.context)? };
         let Some(destination) = self.destination(&layout, model.folder()?)? else {
-            return self
-                .fill_all(target, Vec::from_iter(target.dynamic_keys().is_empty().then(WrittenPartition::default)));
+            return self.fill_all(target, Vec::from_iter(keys.is_empty().then(WrittenPartition::default)));
         };
         let destination = Destination {
-            partition_keys: target.dynamic_keys().to_vec(),
+            partition_keys: keys,
             buckets: buckets(&model, &layout),
             needs_file: *mode != Mode::Append,
             ..destination
@@ -116,7 +114,8 @@ impl<'a> Loader<'a> {
 
     fn fill_all(&mut self, target: &Target, written: Vec<WrittenPartition>) -> Result<()> {
         let table = &target.table;
-        let partitions = if table.is_partitioned() { self.partitions(target, &written)? } else { Vec::new() };
+        let partitions =
+            if table.is_partitioned() { partitions::filled(self.context, target, &written)? } else { Vec::new() };
         let mut partitions = partitions.into_iter();
         written.into_iter().try_for_each(|written| {
             self.fill(Part { table, partition: partitions.next() }, written.files, target.mode)
@@ -131,74 +130,6 @@ impl<'a> Loader<'a> {
             Some(file) => Err(Error::execution(format!("{} was removed while it was being rewritten", file.display()))),
             None => Ok(()),
         }
-    }
-
-    /// The partitions that got rows, as they will be.
-    fn partitions(&self, target: &Target, written: &[WrittenPartition]) -> Result<Vec<Partition>> {
-        let Target { table, mode, .. } = target;
-        let fresh: Vec<_> = written.iter().map(|part| self.new_partition(target, &part.values)).try_collect()?;
-        if *mode == Mode::Create {
-            return Ok(fresh);
-        }
-        let names = fresh.iter().map(|partition| partition.name.clone()).collect_vec();
-        let existing = self.context.metastore()?.partitions_by_names(table, &names)?;
-        if *mode == Mode::Append {
-            self.check_additions(target, &existing)?
-        } else {
-            self.report_replacements(&existing)
-        }
-        let mut existing: HashMap<_, _> =
-            existing.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
-        let settle = |fresh: Partition| {
-            let mut partition = existing.remove(&fresh.name).unwrap_or(fresh);
-            if *mode == Mode::Overwrite {
-                partition.storage = Arc::clone(&table.storage);
-            } else if partition.storage.buckets != table.storage.buckets && !target.dynamic_keys().is_empty() {
-                Arc::make_mut(&mut partition.storage).buckets = None;
-            }
-            partition
-        };
-        Ok(fresh.into_iter().map(settle).collect())
-    }
-
-    fn new_partition(&self, target: &Target, dynamic: &[String]) -> Result<Partition> {
-        let mut values = target.values.clone();
-        for (value, key) in dynamic.iter().zip(target.dynamic_keys()) {
-            let is_padded = matches!(key.data_type, HiveType::Decimal(..));
-            let respelled = if is_padded { self.context.respell(value, &key.data_type)? } else { None };
-            values.push(respelled.unwrap_or_else(|| value.clone()));
-        }
-        Ok(target.table.new_partition(values))
-    }
-
-    fn report_replacements(&self, replaced: &[Partition]) {
-        const NAMES_SHOWN: usize = 10;
-        let names = replaced.iter().take(NAMES_SHOWN).map(|partition| partition.name.as_str());
-        let names = names.chain((replaced.len() > NAMES_SHOWN).then_some("...")).format(", ");
-        if !replaced.is_empty() {
-            self.context.monitor.info(format!("Replacing {} partition(s): {names}", replaced.len()));
-        }
-    }
-
-    /// A partition keeps its own format and columns when it gets more rows.
-    fn check_additions(&self, target: &Target, existing: &[Partition]) -> Result<()> {
-        let (storage, monitor) = (&target.table.storage, &self.context.monitor);
-        let is_foreign = |old: &&Partition| {
-            (&old.storage.input_format, &old.storage.serde, &old.storage.serde_properties)
-                != (&storage.input_format, &storage.serde, &storage.serde_properties)
-        };
-        if let Some(old) = existing.iter().find(is_foreign).filter(|_| !target.dynamic_keys().is_empty()) {
-            return Err(Error::execution(format!("Partition {} is stored in another format than its table", old.name))
-                .hint("Name all its values in the PARTITION clause, or replace it with INSERT OVERWRITE."));
-        }
-        if let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len()) {
-            monitor.notice(format!(
-                "Partition {} has fewer columns than its table, and the others will read as NULL. To give it them all, \
-                 use ALTER TABLE ... REPLACE COLUMNS (...) CASCADE.",
-                old.name
-            ));
-        }
-        Ok(())
     }
 
     /// Plans the files of one folder, and brings its figures up to date.

@@ -6,6 +6,7 @@
 mod directory;
 mod insertion;
 mod loader;
+mod partitions;
 mod source;
 pub(super) mod statistics;
 mod target;

@@ -91,7 +91,8 @@ impl<'a, 'd> Router<'a, 'd> {
             return Ok(target);
         }
         let value = |values: &Formatter| values.text(row).filter(|value| !value.is_empty());
-        let values = keys.iter().map(|values| value(values).unwrap_or_else(|| self.shared.destination.default_value.clone()));
+        let values =
+            keys.iter().map(|values| value(values).unwrap_or_else(|| self.shared.destination.default_value.clone()));
         let target = self.files.len() as u32;
         self.files.push(self.shared.get(values.collect(), bucket)?);
         self.by_text.insert(self.text.as_slice().into(), target);

@@ -65,8 +65,9 @@ fn codec(layout: &Layout) -> Result<CompressionKind> {
     let (key, old_key) = (&keys::ORC_COMPRESSION, &keys::OLD_ORC_COMPRESSION);
     let name = layout.property(key.name()).map_or_else(|| layout.settings.get(key), str::to_owned);
     let name = if name.is_empty() { layout.settings.get(old_key) } else { name };
-    CompressionKind::from_str_name(&name.to_uppercase())
-        .ok_or_else(|| Error::unsupported(format!("The ORC codec '{name}'")).suggest(&name, old_key.declaration.choices))
+    CompressionKind::from_str_name(&name.to_uppercase()).ok_or_else(|| {
+        Error::unsupported(format!("The ORC codec '{name}'")).suggest(&name, old_key.declaration.choices)
+    })
 }
 
 impl Output for OrcOutput {

@@ -1,0 +1,112 @@
+//! Finds or makes the partitions that an insert's rows went to.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Mode, Target};
+use crate::commands::Context;
+use crate::error::{Error, Result};
+use crate::exec::write::WrittenPartition;
+use crate::types::{Column, HiveType};
+use crate::warehouse::{Partition, PartitionFilter, Table, partition_name};
+
+const NAMES_SHOWN: usize = 10;
+
+/// One partition for each that was written, as it will be after the statement.
+pub(super) fn filled(context: &Context, target: &Target, written: &[WrittenPartition]) -> Result<Vec<Partition>> {
+    let Target { table, mode, .. } = target;
+    let fresh: Vec<_> = written.iter().map(|part| new_partition(context, target, &part.values)).try_collect()?;
+    if *mode == Mode::Create {
+        return Ok(fresh);
+    }
+    let names = known_names(context, table, &fresh)?;
+    let existing = context.metastore()?.partitions_by_names(table, &names)?;
+    match mode {
+        Mode::Append => check_additions(context, target, &existing)?,
+        _ => report_replacements(context, &existing),
+    }
+    let mut existing: HashMap<_, _> =
+        existing.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
+    let settle = |(name, fresh): (&String, Partition)| {
+        let mut partition = existing.remove(name).unwrap_or(fresh);
+        if *mode == Mode::Overwrite {
+            partition.storage = Arc::clone(&table.storage);
+        } else if partition.storage.buckets != table.storage.buckets && partition.values != target.values {
+            Arc::make_mut(&mut partition.storage).buckets = None;
+        }
+        partition
+    };
+    Ok(names.iter().zip(fresh).map(settle).collect())
+}
+
+fn new_partition(context: &Context, target: &Target, dynamic: &[String]) -> Result<Partition> {
+    let mut values = target.values.clone();
+    for (value, key) in dynamic.iter().zip(target.dynamic_keys()) {
+        let is_padded = matches!(key.data_type, HiveType::Decimal(..));
+        let respelled = if is_padded { context.respell(value, &key.data_type)? } else { None };
+        values.push(respelled.unwrap_or_else(|| value.clone()));
+    }
+    Ok(target.table.new_partition(values))
+}
+
+/// The name under which each partition exists, or else its own. With an integer key, Hive takes `m=09` and `m=9` for
+/// two partitions, so that overwriting the one leaves the old rows in the other.
+fn known_names(context: &Context, table: &Table, fresh: &[Partition]) -> Result<Vec<String>> {
+    let wanted: HashSet<_> = fresh.iter().map(|partition| &partition.name).collect();
+    let (mut exact, mut others) = (HashSet::new(), HashMap::new());
+    if table.partition_keys.iter().any(|key| key.data_type.is_integer()) {
+        for name in context.metastore()?.partition_names(table, &PartitionFilter::ALL)? {
+            if wanted.contains(&name) {
+                exact.insert(name);
+            } else {
+                others.insert(meaning(&name, &table.partition_keys), name);
+            }
+        }
+    }
+    let known = |Partition { name, .. }: &Partition| {
+        let other = if exact.contains(name) { None } else { others.remove(&meaning(name, &table.partition_keys)) };
+        other.unwrap_or_else(|| name.clone())
+    };
+    Ok(fresh.iter().map(known).collect())
+}
+
+/// A name's values, with each integer in its shortest spelling.
+fn meaning(name: &str, keys: &[Column]) -> Vec<String> {
+    let values = partition_name::values(name).zip(keys).map(|(value, key)| match value.parse::<i64>() {
+        Ok(number) if key.data_type.is_integer() => number.to_string(),
+        _ => value.into_owned(),
+    });
+    values.collect()
+}
+
+fn report_replacements(context: &Context, replaced: &[Partition]) {
+    let names = replaced.iter().take(NAMES_SHOWN).map(|partition| partition.name.as_str());
+    let names = names.chain((replaced.len() > NAMES_SHOWN).then_some("...")).format(", ");
+    if !replaced.is_empty() {
+        context.monitor.info(format!("Replacing {} partition(s): {names}", replaced.len()));
+    }
+}
+
+/// A partition keeps its own format and columns when it gets more rows.
+fn check_additions(context: &Context, target: &Target, existing: &[Partition]) -> Result<()> {
+    let storage = &target.table.storage;
+    let is_foreign = |old: &&Partition| {
+        (&old.storage.input_format, &old.storage.serde, &old.storage.serde_properties)
+            != (&storage.input_format, &storage.serde, &storage.serde_properties)
+    };
+    // The files were laid out for the partition of exactly these values, or else for the table.
+    if let Some(old) = existing.iter().filter(|old| old.values != target.values).find(is_foreign) {
+        return Err(Error::execution(format!("Partition {} is stored in another format than its table", old.name))
+            .hint("Name all its values in the PARTITION clause, or replace it with INSERT OVERWRITE."));
+    }
+    if let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len()) {
+        context.monitor.notice(format!(
+            "Partition {} has fewer columns than its table, and the others will read as NULL. To give it them all, \
+             use ALTER TABLE ... REPLACE COLUMNS (...) CASCADE.",
+            old.name
+        ));
+    }
+    Ok(())
+}
