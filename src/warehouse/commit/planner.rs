@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::ownership::{Usage, Used, check_export_folder};
 use super::staging::{HIDDEN_PREFIX, Staging, place_beside};
 use super::step::{Reason, Stamp, Step};
 use super::transaction::Operation;
 use super::tree::{Node, Tree};
 use crate::error::{Error, Result};
-use crate::warehouse::files::{Mount, mount_of, real_path};
+use crate::warehouse::files::{Mount, mount_of};
 use crate::warehouse::home::Home;
 use crate::warehouse::metastore::Stores;
-use crate::warehouse::{Namespace, is_hidden, list};
+use crate::warehouse::{Namespace, is_hidden};
 
 /// The steps of one commit, and the trash that they fill.
 #[derive(Default)]
@@ -28,8 +29,7 @@ pub struct Planner<'a> {
     home: &'a Home,
     pub tree: Tree,
     namespace: &'a Namespace,
-    /// Already holds this statement's changes.
-    stores: &'a Stores,
+    usage: Usage<'a>,
     staging: &'a mut Staging,
     /// Names this statement's trash folders.
     trash_name: String,
@@ -38,12 +38,11 @@ pub struct Planner<'a> {
     pub scope: HashSet<PathBuf>,
     /// Where the files of temporary tables go instead of the trash.
     scrap: Option<PathBuf>,
-    /// The real paths of the tables that are reached through a symbolic link.
-    linked_tables: Option<Vec<PathBuf>>,
     plan: Plan,
 }
 
 impl<'a> Planner<'a> {
+    /// `stores` must already hold the statement's changes.
     pub fn new(
         home: &'a Home,
         namespace: &'a Namespace,
@@ -55,13 +54,12 @@ impl<'a> Planner<'a> {
             home,
             tree: Tree::new(),
             namespace,
-            stores,
+            usage: Usage::new(namespace, stores),
             staging,
             trash_name: format!("{commit}-{:08x}", rand::random::<u32>()),
             trash: HashMap::new(),
             scope: HashSet::new(),
             scrap: None,
-            linked_tables: None,
             plan: Plan::default(),
         }
     }
@@ -198,12 +196,12 @@ impl<'a> Planner<'a> {
 
     /// Moves a whole folder, then moves back what the catalog still looks for in the old place and not in the new.
     fn relocate(&mut self, from: &Path, to: &Path) -> Result<()> {
-        let left_behind = self.used_within(from)?.locations;
+        let left_behind = self.usage.within(from)?.locations;
         self.rename(from, to)?;
         if left_behind.is_empty() {
             return Ok(());
         }
-        let own = self.used_within(to)?;
+        let own = self.usage.within(to)?;
         for old in left_behind.iter().sorted() {
             let new = to.join(old.strip_prefix(from).unwrap_or(old));
             if !own.locations.contains(&new) && !own.ancestors.contains(&new) && self.tree.exists(&new)? {
@@ -224,7 +222,7 @@ impl<'a> Planner<'a> {
         if entries.is_empty() {
             return Ok(());
         }
-        let used = self.used_within(folder)?;
+        let used = self.usage.within(folder)?;
         entries.iter().try_for_each(|entry| self.discard_sparing(entry, &used))
     }
 
@@ -237,7 +235,7 @@ impl<'a> Planner<'a> {
         if self.home.depends_on(folder) {
             return Ok(());
         }
-        let used = self.used_within(folder)?;
+        let used = self.usage.within(folder)?;
         self.discard_sparing(folder, &used)
     }
 
@@ -253,35 +251,11 @@ impl<'a> Planner<'a> {
 
     fn remove_empty_parents(&mut self, of: &Path, below: &Path) -> Result<()> {
         for folder in of.ancestors().skip(1).take_while(|folder| folder.starts_with(below) && *folder != below) {
-            if !self.used_within(folder)?.locations.is_empty() || !self.remove_if_empty(folder)? {
+            if !self.usage.within(folder)?.locations.is_empty() || !self.remove_if_empty(folder)? {
                 break;
             }
         }
         Ok(())
-    }
-
-    /// What the catalog uses at or below a folder, under any of its names.
-    fn used_within(&mut self, folder: &Path) -> Result<Used> {
-        let real = real_path(folder);
-        let mut aliases = self.namespace.aliases(folder);
-        if real != folder {
-            aliases.extend(self.namespace.aliases(&real));
-        }
-        let mut used = Used::default();
-        for alias in aliases {
-            for location in self.stores.locations_within(&alias)? {
-                used.add(folder, location.relative_to(&alias).unwrap_or_default().as_ref());
-            }
-        }
-        if self.linked_tables.is_none() {
-            let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
-            self.linked_tables =
-                Some(paths.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path)).collect());
-        }
-        for relative in self.linked_tables.iter().flatten().filter_map(|table| table.strip_prefix(&real).ok()) {
-            used.add(folder, relative);
-        }
-        Ok(used)
     }
 
     /// A free path in the trash that is one rename away from `path`.
@@ -318,20 +292,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Paths that must stay, and the folders on the way to them.
-#[derive(Default)]
-struct Used {
-    locations: HashSet<PathBuf>,
-    ancestors: HashSet<PathBuf>,
-}
-
-impl Used {
-    fn add(&mut self, folder: &Path, relative: &Path) {
-        self.ancestors.extend(relative.ancestors().skip(1).map(|ancestor| folder.join(ancestor)));
-        self.locations.insert(folder.join(relative));
-    }
-}
-
 /// `data_copy_2.txt` for `data.txt`, as in `Hive.mvFile`.
 fn copy_name(name: &Path, number: usize) -> PathBuf {
     let mut copy = name.file_stem().unwrap_or_default().to_owned();
@@ -341,32 +301,6 @@ fn copy_name(name: &Path, number: usize) -> PathBuf {
         copy.push(extension);
     }
     copy.into()
-}
-
-/// Hive would delete whatever the folder holds.
-pub fn check_export_folder(folder: &Path, namespace: &Namespace) -> Result<()> {
-    let is_replaceable = |name: &str, is_folder: bool| {
-        name.starts_with(HIDDEN_PREFIX)
-            || (!is_folder && (name == "_SUCCESS" || is_export_name(name.trim_start_matches('.'))))
-    };
-    match list(folder)?.iter().find(|entry| !is_replaceable(&entry.name(), entry.is_folder)) {
-        None => Ok(()),
-        Some(entry) => {
-            let (folder, name) = (namespace.location(folder), entry.name());
-            Err(Error::semantic(format!("Refusing to overwrite {folder}: it holds '{name}', which no export wrote"))
-                .hint("Choose a new or empty folder, or remove what is in this one first."))
-        }
-    }
-}
-
-/// `000000_0`, `000001_0_copy_1` or `000000_0.gz`.
-fn is_export_name(name: &str) -> bool {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    match name.split('.').next().unwrap_or_default().split('_').collect::<Vec<_>>()[..] {
-        [task, attempt] => task.len() == 6 && is_number(task) && is_number(attempt),
-        [task, attempt, "copy", copy] => task.len() == 6 && [task, attempt, copy].into_iter().all(is_number),
-        _ => false,
-    }
 }
 
 /// Does not follow links. What cannot be read counts as nothing.

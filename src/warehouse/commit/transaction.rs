@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::planner::check_export_folder;
+use super::ownership::check_export_folder;
 use super::staging::Staging;
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};

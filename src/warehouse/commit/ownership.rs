@@ -1,0 +1,92 @@
+//! Tells what a statement may remove from what is someone else's.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::staging::HIDDEN_PREFIX;
+use crate::error::{Error, Result};
+use crate::warehouse::files::real_path;
+use crate::warehouse::metastore::Stores;
+use crate::warehouse::{Namespace, list};
+
+/// Finds the folders that the catalog uses, under any of their names.
+pub struct Usage<'a> {
+    namespace: &'a Namespace,
+    stores: &'a Stores,
+    /// The real paths of the tables that are reached through a symbolic link, once they are needed.
+    linked_tables: Option<Vec<PathBuf>>,
+}
+
+/// Paths that must stay, and the folders on the way to them.
+#[derive(Default)]
+pub struct Used {
+    pub locations: HashSet<PathBuf>,
+    pub ancestors: HashSet<PathBuf>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn new(namespace: &'a Namespace, stores: &'a Stores) -> Self {
+        Self { namespace, stores, linked_tables: None }
+    }
+
+    /// What is in use at or below a folder.
+    pub fn within(&mut self, folder: &Path) -> Result<Used> {
+        let real = real_path(folder);
+        let mut aliases = self.namespace.aliases(folder);
+        if real != folder {
+            aliases.extend(self.namespace.aliases(&real));
+        }
+        let mut used = Used::default();
+        for alias in aliases {
+            for location in self.stores.locations_within(&alias)? {
+                used.add(folder, location.relative_to(&alias).unwrap_or_default().as_ref());
+            }
+        }
+        for relative in self.linked_tables()?.iter().filter_map(|table| table.strip_prefix(&real).ok()) {
+            used.add(folder, relative);
+        }
+        Ok(used)
+    }
+
+    fn linked_tables(&mut self) -> Result<&[PathBuf]> {
+        if self.linked_tables.is_none() {
+            let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
+            let linked = paths.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path));
+            self.linked_tables = Some(linked.collect());
+        }
+        Ok(self.linked_tables.as_deref().unwrap_or_default())
+    }
+}
+
+impl Used {
+    fn add(&mut self, folder: &Path, relative: &Path) {
+        self.ancestors.extend(relative.ancestors().skip(1).map(|ancestor| folder.join(ancestor)));
+        self.locations.insert(folder.join(relative));
+    }
+}
+
+/// Hive would delete whatever the folder holds.
+pub fn check_export_folder(folder: &Path, namespace: &Namespace) -> Result<()> {
+    let is_replaceable = |name: &str, is_folder: bool| {
+        name.starts_with(HIDDEN_PREFIX)
+            || (!is_folder && (name == "_SUCCESS" || is_export_name(name.trim_start_matches('.'))))
+    };
+    match list(folder)?.iter().find(|entry| !is_replaceable(&entry.name(), entry.is_folder)) {
+        None => Ok(()),
+        Some(entry) => {
+            let (folder, name) = (namespace.location(folder), entry.name());
+            Err(Error::semantic(format!("Refusing to overwrite {folder}: it holds '{name}', which no export wrote"))
+                .hint("Choose a new or empty folder, or remove what is in this one first."))
+        }
+    }
+}
+
+/// `000000_0`, `000001_0_copy_1` or `000000_0.gz`.
+fn is_export_name(name: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    match name.split('.').next().unwrap_or_default().split('_').collect::<Vec<_>>()[..] {
+        [task, attempt] => task.len() == 6 && is_number(task) && is_number(attempt),
+        [task, attempt, "copy", copy] => task.len() == 6 && [task, attempt, copy].into_iter().all(is_number),
+        _ => false,
+    }
+}
