@@ -48,6 +48,7 @@ fn listings() {
         "8     8     /v/a.txt\n5     5     /v/b.txt\n0     0     /v/e\n3893  3893  /v/tree\n"
     );
     assert_eq!(ok(&sandbox, "-count /v"), "           4            3               3906 /v\n");
+    assert_eq!(ok(&sandbox, "-find /v -iname B*"), "/v/b.txt\n/v/tree/sub/big\n");
     assert_eq!(ok(&sandbox, "-stat %n:%b:%F /v/a.txt"), "a.txt:8:regular file\n");
     let status = |test| dfs(&sandbox, &format!("-test {test}")).status;
     assert_eq!(["-d /v", "-f /v", "-z /v", "-s /v/a.txt", "-e /nope"].map(status), [0, 1, 0, 0, 1]);
@@ -74,7 +75,9 @@ fn contents_travel_both_ways() {
     assert_eq!(fs::read_to_string(sandbox.path("got/tree/c.txt")).unwrap(), "last\n");
     assert_eq!(fs::read_to_string(sandbox.path("merged")).unwrap(), "a\nb\nc\nd\nlast\n\n");
     assert_eq!(ok(&sandbox, "-tail /v/e/tree/sub/big").len(), 1024);
-    ok(&sandbox, "-put -f b.txt /v/a.txt");
+    ok(&sandbox, "-put -f -p b.txt /v/a.txt");
+    let modified = |path| sandbox.path(path).metadata().unwrap().modified().unwrap();
+    assert_eq!(modified("home/fs/v/a.txt"), modified("b.txt"));
     assert_eq!(sandbox.ok("!echo piped | gzip | hdfs dfs -put - /v/p.gz; dfs -text /v/a.txt /v/p.gz"), "last\npiped\n");
 }
 

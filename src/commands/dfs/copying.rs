@@ -56,13 +56,15 @@ struct Copier<'a> {
     /// `None` writes straight to the local disk, which is no change to the warehouse.
     transaction: Option<&'a mut Transaction>,
     overwrite: bool,
+    /// Whether files keep their times and permissions.
+    preserve: bool,
     /// The files that this command has written, which are not in place until it commits.
     written: HashSet<PathBuf>,
 }
 
 impl<'a> Copier<'a> {
     fn new(transaction: Option<&'a mut Transaction>, arguments: &Arguments) -> Self {
-        Self { transaction, overwrite: arguments.has("f"), written: HashSet::new() }
+        Self { transaction, overwrite: arguments.has("f"), preserve: arguments.has("p"), written: HashSet::new() }
     }
 
     fn copy_all(&mut self, shell: &mut Shell, pairs: &[(Item, Item)]) -> Result<()> {
@@ -91,10 +93,21 @@ impl<'a> Copier<'a> {
         if !self.written.insert(target.path.clone()) {
             return Err(target.error(EXISTS));
         }
-        let Some(transaction) = &mut self.transaction else {
-            return write_local(target, |copy| pour(&mut open(source)?, copy, &shell.context.monitor));
+        let preserve = self.preserve;
+        let write = |copy: &mut File| {
+            let mut original = open(source)?;
+            pour(&mut original, copy, &shell.context.monitor)?;
+            if preserve {
+                let metadata = original.metadata()?;
+                copy.set_modified(metadata.modified()?)?;
+                copy.set_permissions(metadata.permissions())?;
+            }
+            Ok(())
         };
-        replace(transaction, target, |copy| pour(&mut open(source)?, copy, &shell.context.monitor))
+        match &mut self.transaction {
+            Some(transaction) => replace(transaction, target, write),
+            None => write_local(target, write),
+        }
     }
 }
 

@@ -1,15 +1,16 @@
-//! `-ls`, `-du`, `-count`, `-stat` and `-test`.
+//! `-ls`, `-find`, `-du`, `-count`, `-stat` and `-test`.
 
 use std::cmp::Reverse;
 use std::io::Write;
 use std::time::SystemTime;
 
 use chrono::{DateTime, Local, Utc};
+use globset::{GlobBuilder, GlobMatcher};
 
 use super::shell::{Item, Shell, Side};
 use super::syntax::Arguments;
 use super::{FAILED, permissions};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::warehouse::{is_glob, user_name};
 
 const GROUP: &str = "supergroup";
@@ -62,6 +63,30 @@ fn print_entries(shell: &mut Shell, items: &[Item], arguments: &Arguments, owner
         if item.is_subtree() && arguments.has("R") && !arguments.has("d") {
             shell.attempt(|shell| print_entries(shell, &item.children()?, arguments, owner))?;
         }
+    }
+    Ok(())
+}
+
+pub fn find(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
+    let paths = arguments.operands.iter().take_while(|operand| !operand.starts_with('-')).count();
+    let (paths, expression) = arguments.operands.split_at(paths);
+    let expression = Vec::from_iter(expression.iter().map(String::as_str).filter(|word| *word != "-print"));
+    let (pattern, ignores_case) = match expression[..] {
+        [] => ("*", false),
+        [test @ ("-name" | "-iname"), pattern] => (pattern, test == "-iname"),
+        _ => return Err(Error::command(format!("Unexpected argument: {}", expression.join(" ")))),
+    };
+    let glob = GlobBuilder::new(pattern).case_insensitive(ignores_case).build().map_err(Error::command)?;
+    let matcher = glob.compile_matcher();
+    shell.read_each(paths, |shell, item| print_matches(shell, &item, &matcher))
+}
+
+fn print_matches(shell: &mut Shell, item: &Item, matcher: &GlobMatcher) -> Result<()> {
+    if matcher.is_match(item.location.name()) {
+        writeln!(shell.stdout, "{}", item.shown)?;
+    }
+    for child in if item.is_subtree() { item.children()? } else { Vec::new() } {
+        shell.attempt(|shell| print_matches(shell, &child, matcher))?;
     }
     Ok(())
 }

@@ -36,6 +36,7 @@ pub const COMMANDS: &[Command] = &[
     command("count", "q h v", "[<path> ...]", listing::count, "Counts folders, files and bytes."),
     command("cp", "f p d", "<src> ... <dst>", copying::copy, "Copies files and folders. -f overwrites."),
     command("du", "s h v x", "[<path> ...]", listing::disk_usage, "Shows the size of each entry, or with -s the total."),
+    command("find", "", "<path> ... [-name|-iname PATTERN]", listing::find, "Lists all that lies below, or what matches."),
     command("get", "f p ignoreCrc", "<src> ... [<localdst>]", copying::get, "Copies to the local disk. -f overwrites."),
     command("getmerge", "nl skip-empty-file", "<src> ... <localdst>", content::merge, "Joins a folder's files into a local one."),
     command("head", "", "<file>", content::head, "Prints a file's first kilobyte."),
