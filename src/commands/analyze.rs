@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::part::Part;
-use super::quoting::backquoted;
 use super::{Context, statistics, tables};
 use crate::error::{Error, Result};
 use crate::plan::Query;
 use crate::syntax::ast::{self, AnalyzeKind};
+use crate::syntax::lexer::backquoted;
 use crate::types::{Column, Formatter, HiveType};
 use crate::warehouse::{ColumnStatistics, TableKind};
 

@@ -8,7 +8,7 @@ use super::{Context, Rows};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast;
-use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, TableKind, partition_name};
+use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, partition_name};
 
 /// How a table's partitions differ from its folders.
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub(super) fn run(context: &Context, statement: &ast::Msck) -> Result<Rows> {
     })?;
     let namespace = context.namespace()?;
     let (mut missing_tables, mut unknown, mut missing, mut repairs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for table in tables.iter().filter(|table| table.kind != TableKind::View && !context.check_only) {
+    for table in tables.iter().filter(|table| table.location.is_some() && !context.check_only) {
         if warehouse::status(&namespace.path(table.folder()?)?)?.is_none() {
             missing_tables.push(table.name.clone());
         }

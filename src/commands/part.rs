@@ -35,9 +35,9 @@ impl Part<'_> {
         Ok(Layout::of(self.table, self.partition.as_ref(), &context.settings, &context.namespace()?))
     }
 
-    /// Confines a query of the table to this part.
+    /// Points a query from [`Context::select_from`] at this part.
     pub fn narrow(&self, query: &Query) -> Query {
-        self.partition.iter().fold(query.clone(), Query::of_partition)
+        query.clone().of_partitions(self.partition.as_slice())
     }
 
     /// Stores the part, which may be a new partition, with its properties and column statistics edited.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::error::{Error, Result};
+use crate::functions::Typed;
 use crate::syntax::ast::{self, ExprKind, Literal, UnaryOperator};
 use crate::types::{self, Column, Formatter, HiveType};
 use crate::warehouse::{DEFAULT_PARTITION, Partition, PartitionFilter, Table};
@@ -125,7 +126,14 @@ impl Context {
             ExprKind::Unary { operator: UnaryOperator::Minus, operand } => {
                 self.literal(operand).map(|(text, data_type)| (format!("-{text}"), data_type))?
             }
-            _ => return Err(Error::semantic("A constant is expected here").at(value.span)),
+            _ => {
+                let Typed { expr, data_type } = self.planner().constant(value)?;
+                let array = expr
+                    .as_literal()
+                    .ok_or_else(|| Error::semantic("A constant is expected here").at(value.span))?
+                    .to_array()?;
+                (Formatter::new(&array, &data_type, self.settings.zone()).text(0).unwrap_or_default(), data_type)
+            }
         })
     }
 }

@@ -1,11 +1,11 @@
 //! Queries, and the planner as the other statements use it.
 
-use super::quoting::backquoted;
 use super::{Context, Rows};
 use crate::error::Result;
 use crate::functions::Environment;
 use crate::plan::{Planner, Query};
 use crate::settings::keys;
+use crate::syntax::lexer::backquoted;
 use crate::syntax::{self, ast};
 use crate::warehouse::{self, Claims, Table};
 
@@ -43,7 +43,8 @@ impl Context {
         self.planner().query(query).inspect(|query| query.claim(claims))
     }
 
-    /// A query of our own over a table that the statement has locked. The guards on users' queries do not apply to it.
+    /// A query of our own over a table that the statement has locked, as yet reading none of its partitions.
+    /// The guards on users' queries do not apply to it.
     pub(super) fn select_from(&self, table: &Table, select_list: &str) -> Result<Query> {
         let mut planner = self.planner();
         let settings = &mut planner.environment.settings;
@@ -51,6 +52,6 @@ impl Context {
         settings.unset(keys::PARTITION_LIMIT.name());
         settings.unset(keys::QUOTED_IDENTIFIERS.name());
         let text = format!("SELECT {select_list} FROM {}.{}", backquoted(&table.database), backquoted(&table.name));
-        planner.query(&syntax::parse_query(&text)?)
+        Ok(planner.query(&syntax::parse_query(&text)?)?.of_partitions(&[]))
     }
 }

@@ -1,13 +1,9 @@
-//! Writes names, strings and types as HiveQL that reads back the same.
+//! Writes strings and types as HiveQL that reads back the same.
 
 use itertools::Itertools;
 
 use crate::syntax::lexer::quote_name;
 use crate::types::HiveType;
-
-pub(super) fn backquoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
-}
 
 /// A string literal. It stays on one line, and neither ends a statement nor names a variable in Hive's own shell.
 pub(super) fn literal(text: &str) -> String {

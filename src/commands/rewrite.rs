@@ -1,17 +1,20 @@
 //! The statements that store rows without being an `INSERT`: they fill a new table, or write a table's files afresh.
 
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
 use super::insert::{Insertion, Loader, Mode, Target};
 use super::part::Part;
-use super::quoting::backquoted;
 use super::{Context, tables};
 use crate::error::{Error, Result};
+use crate::formats::registry::{SEQUENCEFILE, TEXTFILE};
 use crate::plan::Query;
 use crate::syntax::ast;
-use crate::warehouse::{FileStatus, Location, PartitionFilter, Table, TableKind, Transaction};
+use crate::syntax::lexer::backquoted;
+use crate::types::Column;
+use crate::warehouse::{FileStatus, Location, PartitionFilter, Storage, Table, TableKind, Transaction};
 
 fn insert(context: &Context, transaction: &mut Transaction, target: Target, query: Query) -> Result<()> {
     Insertion::new(context, target, query)?.run(&mut Loader::new(context, transaction))
@@ -49,7 +52,7 @@ pub(super) fn insert_files(
 }
 
 /// A folder of links to the files, which a scan reads in their order.
-fn gather(transaction: &mut Transaction, table: &Table, files: &[FileStatus]) -> Result<std::path::PathBuf> {
+fn gather(transaction: &mut Transaction, table: &Table, files: &[FileStatus]) -> Result<PathBuf> {
     let folder = transaction.staging(table.folder()?)?;
     for (number, file) in files.iter().enumerate() {
         symlink(&file.path, folder.join(format!("{number:06}-{}", file.name())))?;
@@ -57,71 +60,74 @@ fn gather(transaction: &mut Transaction, table: &Table, files: &[FileStatus]) ->
     Ok(folder)
 }
 
-/// Replaces a part's files with the result of a select list over its rows.
-fn rewrite(context: &Context, transaction: &mut Transaction, part: &Part, select_list: &str) -> Result<()> {
-    let table = Table { storage: part.storage().clone().into(), ..part.table.clone() };
-    let table = if table.storage.columns == part.table.storage.columns { table } else { part.table.clone() };
-    let values = part.spec().into_iter().map(|(_, value)| value).collect();
-    let query = part.narrow(&context.select_from(part.table, select_list)?);
-    insert(context, transaction, Target { table, values, mode: Mode::Overwrite }, query)
-}
-
-/// `TRUNCATE TABLE … COLUMNS (…)`.
-pub(super) fn clear_columns(
+/// Writes the parts' rows afresh, with NULL in the `cleared` columns.
+pub(super) fn rewrite(
     context: &Context,
     transaction: &mut Transaction,
-    part: &Part,
+    table: &Table,
+    parts: &[Part],
     cleared: &[ast::Ident],
 ) -> Result<()> {
-    for name in cleared {
-        tables::find_column(part.table, name)?;
-        if part.storage().buckets.as_ref().is_some_and(|buckets| buckets.columns.contains(&name.name)) {
-            return Err(Error::numbered(10239, "A column on which a partition/table is bucketed cannot be truncated.")
-                .at(name.span));
+    cleared.iter().try_for_each(|name| check_clearable(table, name))?;
+    let item = |column: &Column| {
+        if cleared.iter().any(|name| name.name == column.name) { "NULL".to_owned() } else { backquoted(&column.name) }
+    };
+    let query = context.select_from(table, &table.storage.columns.iter().map(item).join(", "))?;
+    for part in parts {
+        // The fields that do not parse, or that have no column, would be lost.
+        if is_text(part.storage()) && !table.has_flag(tables::TRANSACTIONAL) {
+            return Err(Error::semantic(format!(
+                "The files of {} are text, which is not rewritten in place",
+                table.name
+            ))
+            .hint("To keep only what its columns read, use INSERT OVERWRITE."));
         }
+        let storage = Storage { columns: table.storage.columns.clone(), ..part.storage().clone() };
+        let table = Table { storage: storage.into(), ..table.clone() };
+        let values = part.spec().into_iter().map(|(_, value)| value).collect();
+        insert(context, transaction, Target { table, values, mode: Mode::Overwrite }, part.narrow(&query))?;
     }
-    rewrite(context, transaction, part, &select_list(part.table, cleared))
+    Ok(())
 }
 
-/// The stored columns, with NULL in place of those cleared.
-fn select_list(table: &Table, cleared: &[ast::Ident]) -> String {
-    let item = |name: &String| {
-        if cleared.iter().any(|cleared| cleared.name == *name) { "NULL".to_owned() } else { backquoted(name) }
-    };
-    table.storage.columns.iter().map(|column| item(&column.name)).join(", ")
+fn is_text(storage: &Storage) -> bool {
+    [TEXTFILE, SEQUENCEFILE].iter().any(|format| format.input_format == storage.input_format)
+}
+
+fn check_clearable(table: &Table, name: &ast::Ident) -> Result<()> {
+    let column = tables::find_column(table, name)?;
+    let is_bucketed = table.storage.buckets.as_ref().is_some_and(|buckets| buckets.columns.contains(&name.name));
+    if is_bucketed || table.partition_keys.contains(column) {
+        let message = "A column on which a partition/table is bucketed cannot be truncated.";
+        return Err(Error::numbered(10239, message).at(name.span));
+    }
+    Ok(())
 }
 
 /// Merges the files of a table or partition.
 pub(super) fn concatenate(context: &Context, statement: &ast::AlterTable) -> Result<()> {
     let (table, mut transaction) = context.write_table(&statement.table)?;
+    let refusal = |message: &str| Err(Error::semantic(message).at(statement.table.span()));
     if table.kind == TableKind::External {
-        return Err(
-            Error::semantic("Concatenate/Merge can only be performed on managed tables").at(statement.table.span())
-        );
+        return refusal("Concatenate/Merge can only be performed on managed tables");
     }
     if table.is_partitioned() && statement.partition.is_none() {
-        return Err(Error::semantic(format!(
-            "source table {} is partitioned but no partition desc found.",
-            statement.table
-        )));
+        return refusal(&format!("source table {} is partitioned but no partition desc found.", statement.table));
     }
-    for part in context.parts(&table, statement.partition.as_ref())? {
-        rewrite(context, &mut transaction, &part, &select_list(&table, &[]))?;
-    }
+    rewrite(context, &mut transaction, &table, &context.parts(&table, statement.partition.as_ref())?, &[])?;
     transaction.commit()
 }
 
 /// Either kind of compaction happens at once, and leaves plain files.
 pub(super) fn compact(context: &Context, statement: &ast::AlterTable, kind: &ast::Text) -> Result<()> {
     if !["major", "minor"].contains(&kind.value.to_lowercase().as_str()) {
-        return Err(
-            Error::numbered(10282, "Invalid compaction type, supported values are 'major' and 'minor'").at(kind.span)
-        );
+        let message = "Invalid compaction type, supported values are 'major' and 'minor'";
+        return Err(Error::numbered(10282, message).at(kind.span));
     }
     let table = context.table(&statement.table)?;
     if !table.has_flag(tables::TRANSACTIONAL) {
         return Err(Error::ddl(format!("Compaction is not allowed on non-ACID table {}", table.full_name()))
-            .hint("CONCATENATE merges the files of any managed table."));
+            .hint("CONCATENATE merges the files of other managed tables."));
     }
     concatenate(context, statement)
 }

@@ -127,10 +127,10 @@ impl Query {
         self
     }
 
-    /// Reads just this partition of the query's one table.
-    pub fn of_partition(mut self, partition: &Partition) -> Self {
+    /// Reads just these partitions of the query's one table.
+    pub fn of_partitions(mut self, partitions: &[Partition]) -> Self {
         let Ok(()) = self.root.try_each_scan(&mut |scan| -> Result<(), Infallible> {
-            scan.partitions = vec![partition.clone()];
+            scan.partitions = partitions.to_vec();
             Ok(())
         });
         self

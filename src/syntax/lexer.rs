@@ -48,8 +48,12 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
 pub fn quote_name(name: &str) -> String {
     match tokenize(name).next() {
         Some(token) if token.kind == TokenKind::Word && token.text == name && name.is_ascii() => name.to_owned(),
-        _ => format!("`{}`", name.replace('`', "``")),
+        _ => backquoted(name),
     }
+}
+
+pub fn backquoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
 }
 
 /// Text pasted from a web page or saved on Windows has no-break spaces and byte order marks.

@@ -13,7 +13,8 @@ fn table_from(sandbox: &Sandbox, path: &str) -> (String, String) {
 
 #[test]
 fn text_files_get_a_fitting_table() {
-    let cases: [(&[u8], &str, &str); 9] = [
+    let cases: [(&[u8], &str, &str); 10] = [
+        (b"count\n1\n2\n", "count int", "1\n2\n"),
         (
             b"Order ID,Price,When,Zip\n1,1.50,2024-01-31,007\n3000000000,2,,100\n",
             "order_id bigint, price decimal(18,2), when date, zip string",

@@ -61,6 +61,19 @@ fn concatenate_keeps_each_partitions_rows_and_format() {
     assert!(sandbox.ok("describe formatted t partition (k = 1);").contains("RCFileInputFormat"));
 }
 
+#[test]
+fn text_is_not_concatenated_since_unread_fields_would_be_lost() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.fails("create table t (n int); alter table t concatenate;").contains("INSERT OVERWRITE"));
+}
+
+#[test]
+fn a_partition_value_may_be_the_current_date() {
+    let script = "set hive.test.currenttimestamp=2024-02-29 10:00:00; create table t (n int) partitioned by (d string);
+        alter table t add partition (d = current_date); show partitions t;";
+    assert_eq!(Sandbox::new().ok(script), "d=2024-02-29\n");
+}
+
 /// The folder was written by `EXPORT` in Hive 2.3.9. Only the locations in it were edited.
 #[test]
 fn an_export_from_hive_is_imported() {

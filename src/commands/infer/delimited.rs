@@ -18,20 +18,22 @@ pub(super) fn guess(files: &[Vec<Vec<u8>>]) -> Result<Guess> {
     let lines = files.iter().flatten().map(Vec::as_slice).collect_vec();
     let first_line = *lines.first().ok_or_else(|| Error::semantic("There is nothing in the files to go by"))?;
     let fits = SEPARATORS.iter().rev().filter_map(|separator| Some((*separator, usual_width(&lines, separator)?)));
-    let Some((separator, width)) = fits.max_by_key(|(_, width)| *width).filter(|(_, width)| *width > 1) else {
-        return Ok(one_column(&lines));
-    };
+    let widest = fits.max_by_key(|(_, width)| *width).filter(|(_, width)| *width > 1);
+    let (separator, width) = widest.unwrap_or((SEPARATORS[0], 1));
     let fields = |line: &[u8]| split_fields(line, separator.as_bytes(), true, None);
     let body = lines.iter().filter(|line| **line != first_line).map(|line| fields(line)).collect_vec();
     let first = fields(first_line);
-    let is_quoted = body.iter().flatten().any(|field| unquoted(field) != field);
+    let is_quoted = width > 1 && body.iter().flatten().any(|field| unquoted(field) != field);
     let has_header = is_header(&first, &body);
     let rows = body.iter().chain((!has_header).then_some(&first)).collect_vec();
     let column = |index: usize| {
         let heading = first.get(index).filter(|_| has_header).and_then(|heading| plain_name(heading));
         // OpenCSVSerde gives only strings.
         let data_type = if is_quoted { HiveType::String } else { column_type(rows.iter().copied(), index) };
-        Column::new(heading.unwrap_or_else(|| format!("c{}", index + 1)), data_type)
+        Column::new(
+            heading.unwrap_or_else(|| if width == 1 { "line".to_owned() } else { format!("c{}", index + 1) }),
+            data_type,
+        )
     };
     let separator = literal(separator);
     let storage = if is_quoted {
@@ -44,15 +46,6 @@ pub(super) fn guess(files: &[Vec<Vec<u8>>]) -> Result<Guess> {
     };
     let properties = Vec::from_iter(has_header.then_some(("skip.header.line.count", "1")));
     Ok(Guess { columns: (0..width).map(column).collect(), storage, properties })
-}
-
-fn one_column(lines: &[&[u8]]) -> Guess {
-    let data_type = values::type_of(lines.iter().map(|line| str::from_utf8(line).unwrap_or("?")));
-    Guess {
-        columns: vec![Column::new("line", data_type)],
-        storage: "STORED AS TEXTFILE".to_owned(),
-        ..Guess::default()
-    }
 }
 
 /// The number of fields that nearly all lines have.
@@ -79,5 +72,6 @@ fn is_header(first: &[String], body: &[Vec<String>]) -> bool {
         unquoted(field).chars().all(|c| c.is_alphabetic() || " _".contains(c))
             && body.iter().all(|row| row.get(index) != Some(field))
     };
-    first.iter().all(is_word) && (first.iter().enumerate().any(heads_values) || first.iter().enumerate().all(is_label))
+    first.iter().all(is_word)
+        && (first.iter().enumerate().any(heads_values) || (first.len() > 1 && first.iter().enumerate().all(is_label)))
 }

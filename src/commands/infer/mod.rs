@@ -45,6 +45,9 @@ fn statements(context: &Context, path: &ast::Text, source: &Location, local: boo
     let is_folder = warehouse::status(&root)?.is_some_and(|found| found.is_folder);
     let keys = if is_folder { partition_keys(&root, &files)? } else { Vec::new() };
     let Guess { mut columns, storage, properties } = guess(context, &files)?;
+    for unnameable in columns.extract_if(.., |column| column.name.is_empty() || column.name.contains(['.', ':'])) {
+        context.monitor.notice(format!("Leaving out '{}', which cannot be a column's name.", unnameable.name));
+    }
     set_apart(&mut columns, &keys);
 
     let name =

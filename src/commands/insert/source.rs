@@ -2,13 +2,13 @@
 //! a table on `rand()` must neither share a row nor miss one.
 
 use super::Loader;
-use crate::commands::quoting::backquoted;
 use crate::error::Result;
 use crate::exec::write;
 use crate::formats::Layout;
 use crate::formats::registry::ORC;
 use crate::plan::{Planner, Query};
 use crate::syntax::ast::{self, QueryBody, Relation};
+use crate::syntax::lexer::backquoted;
 use crate::syntax::parse_query;
 use crate::warehouse::{Location, Storage, Table};
 

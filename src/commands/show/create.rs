@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::commands::quoting::{backquoted, literal, type_text};
+use crate::commands::quoting::{literal, type_text};
 use crate::commands::statistics;
 use crate::commands::tables::{COMMENT, EXTERNAL};
 use crate::formats::SERIALIZATION_FORMAT;
 use crate::formats::registry::STORAGE_HANDLER;
 use crate::syntax::ast;
-use crate::syntax::lexer::quote_name;
+use crate::syntax::lexer::{backquoted, quote_name};
 use crate::types::Column;
 use crate::warehouse::{Buckets, Constraint, ConstraintKind, Database, Properties, Skew, Table, TableKind, View};
 

@@ -122,13 +122,14 @@ pub fn truncate(context: &Context, target: &ast::TableOrPartition, columns: &[as
     if table.has_flag("auto.purge") {
         transaction.purge();
     }
-    for part in context.parts(&table, target.partition.as_ref())? {
-        if columns.is_empty() {
+    let parts = context.parts(&table, target.partition.as_ref())?;
+    if columns.is_empty() {
+        for part in parts {
             transaction.clear_folder(part.folder()?)?;
             statistics::forget(&mut transaction, part);
-        } else {
-            rewrite::clear_columns(context, &mut transaction, &part, columns)?;
         }
+    } else {
+        rewrite::rewrite(context, &mut transaction, &table, &parts, columns)?;
     }
     transaction.commit()
 }

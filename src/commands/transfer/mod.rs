@@ -21,6 +21,11 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
         if table.kind == TableKind::View || table.is_system() {
             return Err(Error::semantic(format!("{} has no files to export", source.table)).at(source.table.span()));
         }
+        if table.folder()?.contains(&root) {
+            return Err(
+                Error::semantic(format!("{root} is inside the table, which would read the copies too")).at(path.span)
+            );
+        }
         let partitions = context.partitions(&table, source.partition.as_ref())?;
         claims.read_table(&table, &partitions);
         claims.write_location(&root);

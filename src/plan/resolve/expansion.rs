@@ -8,6 +8,7 @@ use super::{Resolver, Selection};
 use crate::error::{Result, Span};
 use crate::plan::Output;
 use crate::syntax::ast;
+use crate::syntax::lexer::backquoted;
 use crate::warehouse::Table;
 
 /// For the start of each part of the text that is replaced, its end and its replacement.
@@ -30,12 +31,12 @@ impl Resolver<'_> {
     }
 
     pub(super) fn note_table(&mut self, span: Span, table: &Table) {
-        self.note(span, || format!("{}.{}", quoted(&table.database), quoted(&table.name)));
+        self.note(span, || format!("{}.{}", backquoted(&table.database), backquoted(&table.name)));
     }
 
     pub(super) fn note_columns<'o>(&mut self, span: Span, columns: impl IntoIterator<Item = &'o Output>) {
         let qualified =
-            |column: &Output| column.table.as_deref().into_iter().chain([&*column.name]).map(quoted).join(".");
+            |column: &Output| column.table.as_deref().into_iter().chain([&*column.name]).map(backquoted).join(".");
         self.note(span, || columns.into_iter().map(qualified).join(", "));
     }
 
@@ -44,8 +45,4 @@ impl Resolver<'_> {
             edits.insert(span.start, (span.end, replacement()));
         }
     }
-}
-
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
 }
