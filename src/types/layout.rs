@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, ListArray, MapArray, StructArray};
+use arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 
 use super::{Column, HiveType};
@@ -62,13 +63,21 @@ pub fn list_array(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<
     Ok(Arc::new(ListArray::try_new(element_field(elements.data_type().clone()), offsets, elements, nulls)?))
 }
 
-/// `keys` must hold no NULL.
+/// Leaves out the entries whose key is NULL, which no look-up could find.
 pub fn map_array(
     offsets: OffsetBuffer<i32>,
     keys: ArrayRef,
     values: ArrayRef,
     nulls: Option<NullBuffer>,
 ) -> Result<ArrayRef> {
+    if keys.logical_null_count() > 0 {
+        let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+        let (keys, values) = (keys.slice(first, last - first), values.slice(first, last - first));
+        let kept = is_not_null(&keys)?;
+        let count = |(start, length): (&i32, usize)| kept.slice(*start as usize - first, length).true_count();
+        let offsets = OffsetBuffer::from_lengths(offsets.iter().zip(offsets.lengths()).map(count));
+        return map_array(offsets, filter(&keys, &kept)?, filter(&values, &kept)?, nulls);
+    }
     let fields = entry_fields(keys.data_type().clone(), values.data_type().clone());
     let entries = StructArray::try_new(fields.clone(), vec![keys, values], None)?;
     Ok(Arc::new(MapArray::try_new(entries_field(fields), offsets, entries, nulls, false)?))

@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::LazyLock;
 
-use chrono::{DateTime, Offset, TimeZone};
+use chrono::{DateTime, Local, Offset, TimeZone};
 use chrono_tz::{OffsetName, Tz};
 
-use super::calendar::{SECONDS_PER_DAY, join_seconds, split_seconds};
+use super::calendar::{Civil, SECONDS_PER_DAY, join_seconds, new_year, split_days, split_seconds, weekday};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Zone {
@@ -48,11 +48,13 @@ const SHORT_NAMES: &[(&str, Tz)] = &[
 impl Zone {
     pub const UTC: Self = Self::Named(Tz::UTC);
 
-    /// The zone that `$TZ` names, or else the machine's, or else UTC.
+    /// The zone that `$TZ` names, or else the machine's. One that has no name, such as `CST-8`, is its present offset.
     pub fn system() -> Self {
         static SYSTEM: LazyLock<Zone> = LazyLock::new(|| {
-            let name = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
-            name.and_then(|name| Zone::named(name.trim_start_matches(':'))).unwrap_or(Zone::UTC)
+            let name = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok()).unwrap_or_default();
+            let name = name.trim_start_matches(':');
+            let name = name.rsplit_once("zoneinfo/").map_or(name, |(_, name)| name);
+            name.parse().map_or_else(|_| Zone::Fixed(Local::now().offset().local_minus_utc()), Zone::Named)
         });
         *SYSTEM
     }
@@ -150,7 +152,18 @@ fn remembered_offset(zone: Tz, utc_seconds: i64) -> i32 {
 }
 
 fn rule_at(zone: Tz, utc_seconds: i64) -> <Tz as TimeZone>::Offset {
-    zone.offset_from_utc_datetime(&DateTime::from_timestamp(utc_seconds, 0).unwrap_or_default().naive_utc())
+    let tabled = DateTime::from_timestamp(within_table(utc_seconds), 0).unwrap_or_default();
+    zone.offset_from_utc_datetime(&tabled.naive_utc())
+}
+
+/// The table of changes ends in 2099, so a later time stands for the same time of a year with the same calendar.
+fn within_table(seconds: i64) -> i64 {
+    let year = Civil::from_days(split_days(seconds).0).year;
+    let calendar = |year| (weekday(new_year(year)), new_year(year + 1) - new_year(year));
+    match (2072..=2099).find(|twin| year > 2099 && calendar(*twin) == calendar(year)) {
+        Some(twin) => seconds - i64::from(new_year(year) - new_year(twin)) * SECONDS_PER_DAY,
+        None => seconds,
+    }
 }
 
 /// Reads `+8`, `+08`, `+0800`, `+8:00` or `+08:00`.

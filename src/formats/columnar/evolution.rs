@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 
-use super::{lossy_text, maps_without_null_keys};
+use super::lossy_text;
 use crate::error::{Error, Result};
-use crate::types::{self, Column, HiveType, Zone, list_array, struct_array};
+use crate::types::{self, Column, HiveType, Zone, list_array, map_array, struct_array};
 
 /// How a table's column, or a struct's field, is found in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Evolution {
             (HiveType::Map(from_key, from), HiveType::Map(to_key, to)) => {
                 let map = array.as_map();
                 let keys = self.convert(map.keys(), from_key, to_key)?;
-                maps_without_null_keys(map.offsets().clone(), keys, self.convert(map.values(), from, to)?, nulls)
+                map_array(map.offsets().clone(), keys, self.convert(map.values(), from, to)?, nulls)
             }
             // In Parquet a map is a list of pairs, and Hive takes a list's first two fields for one.
             (HiveType::Array(entry), HiveType::Map(..))
@@ -72,7 +72,7 @@ impl Evolution {
             {
                 let list = array.as_list::<i32>();
                 let [keys, values] = [0, 1].map(|field| Arc::clone(list.values().as_struct().column(field)));
-                let map = maps_without_null_keys(list.offsets().clone(), keys, values, nulls)?;
+                let map = map_array(list.offsets().clone(), keys, values, nulls)?;
                 self.convert(&map, &HiveType::map(key.data_type.clone(), value.data_type.clone()), to)
             }
             (HiveType::Struct(from), HiveType::Struct(to)) => self.fields(array, from, to),

@@ -6,8 +6,6 @@ mod pruning;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, StringViewArray};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::DataType;
 
 pub use evolution::{Evolution, Matching};
@@ -16,7 +14,7 @@ pub use pruning::{Bounds, Pruner};
 use super::Layout;
 use crate::error::{Error, Result};
 use crate::types::calendar::Civil;
-use crate::types::{map_array, print};
+use crate::types::print;
 
 /// How many rows a reader gives at a time.
 pub const BATCH_ROWS: usize = 8192;
@@ -54,26 +52,6 @@ pub fn size_property(layout: &Layout, name: &str, default: usize) -> Result<usiz
         Ok(size) => Ok(size as usize),
         Err(_) => Err(Error::semantic(format!("{name} must be a number below 2^32, not '{text}'"))),
     }
-}
-
-/// Maps from their parts, less the entries whose key is NULL, which no lookup could find.
-pub fn maps_without_null_keys(
-    offsets: OffsetBuffer<i32>,
-    keys: ArrayRef,
-    values: ArrayRef,
-    nulls: Option<NullBuffer>,
-) -> Result<ArrayRef> {
-    if keys.logical_null_count() == 0 {
-        return map_array(offsets, keys, values, nulls);
-    }
-    let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
-    let (keys, values) = (keys.slice(first, last - first), values.slice(first, last - first));
-    let kept = is_not_null(&keys)?;
-    let lengths = offsets
-        .iter()
-        .zip(offsets.lengths())
-        .map(|(&start, length)| kept.slice(start as usize - first, length).true_count());
-    map_array(OffsetBuffer::from_lengths(lengths), filter(&keys, &kept)?, filter(&values, &kept)?, nulls)
 }
 
 /// The day that has the same year, month and day as `days` has in Java's old calendar, which is Julian before 1582.

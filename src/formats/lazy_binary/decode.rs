@@ -10,12 +10,12 @@ use arrow::datatypes::{
 
 use super::EMPTY_STRING;
 use crate::error::Result;
-use crate::formats::columnar::{lossy_text, maps_without_null_keys};
+use crate::formats::columnar::lossy_text;
 use crate::formats::hadoop::{damaged, take, take_counted, take_length, take_sized};
 use crate::formats::text::{Extent, verbatim};
 use crate::types::calendar::{NANOS_PER_SECOND, checked_days, checked_timestamp};
 use crate::types::writable::{read_big_integer, read_timestamp, read_vlong};
-use crate::types::{Column, HiveType, decimal, fit_chars, list_array, struct_array};
+use crate::types::{Column, HiveType, decimal, fit_chars, list_array, map_array, struct_array};
 
 /// Decodes the cells of one column of an RCFile.
 pub fn decode_cells(data: &[u8], data_type: &HiveType, cells: &[Extent]) -> Result<ArrayRef> {
@@ -75,7 +75,7 @@ fn column(data: &[u8], data_type: &HiveType, values: &[Extent]) -> Result<ArrayR
         }
         HiveType::Map(key, value) => {
             let (offsets, [keys, entries]) = values.items([key, value])?;
-            maps_without_null_keys(offsets, keys?, entries?, values.nulls())
+            map_array(offsets, keys?, entries?, values.nulls())
         }
         HiveType::Struct(members) => values.structs(members, &fields(data, members, values.extents)?),
         HiveType::Union(alternatives) => {

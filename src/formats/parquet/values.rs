@@ -9,7 +9,6 @@ use parquet::basic::Type as Physical;
 
 use super::int96;
 use crate::error::{Error, Result};
-use crate::formats::columnar::maps_without_null_keys;
 use crate::types::{Column, HiveType, NANOS_TYPE, Zone, calendar, list_array, map_array, struct_array};
 
 /// What is written for a column: its timestamps become INT96.
@@ -59,7 +58,7 @@ impl Interpreter<'_> {
             DataType::Map(..) => {
                 let map = array.as_map();
                 let ((keys, key), (values, value)) = (self.interpret(map.keys())?, self.interpret(map.values())?);
-                Ok((maps_without_null_keys(map.offsets().clone(), keys, values, nulls)?, HiveType::map(key, value)))
+                Ok((map_array(map.offsets().clone(), keys, values, nulls)?, HiveType::map(key, value)))
             }
             DataType::Struct(fields) => {
                 let parts = array.as_struct().columns().iter().map(|column| self.interpret(column));

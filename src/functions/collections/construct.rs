@@ -102,7 +102,7 @@ fn build_map(mut call: Call) -> Result<Typed> {
         let mut entries: Vec<(usize, usize, usize)> = Vec::with_capacity(all_keys.len());
         let offsets = OffsetBuffer::from_lengths((0..args.rows()).map(|row| {
             let (start, base) = (entries.len(), row * pairs);
-            for pair in (0..pairs).filter(|pair| all_keys.is_valid(base + pair)) {
+            for pair in 0..pairs {
                 match entries[start..].iter_mut().find(|(first, ..)| order(base + first, base + pair).is_eq()) {
                     Some((_, last, _)) => *last = pair,
                     None => entries.push((pair, pair, row)),

@@ -68,7 +68,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
-pub fn compare(left: Typed, operator: Operator, right: Typed, environment: &Environment) -> Result<Typed> {
+fn compare(left: Typed, operator: Operator, right: Typed, environment: &Environment) -> Result<Typed> {
     let right = interpreted(right, &left, environment)?;
     let left = interpreted(left, &right, environment)?;
     if let (HiveType::BigInt, HiveType::String) | (HiveType::String, HiveType::BigInt) =
@@ -84,15 +84,19 @@ pub fn compare(left: Typed, operator: Operator, right: Typed, environment: &Envi
         let (left, right) = (left.data_type, right.data_type);
         return Err(Error::numbered(10016, format!("Argument type mismatch: cannot compare {left} with {right}")));
     }
-    let scale = decimal::digits_of(&left.data_type).1.max(decimal::digits_of(&right.data_type).1);
-    let operand = |value: Typed| match common {
-        // No 38 digits hold both, and rounding one would make different numbers equal.
-        HiveType::Decimal(_, kept) if kept < scale => {
-            Ok(Expr::Cast(Cast::new(Box::new(value.expr), DataType::Decimal256(DECIMAL256_MAX_PRECISION, scale as i8))))
-        }
-        _ => cast(value, &common, environment).map(|value| value.expr),
+    let wide = wide_decimal(&left.data_type, &right.data_type, &common);
+    let operand = |value: Typed| match &wide {
+        Some(wide) => Ok(Expr::Cast(Cast::new(Box::new(value.expr), wide.clone()))),
+        None => cast(value, &common, environment).map(|value| value.expr),
     };
     Ok(Typed::new(binary_expr(operand(left)?, operator, operand(right)?), HiveType::Boolean))
+}
+
+/// The type to compare in when no 38 digits hold both, since rounding one would make different numbers equal.
+fn wide_decimal(left: &HiveType, right: &HiveType, common: &HiveType) -> Option<DataType> {
+    let scale = decimal::digits_of(left).1.max(decimal::digits_of(right).1);
+    matches!(common, HiveType::Decimal(_, kept) if *kept < scale)
+        .then_some(DataType::Decimal256(DECIMAL256_MAX_PRECISION, scale as i8))
 }
 
 /// A constant as a value of the type that it is compared with, where it is one (`TypeCheckProcFactory.interpretNodeAs`).
@@ -123,26 +127,30 @@ fn interpreted(constant: Typed, other: &Typed, environment: &Environment) -> Res
 }
 
 /// Each candidate meets the value in their own common type, so `text IN ('a', 1)` compares strings and also numbers.
-fn membership(mut call: Call) -> Result<Typed> {
+fn membership(call: Call) -> Result<Typed> {
     if let HiveType::Struct(fields) = call.data_type(0) {
         let width = fields.len();
         return row_membership(call, width);
     }
     let environment = call.environment;
+    let mut tests = Vec::new();
     let mut lists: IndexMap<HiveType, Vec<Expr>> = IndexMap::new();
     for index in 1..call.args.len() {
         let candidate = interpreted(call.args[index].clone(), &call.args[0], environment)?;
         let common = comparison_type(call.data_type(0), &candidate.data_type);
         let common = common.ok_or_else(|| call.wrong_arguments(MIXED_CANDIDATES))?.max(HiveType::Boolean);
+        if wide_decimal(call.data_type(0), &candidate.data_type, &common).is_some() {
+            tests.push(compare(call.args[0].clone(), Operator::Eq, candidate, environment)?.expr);
+            continue;
+        }
         let candidate = cast(candidate, &common, environment)?;
         lists.entry(common).or_default().push(candidate.expr);
     }
-    let value = call.args.swap_remove(0);
-    let test = |(common, mut list): (HiveType, Vec<Expr>)| {
-        let value = cast(value.clone(), &common, environment)?.expr;
-        Ok(if list.len() == 1 { value.eq(list.remove(0)) } else { value.in_list(list, false) })
-    };
-    Ok(junction(Operator::Or, lists.into_iter().map(test).collect::<Result<_>>()?))
+    for (common, mut list) in lists {
+        let value = cast(call.args[0].clone(), &common, environment)?.expr;
+        tests.push(if list.len() == 1 { value.eq(list.remove(0)) } else { value.in_list(list, false) });
+    }
+    Ok(junction(Operator::Or, tests))
 }
 
 /// `(a, b) IN (…)` as equalities, which partition pruning understands.

@@ -11,7 +11,6 @@ mod times;
 
 pub use super::collections::field;
 pub use casts::cast;
-pub(super) use comparison::compare;
 use literals::narrowed;
 pub use literals::{as_printed, interval, literal};
 

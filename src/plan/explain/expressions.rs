@@ -160,6 +160,10 @@ impl<'a> Speller<'a> {
         let is_operator = !name.starts_with(char::is_alphabetic) || INFIX_WORDS.contains(&name);
         match (name, arguments) {
             ("cast", [operand]) => self.cast(operand, &self.type_of(whole)),
+            ("when", [branches @ .., otherwise]) => {
+                let branches = branches.iter().cloned().map(Box::new).tuples().collect();
+                self.case(&Case::new(None, branches, Some(Box::new(otherwise.clone()))))
+            }
             ("index", [base, index]) => format!("{}[{}]", self.text(base), self.text(index)),
             (".", [base, field]) => format!("{}.{}", self.text(base), self.text(field).trim_matches('\'')),
             (_, [operand]) if is_operator => format!("({name} {})", self.text(operand)),

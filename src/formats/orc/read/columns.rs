@@ -12,10 +12,10 @@ use super::file::Stripe;
 use super::runs::{Booleans, Runs};
 use super::stream::Stream;
 use crate::error::Result;
-use crate::formats::columnar::{from_julian, lossy_text, maps_without_null_keys};
+use crate::formats::columnar::{from_julian, lossy_text};
 use crate::formats::orc::integers::Sign::{self, Signed, Unsigned};
 use crate::formats::orc::{damaged, schema, timestamp};
-use crate::types::{self, HiveType, NANOS_TYPE, Zone, calendar, decimal, list_array, struct_array};
+use crate::types::{self, HiveType, NANOS_TYPE, Zone, calendar, decimal, list_array, map_array, struct_array};
 
 /// Gives the next values, as many as it is asked for.
 pub type Decoder = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
@@ -201,7 +201,7 @@ impl Node<'_> {
                 let first = children[0](items)?;
                 match children.get_mut(1) {
                     None => list_array(offsets, first, None),
-                    Some(values) => maps_without_null_keys(offsets, first, values(items)?, None),
+                    Some(values) => map_array(offsets, first, values(items)?, None),
                 }
             }),
         })
