@@ -88,9 +88,7 @@ fn write_positions(mut marks: u64, base: u32, output: &mut [u32]) -> usize {
     let count = marks.count_ones() as usize;
     for group in output[..LANES].as_chunks_mut::<8>().0 {
         for position in group {
-            // SAFETY: the pointer comes from a reference. A volatile write stops the compiler from packing the eight
-            // positions into a vector, which makes this pass a third slower.
-            unsafe { std::ptr::write_volatile(position, base + marks.trailing_zeros()) };
+            *position = base + marks.trailing_zeros();
             marks &= marks.wrapping_sub(1);
         }
         if marks == 0 {

@@ -35,12 +35,12 @@ fn unusual_date(text: &[u8]) -> Option<i32> {
 }
 
 /// Nanoseconds since 1970. Also reads a bare date and ISO 8601, and ignores a zone.
-#[inline]
+#[inline(always)]
 pub fn timestamp(text: &[u8]) -> Option<i128> {
     plain_timestamp(text).or_else(|| unusual_timestamp(text))
 }
 
-#[inline]
+#[inline(always)]
 fn plain_timestamp(text: &[u8]) -> Option<i128> {
     let (date, time) = text.split_first_chunk()?;
     let [b' ', h1, h2, b':', m1, m2, b':', s1, s2, ref rest @ ..] = *time else { return None };

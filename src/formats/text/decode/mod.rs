@@ -5,7 +5,7 @@ mod numbers;
 mod strings;
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use arrow::array::{
@@ -20,7 +20,6 @@ use super::{Extent, TextOptions};
 use crate::error::Result;
 use crate::types::{HiveType, fit_chars, parse};
 pub use nested::{present, split_unescaped, tidy_map};
-use numbers::{Plain, Short};
 pub use strings::verbatim;
 
 /// One buffer of text, from which any number of columns are decoded.
@@ -28,11 +27,13 @@ pub struct Decoding<'a> {
     options: &'a TextOptions,
     data: &'a [u8],
     garbled: Cell<bool>,
+    /// Whether the first byte of the text for NULL occurs at all.
+    may_hold_null: OnceCell<bool>,
 }
 
 impl<'a> Decoding<'a> {
     pub fn new(options: &'a TextOptions, data: &'a [u8]) -> Self {
-        Self { options, data, garbled: Cell::new(false) }
+        Self { options, data, garbled: Cell::new(false), may_hold_null: OnceCell::new() }
     }
 
     /// [`Extent::NULL`] if the field spells NULL, and otherwise the field.
@@ -47,6 +48,9 @@ impl<'a> Decoding<'a> {
         let Some(&first) = self.options.null.first() else {
             return fields.iter_mut().for_each(|field| *field = if field.len == 0 { Extent::NULL } else { *field });
         };
+        if !self.may_hold_null.get_or_init(|| memchr::memchr(first, data).is_some()) {
+            return;
+        }
         // The first byte is tested first: unlike the length, it nearly never matches, and so the branch is predicted.
         for field in
             fields.iter_mut().filter(|field| data.get(field.start as usize) == Some(&first) && field.len == len)
@@ -78,11 +82,12 @@ impl<'a> Decoding<'a> {
             HiveType::Int => self.integers::<Int32Type>(data_type, fields),
             HiveType::BigInt => self.integers::<Int64Type>(data_type, fields),
             HiveType::Float => self.parsed::<Float32Type>(data_type, fields, parse::float),
-            HiveType::Double => self.numbers::<Float64Type>(data_type, fields, Plain::double, parse::double),
+            HiveType::Double => self.numbers::<Float64Type>(data_type, fields, numbers::double, parse::double),
             &HiveType::Decimal(precision, scale) => {
                 let limit = 10_u128.pow(precision.into());
                 let general = |text: &[u8]| parse::decimal(text, precision, scale);
-                self.numbers::<Decimal128Type>(data_type, fields, |plain| plain.decimal(limit, scale), general)
+                let quick = |data: &[u8], field| numbers::decimal(data, field, limit, scale);
+                self.numbers::<Decimal128Type>(data_type, fields, quick, general)
             }
             HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => Arc::new(self.strings(data_type, fields)),
             HiveType::Binary => {
@@ -120,22 +125,18 @@ impl<'a> Decoding<'a> {
         data_type: &HiveType,
         fields: &[Extent],
     ) -> ArrayRef {
-        self.numbers::<T>(data_type, fields, |plain| plain.integer()?.try_into().ok(), parse::integer)
+        self.numbers::<T>(data_type, fields, |data, field| numbers::integer(data, field)?.try_into().ok(), parse::integer)
     }
 
     fn numbers<T: ArrowPrimitiveType>(
         &self,
         data_type: &HiveType,
         fields: &[Extent],
-        quick: impl Fn(Plain) -> Option<T::Native>,
+        quick: impl Fn(&[u8], Extent) -> Option<T::Native>,
         general: impl Fn(&[u8]) -> Option<T::Native>,
     ) -> ArrayRef {
         let data = self.data;
-        let shorts = Short::all(data, fields);
-        let values = shorts
-            .iter()
-            .zip(fields)
-            .map(|(short, &field)| short.plain(data, field).and_then(&quick).or_else(|| self.unusual(field, &general)));
+        let values = fields.iter().map(|&field| quick(data, field).or_else(|| self.unusual(field, &general)));
         primitives::<T>(data_type, values)
     }
 

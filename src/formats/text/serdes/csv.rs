@@ -14,8 +14,8 @@ pub struct Csv {
     separator: Vec<u8>,
     quote: u8,
     escape: u8,
-    /// By byte: whether it may mean something.
-    special: [bool; 256],
+    /// How many leading fields are needed.
+    width: usize,
     projection: Vec<usize>,
     schema: SchemaRef,
 }
@@ -37,7 +37,7 @@ impl Csv {
         }
         Ok(Self {
             options: options.verbatim(),
-            special: std::array::from_fn(|byte| [separator[0], quote, escape].contains(&(byte as u8))),
+            width: request.projection.iter().max().map_or(0, |last| last + 1),
             separator,
             quote,
             escape,
@@ -70,10 +70,14 @@ impl Csv {
                 in_field = !in_field;
             } else if !in_quotes && self.separates(&line[at..]) {
                 fields.push(Extent::new(start..values.len()));
+                if fields.len() == self.width {
+                    return;
+                }
                 (start, in_field) = (values.len(), false);
                 at += self.separator.len() - 1;
             } else {
-                let run = line[at + 1..].iter().take_while(|&&byte| !self.special[usize::from(byte)]).count();
+                let rest = &line[at + 1..];
+                let run = memchr::memchr3(self.separator[0], self.quote, self.escape, rest).unwrap_or(rest.len());
                 values.extend_from_slice(&line[at..=at + run]);
                 in_field = true;
                 at += run;

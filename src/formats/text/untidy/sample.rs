@@ -63,10 +63,11 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     untidy.notice()
 }
 
-/// A title or a total may be an exception, but nine lines in ten must agree.
+/// A title or a total may be an exception, but nine lines in ten must agree. A lone separator may be chance.
 fn plainly_other_separator(suspects: &[(u32, Suspect<'_>)]) -> Option<Cause> {
     let (_, typical) = suspects.get(suspects.len() / 2)?;
     let separator = typical.better_separator()?;
     let agreeing = suspects.iter().filter(|(_, line)| line.better_separator() == Some(separator)).count();
-    typical.separator().filter(|_| agreeing * 10 >= suspects.len() * 9)
+    let is_lone = agreeing == 1 && typical.layout.columns.len() == 2;
+    typical.separator().filter(|_| agreeing * 10 >= suspects.len() * 9 && !is_lone)
 }
