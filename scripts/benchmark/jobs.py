@@ -25,6 +25,7 @@ class Job:
 
 
 GROUP = "select shop, count(*), sum(amt) from {} group by shop order by shop"
+JOIN_PRUNES = "select count(*), sum(qty) from many m join holidays h on {} = h.day where kind = 7"
 SUMMARY = "select count(*), sum(cast(qty as int)), count(distinct dt), max(attrs) from {}"
 
 
@@ -114,7 +115,7 @@ SHAPES = [
         ),
     ),
     Job("nested", *tag_counts("nested", "tags")),
-    Job("join-prunes", "select count(*), sum(qty) from many m join holidays h on m.dt = h.day where kind = 7"),
+    Job("join-prunes", JOIN_PRUNES.format("m.dt"), clickhouse=JOIN_PRUNES.format("toString(m.dt)")),
 ]
 
 GZIP = "set hive.exec.compress.output=true; set mapreduce.output.fileoutputformat.compress.codec=gzip;"

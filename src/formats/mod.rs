@@ -7,6 +7,7 @@ pub(crate) mod columnar;
 mod fit;
 mod hadoop;
 mod input;
+pub mod json;
 mod layout;
 mod lazy_binary;
 pub mod orc;

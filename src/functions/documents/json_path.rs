@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::json::Json;
+use crate::formats::json::Json;
 use crate::functions::framework::prelude::*;
 
 pub static FUNCTIONS: &[Function] = &[Function {

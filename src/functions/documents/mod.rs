@@ -1,6 +1,5 @@
 //! Reads parts of JSON, URLs and XML.
 
-mod json;
 mod json_path;
 mod url;
 mod xpath;

@@ -19,7 +19,7 @@ use arrow::datatypes::{
 use super::{Extent, TextOptions};
 use crate::error::Result;
 use crate::types::{HiveType, fit_chars, parse};
-pub use nested::{present, split_unescaped, tidy_map};
+pub use nested::{split_unescaped, tidy_map};
 pub use strings::verbatim;
 
 /// One buffer of text, from which any number of columns are decoded.

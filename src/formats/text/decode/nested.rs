@@ -28,7 +28,7 @@ pub fn split_unescaped(data: &[u8], whole: Extent, separator: u8, escape: Option
     })
 }
 
-pub fn present(fields: &[Extent]) -> Option<NullBuffer> {
+fn present(fields: &[Extent]) -> Option<NullBuffer> {
     fields.iter().any(|field| field.is_null()).then(|| fields.iter().map(|field| !field.is_null()).collect())
 }
 

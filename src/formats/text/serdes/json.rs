@@ -3,51 +3,57 @@
 //! A value stays raw text until its column is decoded, so members that the query does not need are only skipped.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryViewArray, RecordBatch};
-use arrow::buffer::OffsetBuffer;
+use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::SchemaRef;
-use serde::de::{Deserializer as _, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use foldhash::fast::FixedState;
+use indexmap::IndexMap;
 
 use super::regex::java_booleans;
 use super::{Deserializer, Faults};
 use crate::error::{Error, Result};
-use crate::formats::text::decode::{present, tidy_map};
+use crate::formats::json::Json;
+use crate::formats::text::decode::tidy_map;
 use crate::formats::text::{Decoding, Extent, TextOptions};
 use crate::formats::{ReadRequest, batch};
 use crate::types::{self, Column, HiveType};
 
-pub struct Json {
+pub struct JsonLines {
     options: TextOptions,
     /// With each one's position in the table.
     columns: Vec<(usize, Column)>,
     schema: SchemaRef,
 }
 
-impl Json {
+impl JsonLines {
     pub fn new(request: &ReadRequest, options: &TextOptions) -> Self {
         let columns = request.projection.iter().copied().zip(request.columns().cloned()).collect();
         Self { options: options.verbatim(), columns, schema: request.schema() }
     }
 }
 
-impl Deserializer for Json {
+impl Deserializer for JsonLines {
     fn rows(&self, data: &[u8], rows: &[Extent], faults: &mut Faults) -> Result<RecordBatch> {
-        let objects = Vec::from_iter(rows.iter().map(|&row| {
-            if !data[row.range()].trim_ascii().is_empty() {
-                return row;
-            }
-            faults.untidy.extend(self.columns.first().map(|(position, _)| (row.start, *position)));
-            Extent::NULL
-        }));
+        let objects = rows.iter().map(|row| {
+            let Ok(text) = simdutf8::basic::from_utf8(&data[row.range()]) else {
+                faults.fatal = Some(row.start);
+                return Err(Error::execution("Bad JSON: the text is not UTF-8"));
+            };
+            let object = Some(Json::document(text)).filter(|object| !object.raw().is_empty());
+            faults.untidy.extend(self.columns.first().filter(|_| object.is_none()).map(|(position, _)| (row.start, *position)));
+            Ok(object)
+        });
+        let objects = objects.collect::<Result<Vec<_>>>()?;
         let wanted = Vec::from_iter(self.columns.iter().map(|(position, column)| (*position, column)));
         let arrays = Values { options: &self.options, data, faults }.members(&wanted, &objects)?;
         batch(&self.schema, arrays, rows.len())
     }
 }
+
+/// `None` where the value is missing or `null`.
+type Value<'a> = Option<Json<'a>>;
 
 /// Decodes the JSON values that lie in `data`.
 struct Values<'a> {
@@ -57,7 +63,7 @@ struct Values<'a> {
 }
 
 impl Values<'_> {
-    fn column(&mut self, data_type: &HiveType, values: &[Extent]) -> Result<ArrayRef> {
+    fn column(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
         match data_type {
             HiveType::Array(item) => self.arrays(item, values),
             HiveType::Map(key, value) => self.maps(key, value, values),
@@ -70,20 +76,25 @@ impl Values<'_> {
         }
     }
 
-    /// One array for each wanted member, which may also go by its position, as `_col0`.
-    fn members(&mut self, wanted: &[(usize, &Column)], objects: &[Extent]) -> Result<Vec<ArrayRef>> {
-        let mut columns = vec![vec![Extent::NULL; objects.len()]; wanted.len()];
-        for (row, &object) in objects.iter().enumerate() {
-            self.for_each_member(object, &mut |name, value| {
-                let by_name = wanted.iter().position(|(_, column)| same_name(&column.name, name));
-                let by_position = || {
-                    let number = name.strip_prefix("_col")?.parse::<usize>().ok()?;
-                    wanted.iter().position(|(position, _)| *position == number)
-                };
-                if let Some(index) = by_name.or_else(by_position) {
-                    columns[index][row] = value;
+    /// One array for each wanted member.
+    fn members(&mut self, wanted: &[(usize, &Column)], objects: &[Value<'_>]) -> Result<Vec<ArrayRef>> {
+        let mut columns = vec![vec![None; objects.len()]; wanted.len()];
+        // Objects mostly have the same members in the same order, so each name is first compared with the last object's.
+        let mut usual: Vec<(Cow<'_, str>, Option<usize>)> = Vec::new();
+        for (row, object) in objects.iter().enumerate().filter_map(|(row, object)| Some((row, (*object)?))) {
+            let mut place = 0;
+            let walked = object.members(|name, value| {
+                if usual.get(place).is_none_or(|(known, _)| *known != name) {
+                    let column = column_named(wanted, &name);
+                    usual.truncate(place);
+                    usual.push((name, column));
                 }
-            })?;
+                if let Some(column) = usual[place].1 {
+                    columns[column][row] = unless_null(value);
+                }
+                place += 1;
+            });
+            walked.ok_or_else(|| self.malformed(object, "an object"))?;
         }
         let arrays = wanted.iter().zip(columns).map(|((_, column), values)| {
             self.column(&column.data_type, &values).map_err(|error| error.context(&column.name))
@@ -91,64 +102,46 @@ impl Values<'_> {
         arrays.collect()
     }
 
-    fn arrays(&mut self, item: &HiveType, arrays: &[Extent]) -> Result<ArrayRef> {
+    fn arrays(&mut self, item: &HiveType, arrays: &[Value<'_>]) -> Result<ArrayRef> {
         let mut items = Vec::new();
         let mut offsets = vec![0];
         for &array in arrays {
-            if let Some(text) = array.get(self.data) {
-                let raw: Vec<&RawValue> =
-                    serde_json::from_slice(text).map_err(|error| self.malformed(array, &error))?;
-                items.extend(raw.into_iter().map(|raw| extent(self.data, raw)));
+            if let Some(array) = array {
+                items.extend(array.elements().ok_or_else(|| self.malformed(array, "an array"))?.into_iter().map(unless_null));
             }
             offsets.push(items.len() as i32);
         }
         types::list_array(OffsetBuffer::new(offsets.into()), self.column(item, &items)?, present(arrays))
     }
 
-    fn maps(&mut self, key_type: &HiveType, value_type: &HiveType, objects: &[Extent]) -> Result<ArrayRef> {
-        let (mut names, mut keys, mut values) = (Vec::new(), Vec::<Extent>::new(), Vec::new());
+    fn maps(&mut self, key_type: &HiveType, value_type: &HiveType, objects: &[Value<'_>]) -> Result<ArrayRef> {
+        let (mut names, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entries = IndexMap::<_, _, FixedState>::default();
         let mut offsets = vec![0];
         for &object in objects {
-            let mut entries = indexmap::IndexMap::<_, _, foldhash::fast::FixedState>::default();
-            self.for_each_member(object, &mut |name, value| entries.extend([(name.to_owned(), value)]))?;
-            keys.extend(entries.keys().map(|name| Extent::append(&mut names, name.as_bytes())));
-            values.extend(entries.values());
+            if let Some(object) = object {
+                let walked = object.members(|name, value| _ = entries.insert(name, value));
+                walked.ok_or_else(|| self.malformed(object, "an object"))?;
+            }
+            for (name, value) in entries.drain(..) {
+                keys.push(Extent::append(&mut names, name.as_bytes()));
+                values.push(unless_null(value));
+            }
             offsets.push(keys.len() as i32);
         }
         tidy_map(&offsets, &self.parsed(key_type, &names, &keys)?, &self.column(value_type, &values)?, present(objects))
     }
 
-    fn scalars(&mut self, data_type: &HiveType, values: &[Extent]) -> Result<ArrayRef> {
+    fn scalars(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
         let mut texts = Vec::new();
-        let mut fields = Vec::with_capacity(values.len());
-        for &value in values {
-            fields.push(match value.get(self.data) {
-                None => Extent::NULL,
-                Some([b'"', inner @ .., b'"']) if !inner.contains(&b'\\') => Extent::append(&mut texts, inner),
-                Some(quoted @ [b'"', ..]) => {
-                    let text: String = serde_json::from_slice(quoted).map_err(|error| self.malformed(value, &error))?;
-                    Extent::append(&mut texts, text.as_bytes())
-                }
-                // Jackson reads `1e3` as an integer too.
-                Some(number @ [b'0'..=b'9' | b'-', ..])
-                    if data_type.is_integer() && number.iter().any(|byte| byte.eq_ignore_ascii_case(&b'e')) =>
-                {
-                    let whole = types::parse::double(number).unwrap_or(f64::NAN).trunc();
-                    Extent::append(&mut texts, whole.to_string().as_bytes())
-                }
-                Some(other) => Extent::append(&mut texts, other),
-            });
-        }
+        let mut append = |value| Extent::append(&mut texts, scalar_text(value, data_type).as_bytes());
+        let fields = Vec::from_iter(values.iter().map(|value| value.map_or(Extent::NULL, &mut append)));
         let array = self.parsed(data_type, &texts, &fields)?;
         // A decimal that does not fit is NULL, as everywhere. Anything else that cannot be read stops Hive.
-        let lost = |&row: &usize| array.is_null(row) && !fields[row].is_null();
-        match (0..fields.len()).find(lost).filter(|_| !matches!(data_type, HiveType::Decimal(..))) {
+        let may_be_lost = array.null_count() > 0 && !matches!(data_type, HiveType::Decimal(..));
+        match (0..values.len()).filter(|&row| may_be_lost && array.is_null(row)).find_map(|row| values[row]) {
             None => Ok(array),
-            Some(row) => {
-                self.faults.fatal = Some(values[row].start);
-                let text = String::from_utf8_lossy(&self.data[values[row].range()]);
-                Err(Error::execution(format!("{text:.60} cannot be read as {data_type}")))
-            }
+            Some(lost) => Err(self.fail(lost, format!("{:.60} cannot be read as {data_type}", lost.raw()))),
         }
     }
 
@@ -160,54 +153,47 @@ impl Values<'_> {
         }
     }
 
-    /// Like Jackson, ignores whatever follows the object.
-    fn for_each_member(&mut self, object: Extent, visit: &mut dyn FnMut(&str, Extent)) -> Result<()> {
-        let Some(text) = object.get(self.data) else { return Ok(()) };
-        let members = Members { data: self.data, visit };
-        let outcome = match simdutf8::basic::from_utf8(text) {
-            Ok(text) => serde_json::Deserializer::from_str(text).deserialize_map(members),
-            Err(_) => Err(serde::de::Error::custom("the text is not UTF-8")),
+    /// The walk says only that it failed, so a parser that explains itself is asked why.
+    fn malformed(&mut self, value: Json<'_>, expected: &str) -> Error {
+        let cause = match serde_json::from_str::<serde::de::IgnoredAny>(value.raw()) {
+            Ok(_) => format!("{expected} was expected"),
+            Err(error) => error.to_string().replace("line 1 ", ""),
         };
-        outcome.map_err(|error| self.malformed(object, &error))
+        self.fail(value, format!("Bad JSON ({cause}): {:.60}", value.raw()))
     }
 
-    fn malformed(&mut self, value: Extent, error: &serde_json::Error) -> Error {
-        self.faults.fatal = Some(value.start);
-        let text = String::from_utf8_lossy(&self.data[value.range()]);
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        Error::execution(format!("Bad JSON ({cause}): {text:.60}"))
+    fn fail(&mut self, value: Json<'_>, message: String) -> Error {
+        self.faults.fatal = Some(Extent::within(self.data, value.raw().as_bytes()).start);
+        Error::execution(message)
     }
 }
 
-fn same_name(column: &str, member: &str) -> bool {
-    column.eq_ignore_ascii_case(member) || (!member.is_ascii() && column.to_lowercase() == member.to_lowercase())
+/// A column may also go by its position, as `_col0`.
+fn column_named(wanted: &[(usize, &Column)], name: &str) -> Option<usize> {
+    let is_named = |column: &Column| {
+        column.name.eq_ignore_ascii_case(name) || (!name.is_ascii() && column.name.to_lowercase() == name.to_lowercase())
+    };
+    wanted.iter().position(|(_, column)| is_named(column)).or_else(|| {
+        let number = name.strip_prefix("_col")?.parse::<usize>().ok()?;
+        wanted.iter().position(|(position, _)| *position == number)
+    })
 }
 
-fn extent(data: &[u8], value: &RawValue) -> Extent {
-    if value.get() == "null" { Extent::NULL } else { Extent::within(data, value.get().as_bytes()) }
-}
-
-/// Borrowed from the text, unless it has escapes.
-#[derive(serde::Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-struct Members<'a> {
-    data: &'a [u8],
-    visit: &'a mut dyn FnMut(&str, Extent),
-}
-
-impl<'de> Visitor<'de> for Members<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+fn scalar_text<'a>(value: Json<'a>, data_type: &HiveType) -> Cow<'a, str> {
+    let raw = value.raw();
+    if raw.starts_with('"') {
+        return value.text().unwrap_or_default();
     }
+    // Jackson reads `1e3` as an integer too.
+    let has_exponent = data_type.is_integer() && raw.bytes().any(|byte| byte.eq_ignore_ascii_case(&b'e'));
+    let number = has_exponent.then(|| types::parse::double(raw.as_bytes())).flatten();
+    number.map_or(raw.into(), |number| number.trunc().to_string().into())
+}
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
-        while let Some((Name(name), value)) = object.next_entry::<Name<'de>, &'de RawValue>()? {
-            (self.visit)(&name, extent(self.data, value));
-        }
-        Ok(())
-    }
+fn unless_null(value: Json<'_>) -> Value<'_> {
+    Some(value).filter(|value| !value.is_null())
+}
+
+fn present(values: &[Value<'_>]) -> Option<NullBuffer> {
+    Some(values.iter().map(Option::is_some).collect())
 }

@@ -19,6 +19,11 @@ impl<'a> Json<'a> {
         Self(text.trim_ascii_start())
     }
 
+    /// As it is written.
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
     pub fn is_array(self) -> bool {
         self.0.starts_with('[')
     }
