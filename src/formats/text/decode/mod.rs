@@ -125,7 +125,12 @@ impl<'a> Decoding<'a> {
         data_type: &HiveType,
         fields: &[Extent],
     ) -> ArrayRef {
-        self.numbers::<T>(data_type, fields, |data, field| numbers::integer(data, field)?.try_into().ok(), parse::integer)
+        self.numbers::<T>(
+            data_type,
+            fields,
+            |data, field| numbers::integer(data, field)?.try_into().ok(),
+            parse::integer,
+        )
     }
 
     fn numbers<T: ArrowPrimitiveType>(

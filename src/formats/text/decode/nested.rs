@@ -9,21 +9,22 @@ use arrow::compute::{SortOptions, filter};
 use super::Decoding;
 use crate::error::Result;
 use crate::formats::text::Extent;
-use crate::types::{self, Column, HiveType, parse};
+use crate::types::{self, Column, HiveType, find_either, parse};
 
 /// The parts of `whole` between separators that no escape precedes. There is always at least one.
 pub fn split_unescaped(data: &[u8], whole: Extent, separator: u8, escape: Option<u8>) -> impl Iterator<Item = Extent> {
-    let (mut start, end) = (whole.range().start, whole.range().end);
+    let (mut start, text) = (whole.range().start, whole.get(data).map(|_| &data[..whole.range().end]));
     std::iter::from_fn(move || {
-        let mut escaped = false;
-        let rest = data.get(start..end)?;
-        let len = rest.iter().position(|&byte| {
-            let found = byte == separator && !escaped;
-            escaped = Some(byte) == escape && !escaped;
-            found
-        });
-        let part = Extent::new(start..start + len.unwrap_or(rest.len()));
-        start = part.range().end + 1;
+        let text = text.filter(|text| start <= text.len())?;
+        let mut from = start;
+        let end = loop {
+            match find_either(text, from, [separator, escape.unwrap_or(separator)]) {
+                Some(at) if text[at] != separator => from = at + 2,
+                found => break found.unwrap_or(text.len()),
+            }
+        };
+        let part = Extent::new(start..end);
+        start = end + 1;
         Some(part)
     })
 }

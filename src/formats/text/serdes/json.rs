@@ -42,7 +42,9 @@ impl Deserializer for JsonLines {
                 return Err(Error::execution("Bad JSON: the text is not UTF-8"));
             };
             let object = Some(Json::document(text)).filter(|object| !object.raw().is_empty());
-            faults.untidy.extend(self.columns.first().filter(|_| object.is_none()).map(|(position, _)| (row.start, *position)));
+            faults
+                .untidy
+                .extend(self.columns.first().filter(|_| object.is_none()).map(|(position, _)| (row.start, *position)));
             Ok(object)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
@@ -107,7 +109,9 @@ impl Values<'_> {
         let mut offsets = vec![0];
         for &array in arrays {
             if let Some(array) = array {
-                items.extend(array.elements().ok_or_else(|| self.malformed(array, "an array"))?.into_iter().map(unless_null));
+                items.extend(
+                    array.elements().ok_or_else(|| self.malformed(array, "an array"))?.into_iter().map(unless_null),
+                );
             }
             offsets.push(items.len() as i32);
         }
@@ -171,7 +175,8 @@ impl Values<'_> {
 /// A column may also go by its position, as `_col0`.
 fn column_named(wanted: &[(usize, &Column)], name: &str) -> Option<usize> {
     let is_named = |column: &Column| {
-        column.name.eq_ignore_ascii_case(name) || (!name.is_ascii() && column.name.to_lowercase() == name.to_lowercase())
+        column.name.eq_ignore_ascii_case(name)
+            || (!name.is_ascii() && column.name.to_lowercase() == name.to_lowercase())
     };
     wanted.iter().position(|(_, column)| is_named(column)).or_else(|| {
         let number = name.strip_prefix("_col")?.parse::<usize>().ok()?;
