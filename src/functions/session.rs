@@ -58,9 +58,8 @@ pub fn write_uuid(out: &mut String) {
     );
 }
 
-fn in_file(mut call: Call) -> Result<Typed> {
-    let path = call.take_constant(1)?;
-    let Some(Some(path)) = path.try_as_str() else { return Typed::null(HiveType::Boolean) };
+fn in_file(call: Call) -> Result<Typed> {
+    let Some(Some(path)) = call.required_constant(1)?.try_as_str() else { return Typed::null(HiveType::Boolean) };
     let path = Path::new(path.strip_prefix("file://").unwrap_or(path));
     let content =
         fs::read(path).map_err(|error| Error::from(error).context(format!("Couldn't read {}", path.display())))?;

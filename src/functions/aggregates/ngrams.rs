@@ -22,10 +22,9 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[WORDS, integer("n"), integer("k"), integer("precision").optional()]),
         doc: "The k commonest runs of n words, with their frequencies.",
         examples: &[("ngrams(sentences('a b a b c'), 2, 1)", r#"[{"ngram":["a","b"],"estfrequency":2.0}]"#)],
-        body: Aggregate(|mut call| {
-            let top = take_top(&mut call)?;
-            let length = call.take_count(1, 1)?.unwrap_or(1);
-            Ok(commonest(call, Context { length, words: Vec::new() }, top))
+        body: Aggregate(|call| {
+            let length = call.constant_count(1, 1)?.unwrap_or(1);
+            commonest(call, Context { length, words: Vec::new() })
         }),
     },
     Function {
@@ -37,24 +36,16 @@ pub static FUNCTIONS: &[Function] = &[
             r#"[{"ngram":["b"],"estfrequency":2.0}]"#,
         )],
         body: Aggregate(|mut call| {
-            let top = take_top(&mut call)?;
             call.convert(1, &HiveType::array(HiveType::String))?;
-            let no_blank = call.wrong_arguments("the context needs at least one NULL");
-            let context = call.take_constant(1)?.to_array()?.as_list::<i32>().value(0);
+            let context = call.required_constant(1)?.to_array()?.as_list::<i32>().value(0);
             if context.null_count() == 0 {
-                return Err(no_blank);
+                return Err(call.wrong_arguments("the context needs at least one NULL"));
             }
             let words = context.as_string_view().iter().map(|word| word.map(str::to_owned)).collect();
-            Ok(commonest(call, Context { length: context.len(), words }, top))
+            commonest(call, Context { length: context.len(), words })
         }),
     },
 ];
-
-/// Takes out `k`, and the precision, for which exact counts have no use.
-fn take_top(call: &mut Call) -> Result<usize> {
-    call.take_count(3, 1)?;
-    Ok(call.take_count(2, 1)?.unwrap_or(1))
-}
 
 /// A run of words. Those that are `None` or missing are blanks.
 struct Context {
@@ -77,26 +68,31 @@ impl Context {
     }
 }
 
-fn commonest(call: Call, context: Context, top: usize) -> Aggregation {
+/// Exact counts have no use for the precision.
+fn commonest(call: Call, context: Context) -> Result<Aggregation> {
+    let top = call.constant_count(2, 1)?.unwrap_or(1);
     let fields =
         vec![Column::new("ngram", HiveType::array(HiveType::String)), Column::new("estfrequency", HiveType::Double)];
-    call.reducing(HiveType::array(HiveType::Struct(fields.clone())), Keep::All, move |args, ranges| {
-        let mut results = Vec::new();
-        for rows in ranges {
-            let sentences = sentences(&args[0], rows.clone());
-            let runs = sentences.iter().flat_map(|words| words.windows(context.length));
-            let counts = runs.filter_map(|run| context.filling(run)).counts();
-            results
-                .push(counts.into_iter().map(|(words, count)| (Reverse(count), words)).k_smallest(top).collect_vec());
-        }
-        let all = || results.iter().flatten();
-        let ngrams =
-            Output::collect(all().map(|(_, words)| List(words.iter().copied())), &fields[0].data_type.arrow())?;
-        let counts = Output::collect(all().map(|(count, _)| count.0 as f64), &fields[1].data_type.arrow())?;
-        let valid: NullBuffer = results.iter().map(|result| !result.is_empty()).collect();
-        let offsets = OffsetBuffer::from_lengths(results.iter().map(Vec::len));
-        list_array(offsets, struct_array(&fields, vec![ngrams, counts], None)?, Some(valid))
-    })
+    let aggregation =
+        call.reducing(HiveType::array(HiveType::Struct(fields.clone())), Keep::All, move |args, ranges| {
+            let mut results = Vec::new();
+            for rows in ranges {
+                let sentences = sentences(&args[0], rows.clone());
+                let runs = sentences.iter().flat_map(|words| words.windows(context.length));
+                let counts = runs.filter_map(|run| context.filling(run)).counts();
+                results.push(
+                    counts.into_iter().map(|(words, count)| (Reverse(count), words)).k_smallest(top).collect_vec(),
+                );
+            }
+            let all = || results.iter().flatten();
+            let ngrams =
+                Output::collect(all().map(|(_, words)| List(words.iter().copied())), &fields[0].data_type.arrow())?;
+            let counts = Output::collect(all().map(|(count, _)| count.0 as f64), &fields[1].data_type.arrow())?;
+            let valid: NullBuffer = results.iter().map(|result| !result.is_empty()).collect();
+            let offsets = OffsetBuffer::from_lengths(results.iter().map(Vec::len));
+            list_array(offsets, struct_array(&fields, vec![ngrams, counts], None)?, Some(valid))
+        });
+    Ok(aggregation.reading(&[0]))
 }
 
 /// The innermost arrays under `rows`.

@@ -77,9 +77,9 @@ impl Fractions {
         let many = matches!(call.data_type(1), HiveType::Array(_));
         let returns = if many { HiveType::array(HiveType::Double) } else { HiveType::Double };
         call.convert(1, &returns)?;
-        let constant = call.take_constant(1).ok().map(|constant| self.read(&constant.to_array()?, 0)).transpose()?;
-        let data_type = returns.arrow();
-        Ok(call.reducing(returns, Keep::All, move |args, ranges| {
+        let constant = call.constant(1).map(|constant| self.read(&constant.to_array()?, 0)).transpose()?;
+        let (data_type, inputs) = (returns.arrow(), if constant.is_some() { &[0][..] } else { &[0, 1] });
+        let aggregation = call.reducing(returns, Keep::All, move |args, ranges| {
             let results = ranges.iter().map(|rows| {
                 let Some(first) = rows.clone().next() else { return Ok(None) };
                 let fractions = constant.clone().map_or_else(|| self.read(&args[1], first), Ok)?;
@@ -90,7 +90,8 @@ impl Fractions {
             } else {
                 Output::collect(results.map_ok(|results| results?[0]), &data_type)
             }
-        }))
+        });
+        Ok(aggregation.reading(inputs))
     }
 }
 
@@ -113,8 +114,8 @@ fn interpolated(values: &mut [i64], fraction: f64) -> f64 {
     }
 }
 
-fn percentile_approx(mut call: Call) -> Result<Aggregation> {
-    let limit = call.take_count(2, 1)?.unwrap_or(DEFAULT_BINS);
+fn percentile_approx(call: Call) -> Result<Aggregation> {
+    let limit = call.constant_count(2, 1)?.unwrap_or(DEFAULT_BINS);
     let fractions =
         Fractions { allows: |fraction| fraction > 0.0 && fraction < 1.0, range: "strictly between 0 and 1" };
     fractions.aggregation(call, move |values, fractions| {
@@ -123,16 +124,18 @@ fn percentile_approx(mut call: Call) -> Result<Aggregation> {
     })
 }
 
-fn histogram_numeric(mut call: Call) -> Result<Aggregation> {
-    let limit = call.take_count(1, 2)?.unwrap_or(DEFAULT_BINS);
+fn histogram_numeric(call: Call) -> Result<Aggregation> {
+    let limit = call.constant_count(1, 2)?.unwrap_or(DEFAULT_BINS);
     let fields = vec![Column::new("x", HiveType::Double), Column::new("y", HiveType::Double)];
-    Ok(call.reducing(HiveType::array(HiveType::Struct(fields.clone())), Keep::All, move |args, ranges| {
-        let values = args[0].as_primitive::<Float64Type>().values();
-        let histograms: Vec<_> = ranges.iter().map(|rows| histogram(&values[rows.clone()], limit)).collect();
-        let column =
-            |read: fn(&Bin) -> f64| Arc::new(histograms.iter().flatten().map(read).collect::<Float64Array>()) as _;
-        let bins = struct_array(&fields, vec![column(|bin| bin.centre), column(|bin| bin.height)], None)?;
-        let valid: NullBuffer = ranges.iter().map(|rows| !rows.is_empty()).collect();
-        list_array(OffsetBuffer::from_lengths(histograms.iter().map(Vec::len)), bins, Some(valid))
-    }))
+    let aggregation =
+        call.reducing(HiveType::array(HiveType::Struct(fields.clone())), Keep::All, move |args, ranges| {
+            let values = args[0].as_primitive::<Float64Type>().values();
+            let histograms: Vec<_> = ranges.iter().map(|rows| histogram(&values[rows.clone()], limit)).collect();
+            let column =
+                |read: fn(&Bin) -> f64| Arc::new(histograms.iter().flatten().map(read).collect::<Float64Array>()) as _;
+            let bins = struct_array(&fields, vec![column(|bin| bin.centre), column(|bin| bin.height)], None)?;
+            let valid: NullBuffer = ranges.iter().map(|rows| !rows.is_empty()).collect();
+            list_array(OffsetBuffer::from_lengths(histograms.iter().map(Vec::len)), bins, Some(valid))
+        });
+    Ok(aggregation.reading(&[0]))
 }

@@ -95,10 +95,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(PAIR),
         doc: "The sum of the squared deviations of x, over the rows in which neither y nor x is NULL.",
         examples: &[("regr_sxx(2 * x, x) from (select explode(array(1, 5)) x) t", "8.0")],
-        body: Aggregate(|mut call| {
-            call.args.swap(0, 1);
-            statistic::<Spread>(call, squared_deviations)
-        }),
+        body: Aggregate(|call| Ok(statistic::<Spread>(call, squared_deviations)?.reading(&[1, 0]))),
     },
     Function {
         names: &["regr_syy"],
@@ -121,9 +118,8 @@ fn statistic<F: Fold>(call: Call, finish: fn(F::State) -> Option<f64>) -> Result
 }
 
 /// `GenericUDAFCovariance` takes its first argument as x.
-fn covariance(mut call: Call, finish: fn([f64; 6]) -> Option<f64>) -> Result<Aggregation> {
-    call.args.swap(0, 1);
-    statistic::<Moments>(call, finish)
+fn covariance(call: Call, finish: fn([f64; 6]) -> Option<f64>) -> Result<Aggregation> {
+    Ok(statistic::<Moments>(call, finish)?.reading(&[1, 0]))
 }
 
 fn squared_deviations([count, _, squares]: [f64; 3]) -> Option<f64> {

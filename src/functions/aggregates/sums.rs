@@ -3,7 +3,6 @@
 use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type, i256};
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::sum::sum_udaf;
-use itertools::Itertools;
 
 use super::{measure, summable};
 use crate::functions::framework::prelude::*;
@@ -37,7 +36,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[summable("value")]),
         doc: "The mean: a decimal with four more places for decimals, and otherwise a double.",
         examples: &[("avg(x), avg(x * 1.5) from (select explode(array(1, 2)) x) t", "1.5\t2.25000")],
-        body: Aggregate(average),
+        body: Aggregate(|call| average(call, 0)),
     },
     Function {
         names: &["regr_count"],
@@ -51,23 +50,18 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(PAIR),
         doc: "The mean of x over the rows in which neither y nor x is NULL.",
         examples: &[("regr_avgx(y, x) from (select stack(2, 1, 2, null, 4) as (y, x)) t", "2.0")],
-        body: Aggregate(|mut call| {
-            call.args.swap(0, 1);
-            average(call)
-        }),
+        body: Aggregate(|call| Ok(average(call, 1)?.reading(&[1, 0]))),
     },
     Function {
         names: &["regr_avgy"],
         signature: Generic(PAIR),
         doc: "The mean of y over the rows in which neither y nor x is NULL.",
         examples: &[("regr_avgy(y, x) from (select stack(2, 1, 2, 3, null) as (y, x)) t", "1.0")],
-        body: Aggregate(average),
+        body: Aggregate(|call| average(call, 0)),
     },
 ];
 
-fn count(mut call: Call) -> Aggregation {
-    // DataFusion's rewrite of DISTINCT fails on a repeated argument.
-    call.args = call.args.into_iter().unique().collect();
+fn count(call: Call) -> Aggregation {
     call.folding::<Count, _>(HiveType::BigInt, |[count]| count)
 }
 
@@ -99,21 +93,17 @@ fn addend(mut call: Call) -> Result<Typed> {
     call.kernel(HiveType::Double, |args| args.map(|number: Option<f64>, _: &str| number.unwrap_or(0.0)))
 }
 
-fn sum_of_decimals(mut call: Call, precision: u8, scale: u8) -> Aggregation {
+fn sum_of_decimals(call: Call, precision: u8, scale: u8) -> Aggregation {
     let can_overflow = precision + SUM_DIGITS > HiveType::MAX_PRECISION;
     let precision = (precision + SUM_DIGITS).min(HiveType::MAX_PRECISION);
-    if can_overflow {
-        // DataFusion may split a function named `sum` in two stages, and would pass over a NULL that means overflow.
-        call.name = "SUM";
-    }
     let finish = move |[sum, count]: [i128; 2]| decimal::fit(sum, precision).filter(|_| count > 0);
     let sum = call.folding::<DecimalSum, _>(HiveType::Decimal(precision, scale), finish);
     if can_overflow { sum } else { sum.natively(sum_udaf()) }
 }
 
-fn average(mut call: Call) -> Result<Aggregation> {
-    let HiveType::Decimal(precision, scale) = *call.data_type(0) else {
-        call.convert(0, &HiveType::Double)?;
+fn average(mut call: Call, index: usize) -> Result<Aggregation> {
+    let HiveType::Decimal(precision, scale) = *call.data_type(index) else {
+        call.convert(index, &HiveType::Double)?;
         return Ok(call.folding::<DoubleSum, _>(HiveType::Double, |[sum, count]| (count > 0.0).then(|| sum / count)));
     };
     let places = AVERAGE_PLACES.min(HiveType::MAX_PRECISION - precision);

@@ -112,24 +112,19 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Takes an argument out of the call. It must be a constant, which the body then captures.
-    pub fn take_constant(&mut self, index: usize) -> Result<ScalarValue> {
-        let value = self.constant(index).cloned().ok_or_else(|| self.wrong_type(index, "a constant"))?;
-        self.args.remove(index);
-        Ok(value)
+    pub fn required_constant(&self, index: usize) -> Result<&ScalarValue> {
+        self.constant(index).ok_or_else(|| self.wrong_type(index, "a constant"))
     }
 
-    /// Takes out a constant integer of at least `least`, if the call has that many arguments.
-    pub fn take_count(&mut self, index: usize, least: usize) -> Result<Option<usize>> {
-        if index >= self.args.len() {
-            return Ok(None);
-        }
+    /// A constant integer of at least `least`; `None` if the argument is omitted.
+    pub fn constant_count(&self, index: usize, least: usize) -> Result<Option<usize>> {
         let count = self.constant_integer(index).and_then(|count| usize::try_from(count).ok());
-        let count = count
-            .filter(|count| *count >= least)
-            .ok_or_else(|| self.wrong_type(index, format_args!("a constant of at least {least}")))?;
-        self.args.remove(index);
-        Ok(Some(count))
+        match count.filter(|count| *count >= least) {
+            None if index < self.args.len() => {
+                Err(self.wrong_type(index, format_args!("a constant of at least {least}")))
+            }
+            count => Ok(count),
+        }
     }
 
     pub fn into_exprs(self) -> Vec<Expr> {

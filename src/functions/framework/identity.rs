@@ -3,9 +3,6 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use datafusion::logical_expr::Expr;
-use itertools::Itertools;
-
 use super::Call;
 use crate::types::HiveType;
 
@@ -20,12 +17,6 @@ pub(super) struct Identity {
 impl Identity {
     pub fn new(call: &Call, returns: &HiveType) -> Self {
         Self { name: call.name, returns: returns.clone(), fingerprint: call.fingerprint() }
-    }
-
-    /// DataFusion also tells expressions apart by name, so unequal calls need unequal names.
-    pub fn schema_name(&self, args: &[Expr]) -> String {
-        let args = args.iter().map(Expr::schema_name).join(",");
-        format!("{}({args}):{}#{:x}", self.name, self.returns, self.fingerprint)
     }
 }
 

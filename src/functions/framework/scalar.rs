@@ -92,10 +92,6 @@ impl ScalarUDFImpl for Adapter {
         self.identity.name
     }
 
-    fn schema_name(&self, args: &[Expr]) -> DataFusionResult<String> {
-        Ok(self.identity.schema_name(args))
-    }
-
     fn signature(&self) -> &Signature {
         &self.signature
     }

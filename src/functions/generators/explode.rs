@@ -43,7 +43,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[int("rows"), any("value").repeated()]),
         doc: "Lays the values out in that many rows, from left to right. NULL fills the last.",
         examples: &[("stack(2, 'a', 1, 'b')", "a\t1\nb\tNULL")],
-        body: Generator(|call, _| stack(call)),
+        body: Generator(|call, _| stack(&call)),
     },
     Function {
         names: &["replicate_rows"],
@@ -77,28 +77,28 @@ pub fn inline(call: &Call) -> Result<Vec<GeneratedColumn>> {
     let HiveType::Array(element) = call.data_type(0) else { return Err(refusal()) };
     let HiveType::Struct(fields) = &**element else { return Err(refusal()) };
     let columns = fields.iter().enumerate().map(|(index, field)| {
-        let array =
-            call.clone().distinguished_by(index).kernel(HiveType::array(field.data_type.clone()), move |args| {
-                let lists = args.array(0)?;
-                let (_, offsets, structs, nulls) = lists.as_list::<i32>().clone().into_parts();
-                let values = structs.as_struct().column(index);
-                let is_settled = structs.null_count() == 0 || values.data_type().is_null();
-                list_array(
-                    offsets,
-                    if is_settled { Arc::clone(values) } else { nullif(values, &is_null(&structs)?)? },
-                    nulls,
-                )
-            })?;
+        let each = Call::new("field_of_each", vec![call.args[0].clone(), Typed::string(&field.name)], call.environment);
+        let array = each.distinguished_by(index).kernel(HiveType::array(field.data_type.clone()), move |args| {
+            let lists = args.array(0)?;
+            let (_, offsets, structs, nulls) = lists.as_list::<i32>().clone().into_parts();
+            let values = structs.as_struct().column(index);
+            let is_settled = structs.null_count() == 0 || values.data_type().is_null();
+            list_array(
+                offsets,
+                if is_settled { Arc::clone(values) } else { nullif(values, &is_null(&structs)?)? },
+                nulls,
+            )
+        })?;
         column(&field.name, array)
     });
     columns.collect()
 }
 
-fn stack(mut call: Call) -> Result<Vec<GeneratedColumn>> {
-    let rows = call.take_count(0, 1)?.unwrap_or(1);
-    let width = call.args.len().div_ceil(rows);
+fn stack(call: &Call) -> Result<Vec<GeneratedColumn>> {
+    let rows = call.constant_count(0, 1)?.unwrap_or(1);
+    let width = call.args[1..].len().div_ceil(rows);
     let columns = (0..width).map(|index| {
-        let mut values: Vec<_> = call.args.iter().skip(index).step_by(width).cloned().collect();
+        let mut values: Vec<_> = call.args[1..].iter().skip(index).step_by(width).cloned().collect();
         let mut types = values.iter().map(|value| &value.data_type).filter(|found| **found != HiveType::Void);
         if let Some((first, other)) = types.next().and_then(|first| Some((first, types.find(|other| *other != first)?)))
         {

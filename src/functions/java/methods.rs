@@ -59,25 +59,24 @@ pub fn of_class<'a>(class: &str, method: &str, args: &'a [Value<'a>]) -> Option<
     })
 }
 
-/// The first of `values` is the one whose method it is.
-pub fn of_value<'a>(method: &str, values: &'a [Value<'a>]) -> Option<Outcome<'a>> {
-    let narrowed = |value: &Value, bits| match *value {
+pub fn of_value<'a>(value: &'a Value<'a>, method: &str, args: &'a [Value<'a>]) -> Option<Outcome<'a>> {
+    let narrowed = |bits| match *value {
         Integer(value, _) => integer(value, bits),
         _ if bits == 64 => integer(value.number()? as i64, bits),
         _ => integer((value.number()? as i32).into(), bits),
     };
-    Some(match (method, values) {
-        (_, [Value::Null, ..]) => None,
-        ("toString", [value]) => text(value.text()),
-        ("hashCode", [value]) => integer(value.hash_code().into(), 32),
-        ("equals", [value, other]) => Some(Boolean(value == other)),
-        (_, [Text(receiver), args @ ..]) => return of_string(receiver, method, args),
-        ("byteValue", [value]) => narrowed(value, 8),
-        ("shortValue", [value]) => narrowed(value, 16),
-        ("intValue", [value]) => narrowed(value, 32),
-        ("longValue", [value]) => narrowed(value, 64),
-        ("floatValue", [value]) => Some(Float(value.number()? as f32)),
-        ("doubleValue", [value]) => Some(Double(value.number()?)),
+    Some(match (method, args) {
+        _ if *value == Value::Null => None,
+        ("toString", []) => text(value.text()),
+        ("hashCode", []) => integer(value.hash_code().into(), 32),
+        ("equals", [other]) => Some(Boolean(value == other)),
+        _ if let Text(receiver) = value => return of_string(receiver, method, args),
+        ("byteValue", []) => narrowed(8),
+        ("shortValue", []) => narrowed(16),
+        ("intValue", []) => narrowed(32),
+        ("longValue", []) => narrowed(64),
+        ("floatValue", []) => Some(Float(value.number()? as f32)),
+        ("doubleValue", []) => Some(Double(value.number()?)),
         _ => return None,
     })
 }

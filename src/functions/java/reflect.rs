@@ -25,19 +25,19 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn take_name(call: &mut Call, index: usize) -> Result<String> {
-    Ok(call.take_constant(index)?.try_as_str().flatten().unwrap_or("null").to_owned())
+fn name_at(call: &Call, index: usize) -> Result<String> {
+    Ok(call.required_constant(index)?.try_as_str().flatten().unwrap_or("null").to_owned())
 }
 
-fn reflect(mut call: Call) -> Result<Typed> {
-    let (class, method) = (take_name(&mut call, 0)?, take_name(&mut call, 0)?);
-    if let ("org.apache.commons.codec.digest.DigestUtils", [_]) = (class.as_str(), &call.args[..])
+fn reflect(call: Call) -> Result<Typed> {
+    let (class, method) = (name_at(&call, 0)?, name_at(&call, 1)?);
+    if let ("org.apache.commons.codec.digest.DigestUtils", [_, _, _]) = (class.as_str(), &call.args[..])
         && let Some(digest) = digest(&call, &method)
     {
         return digest;
     }
     let name = format!("{class}.{method}");
-    invocation(call, &name, move |values| methods::of_class(&class, &method, values)).map(|(text, _)| text)
+    invocation(call, &name, move |values| methods::of_class(&class, &method, &values[2..])).map(|(text, _)| text)
 }
 
 fn digest(call: &Call, method: &str) -> Option<Result<Typed>> {
@@ -45,26 +45,27 @@ fn digest(call: &Call, method: &str) -> Option<Result<Typed>> {
         function @ ("md5" | "sha" | "sha1") => (function, None),
         other => ("sha2", Some(Typed::literal(other.strip_prefix("sha")?.parse::<i32>().ok()?, HiveType::Int))),
     };
-    Some(bind(function, call.args.iter().cloned().chain(bits).collect(), call.environment))
+    Some(bind(function, call.args[2..].iter().cloned().chain(bits).collect(), call.environment))
 }
 
-fn reflect_on_value(mut call: Call) -> Result<Typed> {
-    let (method, environment) = (take_name(&mut call, 1)?, call.environment);
+fn reflect_on_value(call: Call) -> Result<Typed> {
+    let (method, environment) = (name_at(&call, 1)?, call.environment);
     let own = match (call.data_type(0), method.as_str(), call.args.len()) {
-        (HiveType::Timestamp | HiveType::Date, "getYear" | "getMonth" | "getDay", 1) => &method[3..],
-        (HiveType::Timestamp, "getHours" | "getMinutes" | "getSeconds", 1) => &method[3..method.len() - 1],
-        (HiveType::Timestamp, "toEpochMilli", 1) => "to_epoch_milli",
-        (HiveType::String, "getBytes", 1) => "binary",
+        (HiveType::Timestamp | HiveType::Date, "getYear" | "getMonth" | "getDay", 2) => &method[3..],
+        (HiveType::Timestamp, "getHours" | "getMinutes" | "getSeconds", 2) => &method[3..method.len() - 1],
+        (HiveType::Timestamp, "toEpochMilli", 2) => "to_epoch_milli",
+        (HiveType::String, "getBytes", 2) => "binary",
         _ => {
             let name = format!("{}.{method}", call.data_type(0));
-            let (text, returns) = invocation(call, &name, move |values| methods::of_value(&method, values))?;
+            let (text, returns) =
+                invocation(call, &name, move |values| methods::of_value(&values[0], &method, &values[2..]))?;
             return operators::cast(text, &returns, environment);
         }
     };
-    bind(own, call.args, environment)
+    bind(own, call.args[..1].to_vec(), environment)
 }
 
-/// The result as text, and its own type. A trial on sample arguments shows whether the method exists.
+/// The result as text, and its own type. The method's own arguments follow the first two. A trial on sample arguments shows whether the method exists.
 fn invocation(
     mut call: Call,
     name: &str,
@@ -75,7 +76,7 @@ fn invocation(
     let Some(trial) = method(&samples) else {
         return Err(Error::numbered(
             10014,
-            format!("Java method {name}({}) is not available", call.types().join(", ")),
+            format!("Java method {name}({}) is not available", call.types().skip(2).join(", ")),
         )
         .hint("There is no JVM. Write it in HiveQL with CREATE TEMPORARY MACRO, or run it with TRANSFORM."));
     };

@@ -42,24 +42,26 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 fn shifted(mut call: Call, over: Over, shift: fn(usize, usize) -> Option<usize>) -> Result<Typed> {
-    let offset = call.take_count(1, 0)?.unwrap_or(1);
+    let offset = call.constant_count(1, 0)?.unwrap_or(1);
     let returns = call.data_type(0).clone();
-    call.convert_all(&returns)?;
+    if call.args.len() > 2 {
+        call.convert(2, &returns)?;
+    }
     call.window_kernel(returns, Over { frame: None, ..over }, move |partitions| {
         let sources = partitions.ranges().into_iter().flat_map(|partition| {
             partition.clone().map(move |row| shift(row, offset).filter(|row| partition.contains(row)))
         });
         let sources: UInt64Array = sources.map(|row| Some(row? as u64)).collect();
         let values = take(&partitions.args()[0], &sources, None)?;
-        match (partitions.args().get(1), sources.nulls()) {
+        match (partitions.args().get(2), sources.nulls()) {
             (Some(default), Some(found)) => Ok(zip(&BooleanArray::from(found.inner().clone()), &values, default)?),
             _ => Ok(values),
         }
     })
 }
 
-fn edge(mut call: Call, over: Over, choose: fn(&[u64]) -> Option<&u64>) -> Result<Typed> {
-    let skip_nulls = call.args.len() > 1 && call.take_constant(1)? == true.into();
+fn edge(call: Call, over: Over, choose: fn(&[u64]) -> Option<&u64>) -> Result<Typed> {
+    let skip_nulls = call.args.len() > 1 && *call.required_constant(1)? == true.into();
     let returns = call.data_type(0).clone();
     call.window_kernel(returns, over, move |partitions| {
         let values = &partitions.args()[0];

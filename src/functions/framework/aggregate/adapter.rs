@@ -8,7 +8,6 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::ScalarValue;
 use datafusion::error::Result;
-use datafusion::logical_expr::expr::AggregateFunctionParams;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::utils::AggregateOrderSensitivity;
 use datafusion::logical_expr::{Accumulator, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility};
@@ -31,20 +30,11 @@ impl Adapter {
             definition: Opaque(Arc::new(definition)),
         }
     }
-
-    fn running(&self, args: &AccumulatorArgs) -> Result<Running> {
-        let (definition, distinct) = (Arc::clone(&self.definition.0), args.is_distinct);
-        Ok(Running { groups: Opaque(definition.groups(distinct)?), definition: Opaque(definition), distinct })
-    }
 }
 
 impl AggregateUDFImpl for Adapter {
     fn name(&self) -> &str {
         self.identity.name
-    }
-
-    fn schema_name(&self, params: &AggregateFunctionParams) -> Result<String> {
-        Ok(self.identity.schema_name(&params.args) + if params.distinct { " distinct" } else { "" })
     }
 
     fn signature(&self) -> &Signature {
@@ -77,7 +67,7 @@ impl AggregateUDFImpl for Adapter {
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        let mut running = self.running(&args)?;
+        let mut running = Running::new(&self.definition.0, args.is_distinct)?;
         running.groups.0.grow(1);
         Ok(Box::new(running))
     }
@@ -87,7 +77,7 @@ impl AggregateUDFImpl for Adapter {
     }
 
     fn create_groups_accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(self.running(&args)?))
+        Ok(Box::new(Running::new(&self.definition.0, args.is_distinct)?))
     }
 }
 
@@ -99,6 +89,20 @@ struct Running {
 }
 
 impl Running {
+    fn new(definition: &Arc<Definition>, distinct: bool) -> Result<Self> {
+        Ok(Self { groups: Opaque(definition.groups(distinct)?), definition: Opaque(Arc::clone(definition)), distinct })
+    }
+
+    fn add(&mut self, args: &[ArrayRef], indices: &[usize], filter: Option<&BooleanArray>) -> Result<()> {
+        let args = self.definition.0.inputs(args);
+        let chosen = filter.map(|filter| NullBuffer::new(filter.iter().map(|keep| keep == Some(true)).collect()));
+        let valid = NullBuffer::union(valid_rows(&args).as_ref(), chosen.as_ref());
+        if valid.as_ref().is_none_or(|valid| valid.null_count() < valid.len()) {
+            self.groups.0.add(&args, indices, valid.as_ref())?;
+        }
+        Ok(())
+    }
+
     fn emit<T>(&mut self, emit: EmitTo, read: fn(&mut dyn Groups, usize) -> crate::error::Result<T>) -> Result<T> {
         let groups = &mut *self.groups.0;
         let count = match emit {
@@ -111,15 +115,6 @@ impl Running {
     }
 }
 
-fn add(groups: &mut dyn Groups, args: &[ArrayRef], indices: &[usize], filter: Option<&BooleanArray>) -> Result<()> {
-    let chosen = filter.map(|filter| NullBuffer::new(filter.iter().map(|keep| keep == Some(true)).collect()));
-    let valid = NullBuffer::union(valid_rows(args).as_ref(), chosen.as_ref());
-    if valid.as_ref().is_none_or(|valid| valid.null_count() < valid.len()) {
-        groups.add(args, indices, valid.as_ref())?;
-    }
-    Ok(())
-}
-
 impl GroupsAccumulator for Running {
     fn update_batch(
         &mut self,
@@ -129,7 +124,7 @@ impl GroupsAccumulator for Running {
         groups: usize,
     ) -> Result<()> {
         self.groups.0.grow(groups);
-        add(&mut *self.groups.0, args, indices, filter)
+        self.add(args, indices, filter)
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef], indices: &[usize], groups: usize) -> Result<()> {
@@ -147,10 +142,9 @@ impl GroupsAccumulator for Running {
 
     fn convert_to_state(&self, args: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
         let rows = args[0].len();
-        let mut groups = self.definition.0.groups(self.distinct)?;
-        groups.grow(rows);
-        add(&mut *groups, args, &Vec::from_iter(0..rows), filter)?;
-        Ok(groups.states(rows)?)
+        let mut apart = Self::new(&self.definition.0, self.distinct)?;
+        GroupsAccumulator::update_batch(&mut apart, args, &Vec::from_iter(0..rows), filter, rows)?;
+        Ok(apart.groups.0.states(rows)?)
     }
 
     fn size(&self) -> usize {
@@ -161,7 +155,7 @@ impl GroupsAccumulator for Running {
 /// With no `GROUP BY`, all rows are in group 0.
 impl Accumulator for Running {
     fn update_batch(&mut self, args: &[ArrayRef]) -> Result<()> {
-        add(&mut *self.groups.0, args, &vec![0; args[0].len()], None)
+        self.add(args, &vec![0; args[0].len()], None)
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {

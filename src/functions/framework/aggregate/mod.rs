@@ -53,6 +53,8 @@ enum Grouping {
 }
 
 struct Definition {
+    /// The arguments that the aggregate is given, and their types.
+    inputs: Vec<usize>,
     types: Vec<DataType>,
     reduce: Arc<Reduce>,
     grouping: Grouping,
@@ -61,6 +63,10 @@ struct Definition {
 }
 
 impl Definition {
+    fn inputs(&self, args: &[ArrayRef]) -> Vec<ArrayRef> {
+        self.inputs.iter().map(|&index| Arc::clone(&args[index])).collect()
+    }
+
     fn groups(&self, distinct: bool) -> Result<Box<dyn Groups>> {
         let keep = match self.grouping {
             Grouping::Folded(ref groups) if !distinct => return Ok(groups()),
@@ -108,14 +114,21 @@ impl Call<'_> {
     }
 
     fn aggregation(self, returns: &HiveType, reduce: Arc<Reduce>, grouping: Grouping) -> Aggregation {
-        let definition =
-            Definition { types: self.types().map(HiveType::arrow).collect(), reduce, grouping, reads_values: true };
+        let (inputs, types) = self.types().map(HiveType::arrow).enumerate().unzip();
+        let definition = Definition { inputs, types, reduce, grouping, reads_values: true };
         Aggregation { identity: Identity::new(&self, returns), args: self.into_exprs(), definition, native: None }
     }
 }
 
 impl Aggregation {
-    /// Groups with DataFusion's own function, which has the same behaviour and which its optimiser knows.
+    /// Gives the aggregate only these arguments, in this order, such as all but its constants.
+    pub fn reading(mut self, inputs: &[usize]) -> Self {
+        self.definition.types = inputs.iter().map(|&index| self.definition.types[index].clone()).collect();
+        self.definition.inputs = inputs.to_vec();
+        self
+    }
+
+    /// Groups with DataFusion's own function, which has the same behaviour.
     pub fn natively(self, native: Arc<AggregateUDF>) -> Self {
         Self { native: Some(native), ..self }
     }
@@ -135,10 +148,10 @@ impl Aggregation {
     }
 
     pub(super) fn windowed(self, over: Over) -> Result<Typed> {
-        let Definition { reduce, grouping, .. } = self.definition;
-        let distinct = over.distinct || matches!(grouping, Grouping::Rows(Keep::Distinct));
+        let definition = self.definition;
+        let distinct = over.distinct || matches!(definition.grouping, Grouping::Rows(Keep::Distinct));
         over.bind(self.identity, self.args, move |partitions| {
-            framed::evaluate(&*reduce, partitions.args(), partitions.frames()?, distinct)
+            framed::evaluate(&*definition.reduce, &definition.inputs(partitions.args()), partitions.frames()?, distinct)
         })
     }
 }
