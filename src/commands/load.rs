@@ -1,4 +1,4 @@
-//! `LOAD DATA`: copies or moves files into a table as they are, unless their rows must be sorted into partitions or buckets.
+//! `LOAD DATA`: copies or moves files into a table, or inserts their rows if partitions or buckets need that.
 
 use itertools::Itertools;
 
@@ -39,19 +39,28 @@ pub(super) fn source_files(context: &Context, path: &ast::Text, source: &Locatio
     let is_pattern = warehouse::is_glob(source.name());
     let mut files = Vec::new();
     for (location, found) in warehouse::glob(&namespace, source)? {
-        if !(is_pattern && warehouse::is_hidden(location.name())) {
-            files.extend(warehouse::data_files(&found.path)?);
+        if is_pattern && warehouse::is_hidden(location.name()) {
+            continue;
         }
+        if found.is_folder && Snapshot::of(&found.path)?.is_layered {
+            return Err(Error::numbered(10413, format!("{location} holds the versions of a transactional table"))
+                .hint("Read it through a table of ORC with that LOCATION."));
+        }
+        files.extend(warehouse::data_files(&found.path)?);
     }
     if !files.is_empty() {
         return Ok(files);
     }
-    let error = Error::semantic(format!("Invalid path ''{}'': No files matching path {source}", path.value));
+    let error = no_files(path, source);
     if !source.is_local() && namespace.local_hint(&path.value).is_some() {
         return Err(error.hint("That path exists on the local disk: write LOCAL INPATH."));
     }
     let neighbours = source.parent().and_then(|parent| warehouse::list(&namespace.path(&parent).ok()?).ok());
     Err(error.suggest(source.name(), neighbours.iter().flatten().map(FileStatus::name)))
+}
+
+fn no_files(path: &ast::Text, source: &Location) -> Error {
+    Error::semantic(format!("Invalid path ''{}'': No files matching path {source}", path.value))
 }
 
 fn find_files(context: &Context, statement: &ast::Load, source: &Location) -> Result<Vec<FileStatus>> {
@@ -61,10 +70,8 @@ fn find_files(context: &Context, statement: &ast::Load, source: &Location) -> Re
     }
     let files = source_files(context, &statement.path, source)?;
     match files.iter().find(|file| warehouse::is_hidden(&*file.name())) {
-        Some(hidden) => {
-            Err(Error::semantic(format!("Invalid path ''{}'': No files matching path {source}", statement.path.value))
-                .hint(format!("Rename {}: no engine reads a file whose name begins with _ or a dot.", hidden.name())))
-        }
+        Some(hidden) => Err(no_files(&statement.path, source)
+            .hint(format!("Rename {}: no engine reads a file whose name begins with _ or a dot.", hidden.name()))),
         None => Ok(files),
     }
 }

@@ -8,7 +8,7 @@ use super::{Context, Rows};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast;
-use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, partition_name};
+use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, Transaction, partition_name};
 
 /// How a table's partitions differ from its folders.
 #[derive(Default)]
@@ -26,52 +26,66 @@ pub(super) fn recover(context: &Context, name: &ast::TableName) -> Result<Rows> 
 }
 
 pub(super) fn run(context: &Context, statement: &ast::Msck) -> Result<Rows> {
-    let (tables, mut transaction) = context.write(|claims| match &statement.table {
-        Some(name) => Ok(vec![context.claim_table(name, claims)?]),
-        None => context
-            .tables_in(&context.database)
-            .inspect(|tables| tables.iter().for_each(|table| claims.write_table(table))),
+    let (tables, mut transaction) = context.write(|claims| {
+        let tables = match &statement.table {
+            Some(name) => vec![context.table(name)?],
+            None => context.tables_in(&context.database)?,
+        };
+        tables.iter().for_each(|table| claims.write_table(table));
+        Ok(tables)
     })?;
-    let namespace = context.namespace()?;
-    let (mut missing_tables, mut unknown, mut missing, mut repairs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut report = Report::default();
     for table in tables.iter().filter(|table| table.location.is_some() && !context.check_only) {
-        if warehouse::status(&namespace.path(table.folder()?)?)?.is_none() {
-            missing_tables.push(table.name.clone());
+        if warehouse::status(&transaction.namespace().path(table.folder()?)?)?.is_none() {
+            report.missing_tables.push(table.name.clone());
         }
-        let filter = context.partition_filter(table, statement.partition.as_ref())?;
-        let differences = compare(context, table, &filter)?;
+        let differences = compare(context, table, &context.partition_filter(table, statement.partition.as_ref())?)?;
         check_strays(context, &differences.strays)?;
-        let label = |name: &String| format!("{}:{name}", table.name);
-        let unknown_here = differences.unknown.iter().map(|partition| label(&partition.name)).collect_vec();
-        let missing_here = differences.missing.iter().map(label).collect_vec();
-        if statement.repair && statement.add && !unknown_here.is_empty() {
-            repairs.extend(unknown_here.iter().map(|label| format!("Repair: Added partition to metastore {label}")));
-            transaction.put_partitions(table, differences.unknown);
-        }
-        if statement.repair && statement.drop && !missing_here.is_empty() {
-            let dropped = missing_here.iter();
-            repairs.extend(
-                dropped
-                    .map(|label| format!("Repair: Dropped partition from metastore hive.{}.{label}", table.database)),
-            );
-            transaction.drop_partitions(table, differences.missing);
-        }
-        unknown.extend(unknown_here);
-        missing.extend(missing_here);
+        report.add(table, differences, statement, &mut transaction);
     }
-    if !repairs.is_empty() {
+    if !report.repairs.is_empty() {
         transaction.commit()?;
     }
-    let findings = [
-        ("Tables missing on filesystem:", missing_tables),
-        ("Partitions not in metastore:", unknown),
-        ("Partitions missing from filesystem:", missing),
-    ];
-    let findings = findings.into_iter().filter(|(_, names)| !names.is_empty());
-    Ok(Rows::lines(
-        "result",
-        findings.map(|(heading, names)| format!("{heading}\t{}", names.join("\t"))).chain(repairs),
-    ))
+    Ok(report.into_rows())
+}
+
+#[derive(Default)]
+struct Report {
+    missing_tables: Vec<String>,
+    unknown_partitions: Vec<String>,
+    missing_partitions: Vec<String>,
+    repairs: Vec<String>,
+}
+
+impl Report {
+    /// Notes a table's differences, and plans the repairs that the statement asks for.
+    fn add(&mut self, table: &Table, differences: Differences, statement: &ast::Msck, transaction: &mut Transaction) {
+        let label = |name: &String| format!("{}:{name}", table.name);
+        let unknown = differences.unknown.iter().map(|partition| label(&partition.name)).collect_vec();
+        let missing = differences.missing.iter().map(label).collect_vec();
+        if statement.repair && statement.add {
+            self.repairs.extend(unknown.iter().map(|label| format!("Repair: Added partition to metastore {label}")));
+            transaction.put_partitions(table, differences.unknown);
+        }
+        if statement.repair && statement.drop {
+            let dropped = |label| format!("Repair: Dropped partition from metastore hive.{}.{label}", table.database);
+            self.repairs.extend(missing.iter().map(dropped));
+            transaction.drop_partitions(table, differences.missing);
+        }
+        self.unknown_partitions.extend(unknown);
+        self.missing_partitions.extend(missing);
+    }
+
+    fn into_rows(self) -> Rows {
+        let findings = [
+            ("Tables missing on filesystem:", self.missing_tables),
+            ("Partitions not in metastore:", self.unknown_partitions),
+            ("Partitions missing from filesystem:", self.missing_partitions),
+        ];
+        let findings = findings.into_iter().filter(|(_, names)| !names.is_empty());
+        let lines = findings.map(|(heading, names)| format!("{heading}\t{}", names.join("\t")));
+        Rows::lines("result", lines.chain(self.repairs))
+    }
 }
 
 fn check_strays(context: &Context, strays: &[Location]) -> Result<()> {
@@ -121,9 +135,8 @@ impl Walk<'_> {
     fn visit(&mut self, folder: &Location, values: Vec<String>) -> Result<()> {
         self.context.monitor.check_cancelled()?;
         let Some(key) = self.table.partition_keys.get(values.len()) else {
-            self.differences
-                .unknown
-                .push(Partition { location: Some(folder.clone()), ..self.table.new_partition(values) });
+            let partition = Partition { location: Some(folder.clone()), ..self.table.new_partition(values) };
+            self.differences.unknown.push(partition);
             return Ok(());
         };
         for entry in warehouse::list(&self.namespace.path(folder)?)? {
