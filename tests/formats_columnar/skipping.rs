@@ -11,9 +11,12 @@ use hivesh::formats::{Filter, Layout, ReadRequest};
 use hivesh::monitor::Monitor;
 use hivesh::settings::Settings;
 use hivesh::types::{Column, HiveType, Zone, arrow_schema, cast};
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
 
 use crate::support::Sandbox;
-use crate::support::files::{read, write};
+use crate::support::files::{lines, read, write};
+use crate::support::random::{Domain, Generator};
 
 fn numbers(values: impl IntoIterator<Item = Option<i32>>, data_type: &HiveType) -> ArrayRef {
     cast(&(Arc::new(Int32Array::from_iter(values)) as ArrayRef), &HiveType::Int, data_type, Zone::UTC).unwrap()
@@ -52,6 +55,37 @@ fn blocks_outside_the_filter_are_skipped() {
             assert_eq!(conditions.map(compared), [10, 20, 10, 0, 10], "{data_type} in {}", format.names[0]);
             assert_eq!(rows_read(is_null(column).unwrap()), 10, "{data_type} in {}", format.names[0]);
         }
+    }
+}
+
+/// Every stream of every type must then start at the row group's own place.
+#[test]
+fn orc_row_groups_outside_the_filter_are_skipped() {
+    const ROWS: i32 = 300;
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("file");
+    for seed in 0..80 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let (stride, wanted) = (random.random_range(1..50), random.random_range(0..ROWS));
+        let mut generator = Generator { random, domain: Domain::ALL };
+        let mut layout = Layout::new(ORC, generator.columns(), &Settings::default());
+        let mut arrays = generator.batch(&layout.columns, ROWS as usize).columns().to_vec();
+        arrays.push(numbers((0..ROWS).map(Some), &HiveType::Int));
+        layout.columns.push(Column::new("n", HiveType::Int));
+        let codec = if seed % 2 == 0 { ("orc.compress", "NONE") } else { ("orc.compress.size", "256") };
+        layout
+            .properties
+            .extend([("orc.row.index.stride".into(), stride.to_string()), (codec.0.into(), codec.1.into())]);
+        let batch = RecordBatch::try_new(arrow_schema(&layout.columns), arrays).unwrap();
+        write(&layout, std::slice::from_ref(&batch), &path).unwrap();
+
+        let predicate = binary(col("n", &batch.schema()).unwrap(), Operator::Eq, lit(wanted), &batch.schema()).unwrap();
+        let filter = Some(Filter { predicate, kept_columns: layout.columns.len() });
+        let read =
+            read(ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) }, &path, 1).unwrap();
+        let start = wanted - wanted % stride;
+        let group = batch.slice(start as usize, stride.min(ROWS - start) as usize);
+        assert_eq!(lines(&layout.columns, &read), lines(&layout.columns, &[group]), "seed {seed}");
     }
 }
 

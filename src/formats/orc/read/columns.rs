@@ -8,9 +8,9 @@ use arrow::compute::take;
 use orc_rust::proto::column_encoding::Kind as Encoding;
 use orc_rust::proto::stream::Kind;
 
+use super::cursor::Cursor;
 use super::file::Stripe;
-use super::runs::{Booleans, Runs};
-use super::stream::Stream;
+use super::runs::Runs;
 use crate::error::Result;
 use crate::formats::columnar::{from_julian, lossy_text};
 use crate::formats::orc::integers::Sign::{self, Signed, Unsigned};
@@ -21,19 +21,25 @@ use crate::types::{self, HiveType, NANOS_TYPE, Zone, calendar, decimal, list_arr
 pub type Decoder = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
 
 /// The streams of one node of the type tree.
-#[derive(Clone, Copy)]
 struct Node<'a> {
     stripe: &'a Stripe,
+    cursor: Cursor<'a>,
+    group: usize,
     id: u32,
     data_type: &'a HiveType,
     encoding: Encoding,
     dictionary_size: usize,
 }
 
-pub fn decoder(stripe: &Stripe, id: u32, data_type: &HiveType) -> Result<Decoder> {
+/// Decodes the column numbered `id`, from the start of a row group.
+pub fn decoder(stripe: &Stripe, id: u32, data_type: &HiveType, group: usize) -> Result<Decoder> {
     let (encoding, dictionary_size) = stripe.encoding(id)?;
-    let mut values = Node { stripe, id, data_type, encoding, dictionary_size }.values()?;
-    let Some(mut present) = stripe.optional(id, Kind::Present).map(Booleans::new) else { return Ok(values) };
+    let mut cursor = Cursor::at_group(stripe, id, group)?;
+    let present = stripe.has(id, Kind::Present).then(|| cursor.booleans(Kind::Present));
+    let mut node = Node { stripe, cursor, group, id, data_type, encoding, dictionary_size };
+    let mut values = node.values()?;
+    node.cursor.finish()?;
+    let Some(mut present) = present else { return Ok(values) };
     Ok(Box::new(move |rows| {
         let present = present.read(rows)?;
         spread(values(present.count_set_bits())?, present)
@@ -54,22 +60,18 @@ fn spread(values: ArrayRef, present: BooleanBuffer) -> Result<ArrayRef> {
 }
 
 impl Node<'_> {
-    fn stream(self, kind: Kind) -> Stream {
-        self.stripe.stream(self.id, kind)
+    fn runs(&mut self, kind: Kind, sign: Sign) -> Runs<i64> {
+        self.cursor.integers(kind, sign, matches!(self.encoding, Encoding::DirectV2 | Encoding::DictionaryV2))
     }
 
-    fn runs(self, kind: Kind, sign: Sign) -> Runs<i64> {
-        Runs::integers(self.stream(kind), sign, matches!(self.encoding, Encoding::DirectV2 | Encoding::DictionaryV2))
-    }
-
-    fn values(self) -> Result<Decoder> {
+    fn values(&mut self) -> Result<Decoder> {
         Ok(match self.data_type {
             HiveType::Boolean => {
-                let mut data = Booleans::new(self.stream(Kind::Data));
+                let mut data = self.cursor.booleans(Kind::Data);
                 Box::new(move |count| Ok(Arc::new(BooleanArray::from(data.read(count)?))))
             }
             HiveType::TinyInt => {
-                let mut data = Runs::bytes(self.stream(Kind::Data));
+                let mut data = self.cursor.bytes(Kind::Data);
                 Box::new(move |count| Ok(Arc::new(signed_bytes(data.read(count)?))))
             }
             HiveType::SmallInt => self.integers(|values| {
@@ -101,23 +103,23 @@ impl Node<'_> {
         })
     }
 
-    fn calendar(self) -> fn(i32) -> i32 {
+    fn calendar(&self) -> fn(i32) -> i32 {
         if self.stripe.is_julian { from_julian } else { |days| days }
     }
 
-    fn integers(self, array: impl Fn(Vec<i64>) -> ArrayRef + Send + 'static) -> Decoder {
+    fn integers(&mut self, array: impl Fn(Vec<i64>) -> ArrayRef + Send + 'static) -> Decoder {
         let mut data = self.runs(Kind::Data, Signed);
         Box::new(move |count| data.read(count).map(&array))
     }
 
-    fn fixed<const BYTES: usize>(self, array: fn(&[[u8; BYTES]]) -> ArrayRef) -> Decoder {
-        let mut data = self.stream(Kind::Data);
+    fn fixed<const BYTES: usize>(&mut self, array: fn(&[[u8; BYTES]]) -> ArrayRef) -> Decoder {
+        let mut data = self.cursor.plain(Kind::Data);
         Box::new(move |count| Ok(array(data.take(count * BYTES)?.as_chunks().0)))
     }
 
     /// Each value has a scale of its own.
-    fn decimals(self, precision: u8, scale: u8) -> Decoder {
-        let (mut digits, mut scales) = (self.stream(Kind::Data), self.runs(Kind::Secondary, Signed));
+    fn decimals(&mut self, precision: u8, scale: u8) -> Decoder {
+        let (mut digits, mut scales) = (self.cursor.plain(Kind::Data), self.runs(Kind::Secondary, Signed));
         Box::new(move |count| {
             let value = |stored_scale: i64| {
                 let stored = digits.varint()?;
@@ -133,7 +135,7 @@ impl Node<'_> {
     }
 
     /// A timestamp is what the writer's clock showed.
-    fn timestamps(self, zone: Zone) -> Decoder {
+    fn timestamps(&mut self, zone: Zone) -> Decoder {
         let (mut seconds, mut nanos) = (self.runs(Kind::Data, Signed), self.runs(Kind::Secondary, Unsigned));
         let base = timestamp::BASE_SECONDS - i64::from(zone.offset_of_local(timestamp::BASE_SECONDS));
         let day = self.calendar();
@@ -149,11 +151,12 @@ impl Node<'_> {
         })
     }
 
-    fn strings(self) -> Result<Decoder> {
+    fn strings(&mut self) -> Result<Decoder> {
         if matches!(self.encoding, Encoding::Direct | Encoding::DirectV2) {
             return Ok(self.byte_strings(Kind::Data));
         }
-        let words = self.byte_strings(Kind::DictionaryData)(self.dictionary_size)?;
+        let mut whole = Node { cursor: Cursor::at_start(self.stripe, self.id), ..*self };
+        let words = whole.byte_strings(Kind::DictionaryData)(self.dictionary_size)?;
         let mut data = self.runs(Kind::Data, Unsigned);
         Ok(Box::new(move |count| {
             let indices = data.read(count)?;
@@ -164,8 +167,8 @@ impl Node<'_> {
         }))
     }
 
-    fn byte_strings(self, kind: Kind) -> Decoder {
-        let (mut data, mut lengths) = (self.stream(kind), self.runs(Kind::Length, Unsigned));
+    fn byte_strings(&mut self, kind: Kind) -> Decoder {
+        let (mut data, mut lengths) = (self.cursor.plain(kind), self.runs(Kind::Length, Unsigned));
         let data_type = self.data_type.clone();
         Box::new(move |count| {
             let offsets = offsets(lengths.read(count)?)?;
@@ -182,11 +185,10 @@ impl Node<'_> {
         })
     }
 
-    fn nested(self) -> Result<Decoder> {
+    fn nested(&mut self) -> Result<Decoder> {
         let children = schema::numbered_children(self.data_type, self.id).into_iter();
         let mut children: Vec<_> =
-            children.map(|(id, child)| decoder(self.stripe, id, child)).collect::<Result<_>>()?;
-        let mut lengths = self.runs(Kind::Length, Unsigned);
+            children.map(|(id, child)| decoder(self.stripe, id, child, self.group)).collect::<Result<_>>()?;
         Ok(match self.data_type.clone() {
             HiveType::Struct(fields) if fields.is_empty() => {
                 Box::new(|count| Ok(Arc::new(StructArray::new_empty_fields(count, None))))
@@ -195,20 +197,26 @@ impl Node<'_> {
                 struct_array(&fields, children.iter_mut().map(|child| child(count)).collect::<Result<_>>()?, None)
             }),
             HiveType::Union(alternatives) => self.union(HiveType::union_fields(&alternatives), children),
-            _ => Box::new(move |count| {
-                let offsets = offsets(lengths.read(count)?)?;
-                let items = offsets[count] as usize;
-                let first = children[0](items)?;
-                match children.get_mut(1) {
-                    None => list_array(offsets, first, None),
-                    Some(values) => map_array(offsets, first, values(items)?, None),
-                }
-            }),
+            _ => self.collection(children),
         })
     }
 
-    fn union(self, fields: Vec<types::Column>, mut children: Vec<Decoder>) -> Decoder {
-        let mut data = Runs::bytes(self.stream(Kind::Data));
+    /// A list has one child, and a map two.
+    fn collection(&mut self, mut children: Vec<Decoder>) -> Decoder {
+        let mut lengths = self.runs(Kind::Length, Unsigned);
+        Box::new(move |count| {
+            let offsets = offsets(lengths.read(count)?)?;
+            let items = offsets[count] as usize;
+            let first = children[0](items)?;
+            match children.get_mut(1) {
+                None => list_array(offsets, first, None),
+                Some(values) => map_array(offsets, first, values(items)?, None),
+            }
+        })
+    }
+
+    fn union(&mut self, fields: Vec<types::Column>, mut children: Vec<Decoder>) -> Decoder {
+        let mut data = self.cursor.bytes(Kind::Data);
         Box::new(move |count| {
             let tags = data.read(count)?;
             if tags.iter().any(|&tag| usize::from(tag) >= children.len()) {

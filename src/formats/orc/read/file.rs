@@ -132,13 +132,18 @@ pub struct Stripe {
 }
 
 impl Stripe {
-    pub fn optional(&self, column: u32, kind: stream::Kind) -> Option<Stream> {
-        self.streams.get(&(column, kind.into())).map(|range| self.source.stream(range.clone()))
+    pub fn has(&self, column: u32, kind: stream::Kind) -> bool {
+        self.streams.contains_key(&(column, kind.into()))
     }
 
     /// A writer may leave out a stream that is empty.
     pub fn stream(&self, column: u32, kind: stream::Kind) -> Stream {
-        self.optional(column, kind).unwrap_or_else(|| self.source.stream(0..0))
+        self.source.stream(self.streams.get(&(column, kind.into())).cloned().unwrap_or_default())
+    }
+
+    /// An entry for each row group, or none if the file has no index.
+    pub fn row_index(&self, column: u32) -> Result<Vec<proto::RowIndexEntry>> {
+        Ok(self.stream(column, stream::Kind::RowIndex).message::<proto::RowIndex>()?.entry)
     }
 
     pub fn encoding(&self, column: u32) -> Result<(column_encoding::Kind, usize)> {

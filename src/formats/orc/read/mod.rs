@@ -1,20 +1,22 @@
-//! Reads ORC files: only the columns that are wanted, of only the stripes that can hold a wanted row.
+//! Reads ORC files: only the columns that are wanted, of only the stripes and row groups that can hold a wanted row.
 
 mod bounds;
 mod columns;
 mod conversion;
+mod cursor;
 mod file;
 mod runs;
 mod stream;
 mod transactional;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
-use orc_rust::proto::StripeInformation;
+use orc_rust::proto::{ColumnStatistics, StripeInformation};
 
 use super::{damaged, schema};
 use crate::error::Result;
@@ -23,7 +25,7 @@ use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
 use crate::settings::keys;
 use crate::types::{Column, HiveType};
 use columns::Decoder;
-use file::OrcFile;
+use file::{OrcFile, Stripe};
 use transactional::{Deletions, Visibility};
 
 pub struct OrcReader {
@@ -41,6 +43,8 @@ struct Plan {
     file: OrcFile,
     sources: Vec<Option<Source>>,
     evolution: Evolution,
+    /// Whether there is a filter, and the file's statistics can be trusted to answer it.
+    skips: bool,
     visibility: Option<Visibility>,
 }
 
@@ -64,6 +68,7 @@ impl OrcReader {
         Ok(Plan {
             sources: self.request.projection.iter().map(source).collect(),
             evolution: Evolution { fields: Matching::Name, zone: layout.settings.zone(), own_rule: conversion::step },
+            skips: self.request.filter.is_some() && file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION,
             visibility: self.deletions.visibility(&file, split, layout)?,
             file,
         })
@@ -72,7 +77,10 @@ impl OrcReader {
     /// The stripes to read, each with the number of its first row in the file.
     fn stripes(&self, plan: &Plan, split: &Split) -> Result<Vec<(StripeInformation, u64)>> {
         let all = &plan.file.footer.stripes;
-        let keeps = self.keeps(plan)?;
+        let statistics = if plan.skips { plan.file.stripe_statistics()? } else { Vec::new() };
+        let keeps = self.keeps(plan, all.iter().map(StripeInformation::number_of_rows).collect(), &|id| {
+            statistics.iter().map(|stripe| stripe.col_stats.get(id as usize).cloned()).collect()
+        });
         let first_rows =
             all.iter().scan(0, |rows, stripe| Some(std::mem::replace(rows, *rows + stripe.number_of_rows())));
         let stripes = all.iter().cloned().zip(first_rows).zip(keeps);
@@ -82,20 +90,38 @@ impl OrcReader {
             .collect())
     }
 
-    fn keeps(&self, plan: &Plan) -> Result<Vec<bool>> {
-        let rows: Vec<_> = plan.file.footer.stripes.iter().map(StripeInformation::number_of_rows).collect();
-        let is_useful =
-            self.request.filter.is_some() && plan.file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION;
-        let statistics = if is_useful { plan.file.stripe_statistics()? } else { Vec::new() };
+    /// Whether each stripe or row group must be read, given its rows and the statistics of a column in each.
+    fn keeps(
+        &self,
+        plan: &Plan,
+        rows: Vec<u64>,
+        statistics: &dyn Fn(u32) -> Option<Vec<ColumnStatistics>>,
+    ) -> Vec<bool> {
         let java_version = (plan.file.footer.writer() == 0).then_some(plan.file.writer_version);
-        Ok(self.pruner.keeps(rows.clone(), &|position| {
-            let (id, data_type) = plan.sources[position].as_ref()?;
-            let is_usable =
-                statistics.len() == rows.len() && *data_type == self.request.columns().nth(position)?.data_type;
-            let stripes =
-                statistics.iter().zip(&rows).map(|(all, &rows)| Some((all.col_stats.get(*id as usize)?, rows)));
-            bounds::bounds(&stripes.collect::<Option<Vec<_>>>().filter(|_| is_usable)?, data_type, java_version)
-        }))
+        self.pruner.keeps(rows.clone(), &|position| {
+            let (id, data_type) = plan.sources[position].as_ref().filter(|_| plan.skips)?;
+            let is_unchanged = *data_type == self.request.columns().nth(position)?.data_type;
+            let statistics = statistics(*id).filter(|statistics| is_unchanged && statistics.len() == rows.len())?;
+            bounds::bounds(&statistics, &rows, data_type, java_version)
+        })
+    }
+
+    /// The row groups of a stripe from the first that can hold a wanted row to the last: the first, and their rows.
+    fn wanted_groups(&self, plan: &Plan, stripe: &Stripe, rows: u64) -> (usize, Range<u64>) {
+        let stride = u64::from(plan.file.footer.row_index_stride());
+        if !plan.skips || !(1..rows).contains(&stride) {
+            return (0, 0..rows);
+        }
+        let groups = stripe.row_index(0).map_or(0, |index| index.len() as u64);
+        if groups != rows.div_ceil(stride) {
+            return (0, 0..rows);
+        }
+        let keeps = self.keeps(plan, (0..groups).map(|group| stride.min(rows - group * stride)).collect(), &|id| {
+            stripe.row_index(id).ok()?.into_iter().map(|entry| entry.statistics).collect()
+        });
+        let first = keeps.iter().position(|&keep| keep).unwrap_or(0);
+        let end = keeps.iter().rposition(|&keep| keep).map_or(0, |last| last + 1);
+        (first, first as u64 * stride..rows.min(end as u64 * stride))
     }
 
     fn read_stripe(
@@ -105,12 +131,14 @@ impl OrcReader {
         first_row: u64,
     ) -> Result<Batches> {
         let stripe = plan.file.stripe(information)?;
-        let decoder =
-            |source: &Option<Source>| source.as_ref().map(|(id, data_type)| columns::decoder(&stripe, *id, data_type));
-        let mut decoders: Vec<_> =
-            plan.sources.iter().map(|source| decoder(source).transpose()).collect::<Result<_>>()?;
-        let mut visible = plan.visibility.as_ref().map(|visibility| visibility.rows(&stripe, first_row)).transpose()?;
-        Ok(Box::new(batch_sizes(information).map(move |rows| {
+        let (group, rows) = self.wanted_groups(&plan, &stripe, information.number_of_rows());
+        let decoder = |(id, data_type): &Source| columns::decoder(&stripe, *id, data_type, group);
+        let decoders = plan.sources.iter().map(|source| source.as_ref().map(decoder).transpose());
+        let mut decoders: Vec<_> = decoders.collect::<Result<_>>()?;
+        let visible =
+            plan.visibility.as_ref().map(|visibility| visibility.rows(&stripe, group, first_row + rows.start));
+        let mut visible = visible.transpose()?;
+        Ok(Box::new(batch_sizes(rows.end - rows.start).map(move |rows| {
             let batch = self.decode(&plan, &mut decoders, rows)?;
             match &mut visible {
                 Some(visible) => Ok(filter_record_batch(&batch, &visible(rows)?)?),
@@ -120,17 +148,13 @@ impl OrcReader {
     }
 
     fn decode(&self, plan: &Plan, decoders: &mut [Option<Decoder>], rows: usize) -> Result<RecordBatch> {
-        let column =
-            |((decoder, source), column): ((&mut Option<Decoder>, &Option<Source>), &Column)| -> Result<ArrayRef> {
-                let stored = decoder.as_mut().map(|decoder| decoder(rows)).transpose()?;
-                plan.evolution.column(
-                    stored.as_ref().zip(source.as_ref().map(|(_, data_type)| data_type)),
-                    column,
-                    rows,
-                )
-            };
-        let columns = decoders.iter_mut().zip(&plan.sources).zip(self.request.columns()).map(column);
-        batch(&self.schema, columns.collect::<Result<_>>()?, rows)
+        let mut columns = Vec::new();
+        for ((decoder, source), column) in decoders.iter_mut().zip(&plan.sources).zip(self.request.columns()) {
+            let values = decoder.as_mut().map(|decoder| decoder(rows)).transpose()?;
+            let stored = values.as_ref().zip(source.as_ref().map(|(_, data_type)| data_type));
+            columns.push(plan.evolution.column(stored, column, rows)?);
+        }
+        batch(&self.schema, columns, rows)
     }
 }
 
@@ -139,9 +163,8 @@ fn has_no_names(columns: &[Column]) -> bool {
     columns.iter().all(|column| column.name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok()))
 }
 
-fn batch_sizes(stripe: &StripeInformation) -> impl Iterator<Item = usize> + use<> {
-    let rows = stripe.number_of_rows() as usize;
-    (0..rows).step_by(BATCH_ROWS).map(move |start| BATCH_ROWS.min(rows - start))
+fn batch_sizes(rows: u64) -> impl Iterator<Item = usize> {
+    (0..rows).step_by(BATCH_ROWS).map(move |start| BATCH_ROWS.min((rows - start) as usize))
 }
 
 impl Reader for OrcReader {

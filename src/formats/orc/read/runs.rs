@@ -17,10 +17,23 @@ pub struct Runs<T> {
     decode: DecodeRun<T>,
     /// What the last run held beyond what was asked for.
     ahead: Vec<T>,
+    /// Values to pass over first.
+    skipped: usize,
 }
 
 impl<T> Runs<T> {
+    fn new(stream: Stream, sign: Sign, decode: DecodeRun<T>) -> Self {
+        Self { stream, sign, decode, ahead: Vec::new(), skipped: 0 }
+    }
+
+    pub fn skipping(self, skipped: usize) -> Self {
+        Self { skipped, ..self }
+    }
+
     pub fn read(&mut self, count: usize) -> Result<Vec<T>> {
+        if let skipped @ 1.. = std::mem::take(&mut self.skipped) {
+            self.read(skipped)?;
+        }
         let mut values = std::mem::take(&mut self.ahead);
         while values.len() < count {
             (self.decode)(&mut self.stream, self.sign, &mut values)?;
@@ -32,27 +45,31 @@ impl<T> Runs<T> {
 
 impl Runs<u8> {
     pub fn bytes(stream: Stream) -> Self {
-        Self { stream, sign: Sign::Unsigned, decode: |stream, _, out| byte_run(stream, out), ahead: Vec::new() }
+        Self::new(stream, Sign::Unsigned, |stream, _, out| byte_run(stream, out))
     }
 }
 
 impl Runs<i64> {
     pub fn integers(stream: Stream, sign: Sign, is_version_2: bool) -> Self {
-        Self { stream, sign, decode: if is_version_2 { version_2_run } else { version_1_run }, ahead: Vec::new() }
+        Self::new(stream, sign, if is_version_2 { version_2_run } else { version_1_run })
     }
 }
 
 pub struct Booleans {
     bytes: Runs<u8>,
     ahead: BooleanBuffer,
+    skipped: usize,
 }
 
 impl Booleans {
-    pub fn new(stream: Stream) -> Self {
-        Self { bytes: Runs::bytes(stream), ahead: BooleanBuffer::new_unset(0) }
+    pub fn new(bytes: Runs<u8>, skipped_bits: usize) -> Self {
+        Self { bytes, ahead: BooleanBuffer::new_unset(0), skipped: skipped_bits }
     }
 
     pub fn read(&mut self, count: usize) -> Result<BooleanBuffer> {
+        if let skipped @ 1.. = std::mem::take(&mut self.skipped) {
+            self.read(skipped)?;
+        }
         let mut bytes = self.bytes.read(count.saturating_sub(self.ahead.len()).div_ceil(8))?;
         bytes.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
         let mut bits = BooleanBufferBuilder::new(count + 8);

@@ -19,11 +19,23 @@ pub struct Stream {
     unread: Range<u64>,
     buffer: Vec<u8>,
     consumed: usize,
+    /// Bytes to pass over in the first block.
+    skipped: usize,
 }
 
 impl Stream {
     pub fn new(file: Arc<File>, compression: Compression, range: Range<u64>) -> Self {
-        Self { file, compression, unread: range, buffer: Vec::new(), consumed: 0 }
+        Self { file, compression, unread: range, buffer: Vec::new(), consumed: 0, skipped: 0 }
+    }
+
+    /// Starts some way into the block that is stored at `offset`.
+    pub fn starting_at(self, offset: usize, skipped: usize) -> Self {
+        let start = self.unread.start.saturating_add(offset as u64).min(self.unread.end);
+        Self { unread: start..self.unread.end, skipped, ..self }
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.compression.kind != CompressionKind::None
     }
 
     /// The whole stream as a Protocol Buffers message.
@@ -67,18 +79,19 @@ impl Stream {
     #[cold]
     fn fetch(&mut self) -> Result<()> {
         self.buffer.drain(..std::mem::take(&mut self.consumed));
-        let block = if self.compression.kind == CompressionKind::None {
-            self.read((self.unread.end - self.unread.start).clamp(1, UNCOMPRESSED_READ_BYTES) as usize)?
-        } else {
+        let (length, is_original) = if self.is_compressed() {
             let header = self.read(HEADER_BYTES)?;
-            let (length, is_original) = parse_header([header[0], header[1], header[2]]);
-            let block = self.read(length)?;
-            if !is_original {
-                return self.compression.decompress_block(&block, &mut self.buffer).map_err(damaged);
-            }
-            block
+            parse_header([header[0], header[1], header[2]])
+        } else {
+            ((self.unread.end - self.unread.start).clamp(1, UNCOMPRESSED_READ_BYTES) as usize, true)
         };
-        self.buffer.extend(block);
+        let block = self.read(length)?;
+        if is_original {
+            self.buffer.extend(block);
+        } else {
+            self.compression.decompress_block(&block, &mut self.buffer).map_err(damaged)?;
+        }
+        self.consumed = std::mem::take(&mut self.skipped).min(self.buffer.len());
         Ok(())
     }
 

@@ -71,8 +71,8 @@ fn has_events(file: &OrcFile) -> bool {
     row_of(&file.root).0 != 0
 }
 
-fn events(stripe: &Stripe) -> Result<Events> {
-    let decoders = FIELDS.iter().zip(1..).map(|((_, data_type), id)| decoder(stripe, id, data_type));
+fn events(stripe: &Stripe, group: usize) -> Result<Events> {
+    let decoders = FIELDS.iter().zip(1..).map(|((_, data_type), id)| decoder(stripe, id, data_type, group));
     let mut decoders: Vec<_> = decoders.collect::<Result<_>>()?;
     Ok(Box::new(move |rows| {
         let mut field = |position: usize| -> Result<_> {
@@ -114,8 +114,8 @@ impl History {
             return Ok(());
         }
         for stripe in &file.footer.stripes {
-            let mut events = events(&file.stripe(stripe)?)?;
-            for rows in batch_sizes(stripe) {
+            let mut events = events(&file.stripe(stripe)?, 0)?;
+            for rows in batch_sizes(stripe.number_of_rows()) {
                 for (id, change) in events(rows)?.into_iter().filter(|(_, change)| change.operation != INSERT) {
                     self.latest.entry(id).and_modify(|latest| *latest = change.max(*latest)).or_insert(change);
                 }
@@ -184,7 +184,8 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    pub fn rows(&self, stripe: &Stripe, first_row: u64) -> Result<Visible> {
+    /// From the start of a row group, which is at `first_row` of the file.
+    pub fn rows(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Visible> {
         let history = Arc::clone(&self.history);
         if let Some(first) = self.first_id {
             let mut ids = (first.row + first_row as i64..).map(move |row| RowId { row, ..first });
@@ -192,7 +193,7 @@ impl Visibility {
                 Ok(Vec::from_iter(ids.by_ref().take(rows).map(|id| !history.latest.contains_key(&id))).into())
             }));
         }
-        let mut events = events(stripe)?;
+        let mut events = events(stripe, group)?;
         Ok(Box::new(move |rows| {
             let exists = |(id, change): (RowId, Change)| {
                 history.latest.get(&id).is_none_or(|&latest| latest == change && change.operation == UPDATE)
