@@ -11,12 +11,17 @@ use crate::error::Result;
 use crate::formats::columnar::compacted;
 use crate::formats::writer::RowEncoder;
 
-/// What all the threads together gather before they write.
-const GATHERED_BYTES: usize = 64 << 20;
 /// Large enough that opening the file costs little, and small enough to be written from the cache.
 const MOST_ENCODED_BYTES: usize = 48 << 10;
 /// A smaller batch waits for others, even if all its rows are for one file.
 const FEW_ROWS: usize = 2048;
+
+/// What one of `threads` gathers before it writes.
+fn budget(threads: usize) -> usize {
+    const FOR_ONE: usize = 32 << 20;
+    const FOR_ALL: usize = 160 << 20;
+    FOR_ONE.min(FOR_ALL / threads)
+}
 
 pub trait Gatherer {
     /// Adds each row to `files[targets[row]]`.
@@ -36,7 +41,7 @@ pub struct RowGatherer<'a> {
 
 impl<'a> RowGatherer<'a> {
     pub fn new(encoder: &'a dyn RowEncoder, threads: usize) -> Self {
-        Self { encoder, budget: GATHERED_BYTES / threads, buffers: Vec::new(), rows: Vec::new() }
+        Self { encoder, budget: budget(threads), buffers: Vec::new(), rows: Vec::new() }
     }
 
     fn write_those_holding(&mut self, least_bytes: usize, files: &[Arc<SharedFile>]) -> Result<()> {
@@ -81,7 +86,7 @@ pub struct BatchGatherer {
 
 impl BatchGatherer {
     pub fn new(threads: usize) -> Self {
-        Self { budget: GATHERED_BYTES / threads, batches: Vec::new(), bytes: 0, runs: Vec::new() }
+        Self { budget: budget(threads), batches: Vec::new(), bytes: 0, runs: Vec::new() }
     }
 
     /// A counting sort, which keeps each file's rows in order.

@@ -17,7 +17,7 @@ use super::values::to_stored;
 use super::{WRITER_ZONE, int96, schema};
 use crate::error::{Error, Result};
 use crate::formats::Layout;
-use crate::formats::columnar::size_property;
+use crate::formats::columnar::{BATCH_ROWS, size_property};
 use crate::formats::writer::{FileWriter, Output, Sink};
 use crate::settings::keys;
 use crate::types::{Column, HiveType, hash};
@@ -25,6 +25,8 @@ use crate::types::{Column, HiveType, hash};
 const DEFAULT_GROUP_BYTES: usize = 128 << 20;
 /// A row group is what one thread reads, and what a filter skips.
 const MAX_GROUP_ROWS: usize = 1 << 19;
+/// A page is compressed only when it is full. Snappy looks no further back than this.
+const PAGE_BYTES: usize = 64 << 10;
 /// The fewest rows that show whether a column's values repeat.
 const SAMPLE_ROWS: usize = 256;
 
@@ -91,11 +93,12 @@ impl Shared {
     }
 }
 
-/// One repeat in twenty values of a small sample means many in a row group.
+/// Whether at least half the values repeat. With many files under way batches are small, so that only small
+/// dictionaries qualify; larger ones would fall out of the cache between one batch and the next.
 fn has_repeats(array: &ArrayRef, data_type: &HiveType) -> bool {
-    let sample = array.slice(0, array.len().min(4 * SAMPLE_ROWS));
+    let sample = array.slice(0, array.len().min(BATCH_ROWS));
     let distinct = hash::hash_rows([(&sample, data_type)], hash::Version::Murmur).into_iter().unique().count();
-    !data_type.is_primitive() || distinct * 20 <= sample.len() * 19
+    !data_type.is_primitive() || distinct * 2 <= sample.len()
 }
 
 fn factory(
@@ -113,6 +116,7 @@ fn properties(layout: &Layout, schema: &SchemaDescriptor) -> Result<WriterProper
         .set_key_value_metadata(Some(vec![KeyValue::new(WRITER_ZONE.to_owned(), "UTC".to_owned())]))
         .set_compression(compression(layout)?)
         .set_dictionary_enabled(false)
+        .set_data_page_size_limit(PAGE_BYTES)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true);
     let timestamps = schema.columns().iter().filter(|column| column.physical_type() == Physical::INT96);
