@@ -151,7 +151,18 @@ pub struct Window {
     pub leaders: Option<Leaders>,
 }
 
+impl Scan {
+    pub fn partition_keys(&self) -> &[ColumnId] {
+        &self.columns[self.table.storage.columns.len()..][..self.table.partition_keys.len()]
+    }
+}
+
 impl JoinKind {
+    /// Whether each side's rows that have no match leave no trace in the result.
+    pub fn drops_unmatched(self) -> [bool; 2] {
+        [matches!(self, Self::Inner | Self::Semi | Self::Right), !matches!(self, Self::Right | Self::Full)]
+    }
+
     pub fn gives_right_columns(self) -> bool {
         matches!(self, Self::Inner | Self::Left | Self::Right | Self::Full)
     }

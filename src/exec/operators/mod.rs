@@ -19,7 +19,7 @@ mod window;
 
 pub use aggregate::{Aggregation, GroupingSpec};
 pub use flow::{Flow, Formula, evaluate};
-pub use join::{Alone, JoinKey, JoinSpec, Pick, Picks, Yields};
+pub use join::{Alone, JoinKey, JoinSpec, KeyFilter, KeyListener, Pick, Picks, Yields};
 pub use meter::{Meter, Reading};
 pub use script::{ESCAPED_SEPARATOR, Script};
 pub use spill::Budget;

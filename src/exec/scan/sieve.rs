@@ -24,7 +24,7 @@ impl Sieve {
     }
 
     /// Gives all the keys of the join's other side. If the scan starts before this, it reads every partition.
-    pub fn admit(&self, other_keys: impl IntoIterator<Item = Result<ArrayRef>>) -> Result<()> {
+    pub fn admit(&self, other_keys: &[ArrayRef]) -> Result<()> {
         // Zero and minus zero are equal, but have different bytes.
         if self.keys.data_type().is_floating() {
             return Ok(());
@@ -33,7 +33,7 @@ impl Sieve {
         let keys = converter.convert_columns(&[Arc::clone(&self.keys)])?;
         let mut matched: HashMap<&[u8], bool> = keys.iter().map(|key| (key.data(), false)).collect();
         for array in other_keys {
-            for key in &converter.convert_columns(&[array?])? {
+            for key in &converter.convert_columns(std::slice::from_ref(array))? {
                 if let Some(is_matched) = matched.get_mut(key.data()) {
                     *is_matched = true;
                 }

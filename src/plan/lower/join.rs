@@ -23,7 +23,7 @@ impl Lowering<'_> {
         let [left, right] = [&node.inputs[0], &node.inputs[1]];
         let read = with_inputs(wanted, conditions);
         let right_read = if kind.gives_right_columns() { read.clone() } else { columns_in(conditions) };
-        let demands = self.place_sieves(node, kind, conditions)?;
+        let [on_left, on_right] = [0, 1].map(|side| self.sift(node, side, kind, conditions));
         let (left_flow, right_flow) = (self.node(left, &read, Order::Any)?, self.node(right, &right_read, Order::Any)?);
         // Streaming the left side keeps its order, which is what people expect of a small join.
         let holds_left = self.parallel && estimated_rows(left) < estimated_rows(right);
@@ -47,14 +47,14 @@ impl Lowering<'_> {
         };
         let mark =
             if let JoinKind::Mark(mark) = kind { Some(self.columns.schema(&[mark]).field(0).clone()) } else { None };
-        let sieves = demands[usize::from(holds_left)].iter();
-        let sieves = sieves.map(|demand| Ok((sides[0].compile(demand.other_key)?, demand.sieve.clone())));
+        let listeners = if holds_left { on_right } else { on_left }?.into_iter();
+        let listeners = listeners.map(|(key, listener)| Ok((sides[0].compile(key)?, listener)));
         let spec = JoinSpec {
             yields: yields(kind, holds_left),
             keys: keys.into_iter().map(key).collect::<Result<_>>()?,
             filter: (!others.is_empty()).then(filter).transpose()?,
             output: picks(&sides, wanted, mark),
-            sieves: sieves.collect::<Result<_>>()?,
+            listeners: listeners.collect::<Result<_>>()?,
         };
         Ok(held.join(streamed, Arc::new(spec), self.budget.clone()).interruptible(self.planner.monitor.clone()))
     }

@@ -17,11 +17,11 @@ use itertools::Itertools;
 pub(super) use self::aggregate::value_of_no_rows;
 pub(super) use self::layout::Layout;
 use self::layout::project;
+use self::sieves::Sieves;
 use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
 use crate::error::Result;
 use crate::exec::operators::{Budget, Flow, Meter, Reading};
-use crate::exec::scan::Sieve;
 use crate::exec::{Job, Limits};
 use crate::functions::SortKey;
 use crate::types::arrow_schema;
@@ -69,7 +69,7 @@ pub(super) fn lower(
     // The other half is for batches on their way, and for buffers while they double.
     let budget = Budget::new(limits.memory / 2 / holders.max(1), limits.spill_folder.clone(), planner.monitor.clone());
     let mut lowering =
-        Lowering { planner, columns: query.labels(), limits, budget, parallel: false, sieves: Vec::new(), readings };
+        Lowering { planner, columns: query.labels(), limits, budget, parallel: false, sieves: HashMap::default(), readings };
     let values = query.outputs().iter().map(|output| &output.value.expr);
     let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
     let schema = arrow_schema(&query.columns());
@@ -86,8 +86,8 @@ struct Lowering<'a> {
     budget: Budget,
     /// Whether some scan so far is large enough for several threads.
     parallel: bool,
-    /// Each with the first partition key of the scan that it is for.
-    sieves: Vec<(ColumnId, Sieve)>,
+    /// By the address of the scan that they are for.
+    sieves: HashMap<usize, Sieves>,
     readings: Option<&'a mut Readings>,
 }
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::sieves::Sieves;
 use super::{Layout, Lowering, Order};
 use crate::error::{Error, Result};
 use crate::exec::operators::Flow;
@@ -18,7 +19,9 @@ const BYTES_PER_PARTITION: u64 = 16 << 10;
 impl Lowering<'_> {
     pub(super) fn scan(&mut self, scan: &Scan, wanted: &ColumnSet, order: Order) -> Result<Flow> {
         let files = scan.files.as_deref().ok_or_else(|| Error::internal("A query was not opened"))?;
-        let tested = columns_in(&scan.filters);
+        let Sieves { partitions: sieves, filters: key_filters } = std::mem::take(self.sieves_on(scan));
+let filters = [&scan.filters[..], &key_filters].concat();
+let tested = columns_in(&filters);
         let mut projection = scan.columns.iter().positions(|id| wanted.contains(id)).collect_vec();
         let kept_columns = projection.len();
         projection.extend(scan.columns.iter().positions(|id| tested.contains(id) && !wanted.contains(id)));
@@ -27,7 +30,7 @@ impl Lowering<'_> {
         if scan.filters.iter().any(|filter| constant_truth(filter) == Some(false)) {
             return Ok(Flow::from_batches(schema, Vec::new()));
         }
-        let filter = (!scan.filters.is_empty()).then(|| layout.compile(&all_of(scan.filters.clone()))).transpose()?;
+        let filter = (!filters.is_empty()).then(|| layout.compile(&all_of(filters))).transpose()?;
         let flow = if let Some(portion) = scan.portion {
             let rows = rows_in(portion, files);
             let request = ScanRequest {
@@ -49,7 +52,7 @@ impl Lowering<'_> {
                 kept_columns,
                 limit,
                 streams,
-                sieves: self.sieves_on(scan),
+                sieves,
             })?)
         };
         self.parallel |= flow.streams() > 1;

@@ -1,75 +1,87 @@
-//! Dynamic partition pruning: connects a join to the scans whose partition keys it matches on.
+//! Connects a join to the scans that supply its keys, so that they skip the partitions and rows that cannot match.
+
+use std::sync::Arc;
 
 use datafusion::logical_expr::Expr;
 
 use super::{Layout, Lowering};
 use crate::error::Result;
+use crate::exec::operators::{KeyFilter, KeyListener};
 use crate::exec::scan::Sieve;
+use crate::functions::Typed;
+use crate::functions::framework::Call;
 use crate::plan::exprs::{Equality, reads_only};
-use crate::plan::{ColumnId, JoinKind, Node, Operator, Scan};
+use crate::plan::{ColumnId, Definition, JoinKind, Node, Operator, Scan, estimated_rows};
+use crate::types::HiveType;
 
-/// A sieve on one side of a join, and the value on the other side that should fill it.
-pub(super) struct Demand<'c> {
-    pub sieve: Sieve,
-    pub other_key: &'c Expr,
+/// Testing a scan's rows pays only if there are this many times as many as the join holds.
+const ROWS_PER_HELD_ROW: f64 = 2.0;
+
+/// What joins have added to a scan.
+#[derive(Default)]
+pub(super) struct Sieves {
+    pub partitions: Vec<Sieve>,
+    pub filters: Vec<Expr>,
 }
 
 impl Lowering<'_> {
-    /// Puts sieves on the scans below each side of a join that drops that side's unmatched rows. Call it before the sides
-    /// are lowered. A sieve that is never filled passes everything.
-    pub(super) fn place_sieves<'c>(
-        &mut self,
-        join: &Node,
-        kind: JoinKind,
-        conditions: &'c [Expr],
-    ) -> Result<[Vec<Demand<'c>>; 2]> {
-        let drops_left = matches!(kind, JoinKind::Inner | JoinKind::Right | JoinKind::Semi);
-        let drops_right = !matches!(kind, JoinKind::Right | JoinKind::Full);
-        let mut demands = [Vec::new(), Vec::new()];
-        for ((side, drops), demands) in join.inputs.iter().zip([drops_left, drops_right]).zip(&mut demands) {
-            let own_columns = side.output_set();
-            let equalities = conditions.iter().filter_map(|condition| Equality::of(condition, &own_columns));
-            for Equality { left: key, right: other_key, .. } in equalities.filter(|_| drops) {
-                if let Some(sieve) = self.place_sieve(side, key)?.filter(|_| !other_key.is_volatile()) {
-                    demands.push(Demand { sieve, other_key });
-                }
+    /// Sifts the scans below one side of a join, if the join drops that side's unmatched rows. Call it before that side
+    /// is lowered. Gives the values on the other side that the sieves wait for; until then they pass everything.
+    pub(super) fn sift<'c>(&mut self, join: &Node, side: usize, kind: JoinKind, conditions: &'c [Expr]) -> Result<Vec<(&'c Expr, KeyListener)>> {
+        let (own, other, mut listeners) = (&join.inputs[side], &join.inputs[1 - side], Vec::new());
+        let own_columns = own.output_set();
+        let equalities = conditions.iter().filter(|condition| kind.drops_unmatched()[side] && !condition.is_volatile());
+        for Equality { left: key, right: other_key, .. } in equalities.filter_map(|term| Equality::of(term, &own_columns)) {
+            let Some((leaf, scan, key)) = origin(own, key) else { continue };
+            if reads_only(key, &scan.partition_keys().iter().copied().collect()) {
+                listeners.extend(self.sift_partitions(scan, key)?.map(|listener| (other_key, listener)));
+            } else if estimated_rows(leaf) > estimated_rows(other) * ROWS_PER_HELD_ROW {
+                listeners.extend(self.sift_rows(scan, key)?.map(|listener| (other_key, listener)));
             }
         }
-        Ok(demands)
+        Ok(listeners)
     }
 
-    fn place_sieve(&mut self, side: &Node, key: &Expr) -> Result<Option<Sieve>> {
-        let Some(scan) = scan_partitioned_by(side, key).filter(|_| !key.is_volatile()) else { return Ok(None) };
+    fn sift_partitions(&mut self, scan: &Scan, key: &Expr) -> Result<Option<KeyListener>> {
         let Some(files) = &scan.files else { return Ok(None) };
-        let keys = partition_keys(scan);
-        let sieve = files.scan.sieve(Layout::new(self.columns.schema(keys))?.compile(key)?.as_ref())?;
-        self.sieves.push((keys[0], sieve.clone()));
-        Ok(Some(sieve))
+        let sieve = files.scan.sieve(Layout::new(self.columns.schema(scan.partition_keys()))?.compile(key)?.as_ref())?;
+        self.sieves_on(scan).partitions.push(sieve.clone());
+        Ok(Some(Box::new(move |keys| sieve.admit(keys))))
     }
 
-    pub(super) fn sieves_on(&self, scan: &Scan) -> Vec<Sieve> {
-        let own = self.sieves.iter().filter(|(key, _)| partition_keys(scan).first() == Some(key));
-        own.map(|(_, sieve)| sieve.clone()).collect()
+    fn sift_rows(&mut self, scan: &Scan, key: &Expr) -> Result<Option<KeyListener>> {
+        // Equal floats can have different bits.
+        let hashes_exactly = |key: &Typed| key.data_type.is_primitive() && !key.data_type.is_floating();
+        let Some(key) = ColumnId::of(key).map(|id| self.columns.value(id)).filter(hashes_exactly) else { return Ok(None) };
+        let (filter, call) = (Arc::new(KeyFilter::default()), Call::new("may_match", vec![key], &self.planner.environment));
+        let tester = Arc::clone(&filter);
+        let test = call.kernel(HiveType::Boolean, move |args| Ok(Arc::new(tester.test(&args.array(0)?)?)))?;
+        self.sieves_on(scan).filters.push(test.expr);
+        Ok(Some(Box::new(move |keys| filter.fill(keys))))
+    }
+
+    /// By address, since the copy of a subquery has the same columns.
+    pub(super) fn sieves_on(&mut self, scan: &Scan) -> &mut Sieves {
+        self.sieves.entry(std::ptr::from_ref(scan).addr()).or_default()
     }
 }
 
-fn partition_keys(scan: &Scan) -> &[ColumnId] {
-    &scan.columns[scan.table.storage.columns.len()..][..scan.table.partition_keys.len()]
-}
-
-/// Looks only through operators that treat each row by itself, so that skipping some rows changes no others.
-fn scan_partitioned_by<'n>(node: &'n Node, key: &Expr) -> Option<&'n Scan> {
-    let inputs = match &node.operator {
-        Operator::Scan(scan) => {
-            return reads_only(key, &partition_keys(scan).iter().copied().collect()).then_some(scan);
-        }
+/// The scan that `key` comes from, and the key in that scan's terms.
+///
+/// It looks only through operators whose rows with one value of the key do not depend on the rows with another.
+fn origin<'n>(node: &'n Node, key: &'n Expr) -> Option<(&'n Node, &'n Scan, &'n Expr)> {
+    let defined = |definitions: &'n [Definition]| {
+        definitions.iter().find(|(id, value)| ColumnId::of(key) == Some(*id) && !value.is_volatile()).map(|(_, value)| value)
+    };
+    let (inputs, key) = match &node.operator {
+        Operator::Scan(scan) => return reads_only(key, &node.output_set()).then_some((node, scan, key)),
         Operator::Join { kind: JoinKind::Full, .. } => return None,
-        Operator::Join { kind: JoinKind::Right, .. } => &node.inputs[1..],
-        Operator::Join { kind: JoinKind::Inner, .. } => &node.inputs[..],
-        Operator::Join { .. } | Operator::Compute(_) | Operator::Filter(_) | Operator::Generate { .. } => {
-            &node.inputs[..1]
-        }
+        Operator::Join { kind: JoinKind::Right, .. } => (&node.inputs[1..], key),
+        Operator::Join { kind: JoinKind::Inner, .. } => (&node.inputs[..], key),
+        Operator::Join { .. } | Operator::Filter(_) | Operator::Generate { .. } => (&node.inputs[..1], key),
+        Operator::Compute(definitions) => (&node.inputs[..], defined(definitions).unwrap_or(key)),
+        Operator::Aggregate(aggregate) if aggregate.sets.is_none() => (&node.inputs[..], defined(&aggregate.keys)?),
         _ => return None,
     };
-    inputs.iter().find_map(|input| scan_partitioned_by(input, key))
+    inputs.iter().find_map(|input| origin(input, key))
 }

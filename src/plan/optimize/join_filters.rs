@@ -18,11 +18,7 @@ pub(super) fn distribute(join: &mut Node, above: &mut Vec<Expr>, columns: &Colum
         conditions.append(above);
     }
     *conditions = conjuncts(std::mem::take(conditions));
-    // A side may lose the rows that fail the condition, unless its unmatched rows are output.
-    let filtered = [
-        matches!(kind, JoinKind::Inner | JoinKind::Semi | JoinKind::Right),
-        !matches!(kind, JoinKind::Right | JoinKind::Full),
-    ];
+    let filtered = kind.drops_unmatched();
     for side in 0..2 {
         if !kind.pads()[side] && (side == 0 || kind.gives_right_columns()) {
             below[side].extend(take_for(above, &sides[side]));

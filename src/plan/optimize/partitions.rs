@@ -22,7 +22,7 @@ pub fn prune(scan: &mut Scan, planner: &Planner<'_>, columns: &Columns) -> Resul
         return Ok(());
     }
     let (table, name) = (&scan.table, scan.table.full_name());
-    let keys = &scan.columns[table.storage.columns.len()..][..table.partition_keys.len()];
+    let keys = &scan.partition_keys().to_vec();
     let key_set: ColumnSet = keys.iter().copied().collect();
     scan.partition_filters = scan.filters.iter().filter_map(|filter| implied(filter, &key_set)).collect();
     scan.filters.retain(|filter| !reads_only(filter, &key_set));

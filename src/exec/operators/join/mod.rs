@@ -2,20 +2,22 @@
 //!
 //! If the held side turns out not to fit, both sides are split by key on disk, and each pair of parts is joined in turn.
 
+mod key_filter;
 mod table;
 
 use std::sync::{Arc, OnceLock};
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::SchemaRef;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 
+pub use self::key_filter::KeyFilter;
 use self::table::Table;
 use super::flow::{Flow, Formula, Stream, evaluate};
 use super::spill::{Budget, Split, bytes_of, compact};
-use crate::exec::scan::Sieve;
 
 /// About what the table adds to each row that it holds.
 const TABLE_BYTES_PER_ROW: usize = 48;
@@ -27,9 +29,11 @@ pub struct JoinSpec {
     /// What else a pair must satisfy, over the picked columns.
     pub filter: Option<(Formula, Picks)>,
     pub output: Picks,
-    /// Told the held side's keys before the other side starts, so that its scans can skip partitions.
-    pub sieves: Vec<(Formula, Sieve)>,
+    /// Told the held side's keys before the other side starts, so that its scans can skip what cannot match.
+    pub listeners: Vec<(Formula, KeyListener)>,
 }
+
+pub type KeyListener = Box<dyn Fn(&[ArrayRef]) -> crate::error::Result<()> + Send + Sync>;
 
 pub struct JoinKey {
     pub held: Formula,
@@ -93,6 +97,9 @@ fn hold(
         let schema = held.schema();
         let (mut input, mut batches, mut bytes) = (held.merge().open(0, Arc::clone(&context))?, Vec::new(), 0);
         while let Some(batch) = input.try_next().await? {
+            if batch.num_rows() == 0 {
+continue;
+}
             let batch = compact(&batch)?;
             // The table copies the rows into one batch.
             bytes += 2 * bytes_of(&batch) + batch.num_rows() * TABLE_BYTES_PER_ROW;
@@ -102,8 +109,8 @@ fn hold(
                 return join_in_parts(held, streamed, spec, &budget, &context).await;
             }
         }
-        for (key, sieve) in spec.sieves.iter().filter(|_| budget.is_whole()) {
-            sieve.admit(batches.iter().map(|batch| Ok(evaluate(key, batch)?)))?;
+        for (key, listener) in spec.listeners.iter().filter(|_| budget.is_whole()) {
+            listener(&batches.iter().map(|batch| evaluate(key, batch)).collect::<Result<Vec<_>>>()?)?;
         }
         let table = Table::new(spec, &schema, batches, streamed.streams())?;
         Ok(table.probed_by(streamed))

@@ -42,7 +42,7 @@ impl Table {
     pub fn new(spec: Arc<JoinSpec>, schema: &SchemaRef, batches: Vec<RecordBatch>, streams: usize) -> Result<Self> {
         let types = spec.keys.iter().map(|key| key.held.data_type(schema)).collect::<Result<Vec<_>>>()?;
         let (mut keys, mut numbers) = (KeyTable::new(&types), Vec::new());
-        for batch in batches.iter().filter(|batch| batch.num_rows() > 0) {
+        for batch in &batches {
             let columns = spec.keys.iter().map(|key| evaluate(&key.held, batch)).collect::<Result<Vec<_>>>()?;
             numbers.extend(keys.number(&columns, batch.num_rows())?.numbers);
         }
