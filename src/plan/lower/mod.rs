@@ -68,8 +68,15 @@ pub(super) fn lower(
     let holders = query.root().descendants().filter(|node| holds_rows(&node.operator)).count();
     // The other half is for batches on their way, and for buffers while they double.
     let budget = Budget::new(limits.memory / 2 / holders.max(1), limits.spill_folder.clone(), planner.monitor.clone());
-    let mut lowering =
-        Lowering { planner, columns: query.labels(), limits, budget, parallel: false, sieves: HashMap::default(), readings };
+    let mut lowering = Lowering {
+        planner,
+        columns: query.labels(),
+        limits,
+        budget,
+        parallel: false,
+        sieves: HashMap::default(),
+        readings,
+    };
     let values = query.outputs().iter().map(|output| &output.value.expr);
     let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
     let schema = arrow_schema(&query.columns());

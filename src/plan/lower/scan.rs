@@ -20,8 +20,8 @@ impl Lowering<'_> {
     pub(super) fn scan(&mut self, scan: &Scan, wanted: &ColumnSet, order: Order) -> Result<Flow> {
         let files = scan.files.as_deref().ok_or_else(|| Error::internal("A query was not opened"))?;
         let Sieves { partitions: sieves, filters: key_filters } = std::mem::take(self.sieves_on(scan));
-let filters = [&scan.filters[..], &key_filters].concat();
-let tested = columns_in(&filters);
+        let filters = [&scan.filters[..], &key_filters].concat();
+        let tested = columns_in(&filters);
         let mut projection = scan.columns.iter().positions(|id| wanted.contains(id)).collect_vec();
         let kept_columns = projection.len();
         projection.extend(scan.columns.iter().positions(|id| tested.contains(id) && !wanted.contains(id)));
@@ -46,14 +46,7 @@ let tested = columns_in(&filters);
         } else {
             let limit = order.limit();
             let streams = self.streams(scan, files, order);
-            Flow::new(files.scan.plan(&ScanRequest {
-                projection,
-                filter,
-                kept_columns,
-                limit,
-                streams,
-                sieves,
-            })?)
+            Flow::new(files.scan.plan(&ScanRequest { projection, filter, kept_columns, limit, streams, sieves })?)
         };
         self.parallel |= flow.streams() > 1;
         Ok(flow.project(schema, (0..kept_columns).map(|position| layout.column(position)).collect()))

@@ -27,11 +27,19 @@ pub(super) struct Sieves {
 impl Lowering<'_> {
     /// Sifts the scans below one side of a join, if the join drops that side's unmatched rows. Call it before that side
     /// is lowered. Gives the values on the other side that the sieves wait for; until then they pass everything.
-    pub(super) fn sift<'c>(&mut self, join: &Node, side: usize, kind: JoinKind, conditions: &'c [Expr]) -> Result<Vec<(&'c Expr, KeyListener)>> {
+    pub(super) fn sift<'c>(
+        &mut self,
+        join: &Node,
+        side: usize,
+        kind: JoinKind,
+        conditions: &'c [Expr],
+    ) -> Result<Vec<(&'c Expr, KeyListener)>> {
         let (own, other, mut listeners) = (&join.inputs[side], &join.inputs[1 - side], Vec::new());
         let own_columns = own.output_set();
         let equalities = conditions.iter().filter(|condition| kind.drops_unmatched()[side] && !condition.is_volatile());
-        for Equality { left: key, right: other_key, .. } in equalities.filter_map(|term| Equality::of(term, &own_columns)) {
+        for Equality { left: key, right: other_key, .. } in
+            equalities.filter_map(|term| Equality::of(term, &own_columns))
+        {
             let Some((leaf, scan, key)) = origin(own, key) else { continue };
             if reads_only(key, &scan.partition_keys().iter().copied().collect()) {
                 listeners.extend(self.sift_partitions(scan, key)?.map(|listener| (other_key, listener)));
@@ -44,7 +52,8 @@ impl Lowering<'_> {
 
     fn sift_partitions(&mut self, scan: &Scan, key: &Expr) -> Result<Option<KeyListener>> {
         let Some(files) = &scan.files else { return Ok(None) };
-        let sieve = files.scan.sieve(Layout::new(self.columns.schema(scan.partition_keys()))?.compile(key)?.as_ref())?;
+        let sieve =
+            files.scan.sieve(Layout::new(self.columns.schema(scan.partition_keys()))?.compile(key)?.as_ref())?;
         self.sieves_on(scan).partitions.push(sieve.clone());
         Ok(Some(Box::new(move |keys| sieve.admit(keys))))
     }
@@ -52,8 +61,11 @@ impl Lowering<'_> {
     fn sift_rows(&mut self, scan: &Scan, key: &Expr) -> Result<Option<KeyListener>> {
         // Equal floats can have different bits.
         let hashes_exactly = |key: &Typed| key.data_type.is_primitive() && !key.data_type.is_floating();
-        let Some(key) = ColumnId::of(key).map(|id| self.columns.value(id)).filter(hashes_exactly) else { return Ok(None) };
-        let (filter, call) = (Arc::new(KeyFilter::default()), Call::new("may_match", vec![key], &self.planner.environment));
+        let Some(key) = ColumnId::of(key).map(|id| self.columns.value(id)).filter(hashes_exactly) else {
+            return Ok(None);
+        };
+        let (filter, call) =
+            (Arc::new(KeyFilter::default()), Call::new("may_match", vec![key], &self.planner.environment));
         let tester = Arc::clone(&filter);
         let test = call.kernel(HiveType::Boolean, move |args| Ok(Arc::new(tester.test(&args.array(0)?)?)))?;
         self.sieves_on(scan).filters.push(test.expr);
@@ -71,7 +83,10 @@ impl Lowering<'_> {
 /// It looks only through operators whose rows with one value of the key do not depend on the rows with another.
 fn origin<'n>(node: &'n Node, key: &'n Expr) -> Option<(&'n Node, &'n Scan, &'n Expr)> {
     let defined = |definitions: &'n [Definition]| {
-        definitions.iter().find(|(id, value)| ColumnId::of(key) == Some(*id) && !value.is_volatile()).map(|(_, value)| value)
+        definitions
+            .iter()
+            .find(|(id, value)| ColumnId::of(key) == Some(*id) && !value.is_volatile())
+            .map(|(_, value)| value)
     };
     let (inputs, key) = match &node.operator {
         Operator::Scan(scan) => return reads_only(key, &node.output_set()).then_some((node, scan, key)),

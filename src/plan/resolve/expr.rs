@@ -82,9 +82,7 @@ impl Resolver<'_> {
         let column =
             scope.column(None, name).and_then(|column| column.map(|found| seen(found, scope, level)).transpose());
         match (alias, column) {
-            (Some(alias), Ok(Some(_))) if scope.aliases.as_ref().is_some_and(|aliases| aliases.hide_columns) => {
-                Ok(alias)
-            }
+            (Some(alias), Ok(Some(_))) if scope.is_ordering() => Ok(alias),
             (_, Ok(Some(value))) => {
                 self.note_columns(name.span, scope.column(None, name)?);
                 Ok(value)
@@ -144,7 +142,12 @@ pub(super) fn seen(column: &Output, scope: &Scope, level: Level) -> Result<Typed
         return Ok(column.value.clone());
     };
     groups.after(&column.value).or_else(|| column.value.constant().map(|_| column.value.clone())).ok_or_else(|| {
-        Error::numbered(10025, format!("Expression not in GROUP BY key '{}'", column.name))
+        let (number, title) = if scope.is_ordering() {
+            (10004, "Invalid table alias or column reference")
+        } else {
+            (10025, "Expression not in GROUP BY key")
+        };
+        Error::numbered(number, format!("{title} '{}'", column.name))
             .hint(format!("Add {0} to GROUP BY, or aggregate it, as in max({0}).", column.name))
     })
 }

@@ -53,7 +53,7 @@ impl Resolver<'_> {
             selection = self.distinct(selection);
         }
         if ordering_exprs(query).next().is_some() {
-            scope.aliases = Some(Aliases { outputs: computed.clone(), hide_columns: true });
+            scope.aliases = Some(Aliases { outputs: computed.clone(), for_ordering: true });
             let earlier = listed.iter().zip(&selection.outputs).filter(|(listed, _)| !listed.value.expr.is_volatile());
             let forms = earlier.chain(computed.iter().zip(&selection.outputs));
             let forms = forms.map(|(form, output)| (&form.value.expr, &output.value.expr));

@@ -53,8 +53,8 @@ impl Groups {
 #[derive(Clone)]
 pub(super) struct Aliases {
     pub outputs: Vec<Output>,
-    /// Whether an alias hides a column of its name, as in `ORDER BY`.
-    pub hide_columns: bool,
+    /// Whether they are for `ORDER BY`, where an alias hides a column of its name.
+    pub for_ordering: bool,
 }
 
 impl Scope {
@@ -120,6 +120,10 @@ impl Scope {
             None => *visibility != Visibility::Merged,
         });
         only(matches.map(|(column, _)| column), name)
+    }
+
+    pub(super) fn is_ordering(&self) -> bool {
+        self.aliases.as_ref().is_some_and(|aliases| aliases.for_ordering)
     }
 
     /// The first item of the select list that is called `name`.

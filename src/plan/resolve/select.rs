@@ -55,28 +55,28 @@ impl Resolver<'_> {
             Some(Output::new(&item.aliases.first()?.name, self.bind(&item.expr, &source.scope).ok()?))
         };
         let outputs = items.iter().filter_map(aliased).collect();
-        source.scope.aliases = Some(Aliases { outputs, hide_columns: false });
+        source.scope.aliases = Some(Aliases { outputs, for_ordering: false });
         self.filter(source, condition)?;
         source.scope.aliases = None;
         Ok(())
     }
 
     fn generator_item<'e>(&self, items: &'e [ast::SelectItem]) -> Result<Option<(&'e ast::Call, &'e ast::SelectItem)>> {
-        let found = items.iter().find_map(|item| Some((self.call_of_kind(&item.expr, Kind::Generator)?, item)));
-        match found {
-            Some((call, item)) if items.len() > 1 => {
-                let message = "UDTF's are not supported outside the SELECT clause, nor nested in expressions";
-                let hint = format!("To select other columns too, use LATERAL VIEW {}(…).", call.name);
-                Err(Error::numbered(10081, message).at(item.expr.span).hint(hint))
-            }
-            found => Ok(found),
+        let Some(item) = items.first() else { return Ok(None) };
+        let Some(call) = self.call_of_kind(&item.expr, Kind::Generator) else { return Ok(None) };
+        if let Some(other) = items.get(1) {
+            let error = Error::semantic("Only a single expression in the SELECT clause is supported with UDTF's");
+            return Err(error
+                .at(other.expr.span)
+                .hint(format!("To select other columns too, use LATERAL VIEW {}(…).", call.name)));
         }
+        Ok(Some((call, item)))
     }
 
     fn select_list(&mut self, items: &[ast::SelectItem], scope: &Scope) -> Result<Vec<Output>> {
         let windows = find(items.iter().map(|item| &item.expr), &|expr| windowed(expr).is_some());
         let (mut outputs, label) = (Vec::new(), self.planner.settings().get(&keys::ALIAS_PREFIX));
-        for ast::SelectItem { expr, aliases } in items {
+        for (index, ast::SelectItem { expr, aliases }) in items.iter().enumerate() {
             if let Some(columns) = self.several_columns(expr, scope)? {
                 outputs.extend(columns);
                 continue;
@@ -95,7 +95,7 @@ impl Resolver<'_> {
                     let earlier = windows.iter().take_while(|window| !std::ptr::eq(**window, expr)).count();
                     Output::new(format!("{}_window_{earlier}", call.name), value)
                 }
-                ([], _) => Output::new(format!("{label}{}", outputs.len()), value),
+                ([], _) => Output::new(format!("{label}{index}"), value),
             });
         }
         Ok(outputs)

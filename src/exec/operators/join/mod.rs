@@ -98,8 +98,8 @@ fn hold(
         let (mut input, mut batches, mut bytes) = (held.merge().open(0, Arc::clone(&context))?, Vec::new(), 0);
         while let Some(batch) = input.try_next().await? {
             if batch.num_rows() == 0 {
-continue;
-}
+                continue;
+            }
             let batch = compact(&batch)?;
             // The table copies the rows into one batch.
             bytes += 2 * bytes_of(&batch) + batch.num_rows() * TABLE_BYTES_PER_ROW;
