@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result, Span};
 use crate::exec::Engine;
 use crate::monitor::Monitor;
+use crate::plan;
 use crate::settings::{Settings, keys};
 use crate::syntax::ast;
 use crate::warehouse::{
@@ -99,12 +100,7 @@ impl Context {
 
     /// A table or view, or else Error 10001 with the nearest name.
     pub fn table(&self, name: &ast::TableName) -> Result<Table> {
-        if let Some(table) = self.find_table(name)? {
-            return Ok(table);
-        }
-        let error = Error::numbered(10001, format!("Table not found {name}")).at(name.span());
-        let neighbours = self.metastore()?.table_names(name.database_or(&self.database))?;
-        Err(error.suggest(&name.name.name, neighbours.iter().map(|(name, _)| name)))
+        plan::table_named(self.metastore()?, &self.database, name, name)
     }
 
     /// The database with this name, or else the current one. Error 10072 if it does not exist.

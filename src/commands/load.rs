@@ -24,8 +24,10 @@ pub(super) fn run(context: &Context, statement: &ast::Load) -> Result<()> {
         if context.check_only { Vec::new() } else { find_files(context, statement, &source).map_err(at_path)? };
     let part = values.map(|values| target(context, &table, values, statement.overwrite)).transpose()?;
     match part {
-        Some(part) if can_place(context, &part, &files, statement)? => {
-            check_files(context, &part, &files).map_err(at_path)?;
+        Some(mut part) if can_place(context, &part, &files, statement)? => {
+            if let Some(remark) = fit_files(context, &mut part, &files).map_err(at_path)? {
+                context.monitor.notice(remark);
+            }
             place(context, &mut transaction, part, &files, statement)?;
         }
         _ => load_rows(context, &mut transaction, &table, &filter, &files, statement)?,
@@ -54,6 +56,9 @@ pub(super) fn source_files(context: &Context, path: &ast::Text, source: &Locatio
     let error = no_files(path, source);
     if !source.is_local() && namespace.local_hint(&path.value).is_some() {
         return Err(error.hint("That path exists on the local disk: write LOCAL INPATH."));
+    }
+    if path.value.starts_with("~/") {
+        return Err(error.hint("Write ${env:HOME} in place of ~."));
     }
     let neighbours = source.parent().and_then(|parent| warehouse::list(&namespace.path(&parent).ok()?).ok());
     Err(error.suggest(source.name(), neighbours.iter().flatten().map(FileStatus::name)))
@@ -105,15 +110,26 @@ fn target<'a>(context: &Context, table: &'a Table, values: Vec<String>, overwrit
     Ok(Part { table, partition: Some(partition) })
 }
 
-/// Refuses files that plainly have another format or separator, and remarks on the first that is only untidy.
-fn check_files(context: &Context, part: &Part, files: &[FileStatus]) -> Result<()> {
+/// Refuses files that plainly have another format or separator. Gives a remark on the first that is only untidy.
+fn check_files(context: &Context, part: &Part, files: &[FileStatus]) -> Result<Option<String>> {
     let (layout, spec) = (part.layout(context)?, part.spec());
     layout.format()?;
     let remarks = files.iter().map(|file| formats::check_load(&layout, &file.path, &spec));
-    if let Some(remark) = remarks.collect::<Result<Vec<_>>>()?.iter().flatten().next() {
-        context.monitor.notice(remark);
+    remarks.process_results(|remarks| remarks.flatten().reduce(|first, _| first))
+}
+
+/// As [`check_files`], but an empty partition whose own format does not fit them takes its table's.
+fn fit_files(context: &Context, part: &mut Part, files: &[FileStatus]) -> Result<Option<String>> {
+    let checked = check_files(context, part, files);
+    if checked.is_ok() || *part.storage() == *part.table.storage {
+        return checked;
     }
-    Ok(())
+    if !part.files(&context.namespace()?)?.is_empty() {
+        let fix = "This partition keeps the format that it was created with. OVERWRITE gives it its table's.";
+        return checked.map_err(|error| error.hint(fix));
+    }
+    part.partition.iter_mut().for_each(|partition| partition.storage = part.table.storage.clone());
+    check_files(context, part, files)
 }
 
 fn place(
@@ -162,7 +178,12 @@ fn load_rows(
     }
     let source = Table { storage: storage.into(), partition_keys: Vec::new(), ..table.clone() };
     let whole = Part { table: &source, partition: None };
-    check_files(context, &whole, files).map_err(|error| error.at(statement.path.span))?;
+    let remark = check_files(context, &whole, files).map_err(|error| error.at(statement.path.span))?;
+    if remark.is_some() && table.is_partitioned() && statement.target.partition.is_none() {
+        let keys = table.partition_keys.iter().map(|key| format!("{} = '…'", key.name)).join(", ");
+        let rule = "With no PARTITION clause, each line's last fields choose its partition";
+        context.monitor.notice(format!("{rule}. To choose one yourself, UNDO and add: PARTITION ({keys})"));
+    }
     rewrite::insert_files(context, transaction, table, filter, &source, files, statement.overwrite)?;
     if !statement.local {
         files.iter().for_each(|file| transaction.delete(file.path.clone()));

@@ -43,8 +43,10 @@ pub(super) fn insert_files(
     overwrite: bool,
 ) -> Result<()> {
     let mut source = source.clone();
-    if !files.is_empty() {
-        source.location = Some(Location::local(&gather(transaction, table, files)?));
+    match files {
+        [] => {}
+        [file] => source.location = Some(Location::local(&file.path)),
+        _ => source.location = Some(Location::local(&gather(transaction, table, files)?)),
     }
     let mode = if overwrite { Mode::Overwrite } else { Mode::Append };
     let target = Target { table: table.clone(), values: values.iter().flatten().cloned().collect(), mode };

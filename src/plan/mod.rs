@@ -19,6 +19,6 @@ mod tree;
 pub use columns::{ColumnId, ColumnSet, Columns};
 pub use lower::Readings;
 pub use optimize::estimated_rows;
-pub use planner::Planner;
+pub use planner::{Planner, table_named};
 pub use query::{Output, Query};
 pub use tree::*;

@@ -1,6 +1,7 @@
 //! What the commands ask of this module.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::optimize::matching_partitions;
@@ -12,7 +13,7 @@ use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::syntax::ast;
 use crate::types::HiveType;
-use crate::warehouse::{Partition, Table, Warehouse};
+use crate::warehouse::{Metastore, Partition, Table, Warehouse};
 
 /// The session, as one statement sees it.
 pub struct Planner<'a> {
@@ -84,21 +85,11 @@ impl Planner<'_> {
         matching_partitions(self, table, &keys, &[predicate], &columns)
     }
 
-    /// A table or view, or else Error 10001 with the nearest name.
-    pub fn table(&self, name: &ast::TableName) -> Result<Table> {
-        self.table_in(&self.environment.database, name)
-    }
-
     pub(super) fn table_in(&self, current_database: &str, name: &ast::TableName) -> Result<Table> {
         if let Some(table) = self.stand_ins.iter().find(|table| table.name == name.name.name) {
             return Ok(table.clone());
         }
-        let (metastore, database) = (self.warehouse.metastore()?, name.database_or(current_database));
-        if let Some(table) = metastore.table(database, &name.name.name)? {
-            return Ok(table);
-        }
-        let error = Error::numbered(10001, format!("Table not found '{}'", name.name.written)).at(name.span());
-        Err(error.suggest(&name.name.name, metastore.table_names(database)?.iter().map(|(name, _)| name)))
+        table_named(self.warehouse.metastore()?, current_database, name, format_args!("'{}'", name.name.written))
     }
 
     /// The function that a name stands for: a temporary one, a built-in one, or else one of the metastore's.
@@ -123,4 +114,24 @@ impl Planner<'_> {
         let selection = resolve(&mut Resolver::new(self, &mut columns))?;
         Query::new(selection, columns, self)
     }
+}
+
+/// A table or view, or else Error 10001 with what was likely meant. `shown` is the name as the message spells it.
+pub fn table_named(
+    metastore: &dyn Metastore,
+    current_database: &str,
+    name: &ast::TableName,
+    shown: impl Display,
+) -> Result<Table> {
+    let (database, wanted) = (name.database_or(current_database), &name.name.name);
+    if let Some(table) = metastore.table(database, wanted)? {
+        return Ok(table);
+    }
+    let error = Error::numbered(10001, format!("Table not found {shown}")).at(name.span());
+    for other in metastore.database_names()? {
+        if let Some(table) = metastore.table(&other, wanted)? {
+            return Err(error.hint(format!("Did you mean '{}'?", table.full_name())));
+        }
+    }
+    Err(error.suggest(wanted, metastore.table_names(database)?.iter().map(|(name, _)| name)))
 }

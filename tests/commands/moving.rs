@@ -74,6 +74,34 @@ fn a_partition_value_may_be_the_current_date() {
     assert_eq!(Sandbox::new().ok(script), "d=2024-02-29\n");
 }
 
+#[test]
+fn following_the_advice_of_a_refused_load_works_for_an_existing_partition() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", "1,a\n2,b\n");
+    sandbox.ok("create table t (n int, s string) partitioned by (k int); alter table t add partition (k = 1);");
+    let load = "load data local inpath 'rows.csv' into table t partition (k = 1);";
+    let refusal = sandbox.fails(load);
+    let advice = &refusal[refusal.find("ALTER TABLE").unwrap()..];
+    assert_eq!(sandbox.ok(&format!("{advice} {load} select * from t;")), "1\ta\t1\n2\tb\t1\n");
+}
+
+#[test]
+fn common_slips_get_their_fix() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lake/k=1/rows.csv", "1,a\n");
+    let lake = sandbox.path("lake").display().to_string();
+    let columns = "(n int, s string) partitioned by (k int) row format delimited fields terminated by ','";
+    for (script, fix) in [
+        (format!("create external table a {columns} location '{lake}'"), format!("its name is file://{lake}")),
+        (format!("create external table b {columns} location 'file://{lake}'"), "MSCK REPAIR TABLE default.b;".into()),
+        ("load data local inpath 'lake/k=1' into table a".into(), "PARTITION (k = '…')".into()),
+        ("create database d; use d; describe a".into(), "Did you mean 'default.a'?".into()),
+    ] {
+        let said = sandbox.with_args(&["-e", &script]).stderr;
+        assert!(said.contains(&fix), "{script}: {said}");
+    }
+}
+
 /// The folder was written by `EXPORT` in Hive 2.3.9. Only the locations in it were edited.
 #[test]
 fn an_export_from_hive_is_imported() {

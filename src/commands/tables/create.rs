@@ -31,9 +31,23 @@ pub fn create(context: &Context, statement: &ast::CreateTable) -> Result<()> {
     if let Some(path) = statement.location.as_ref().filter(|_| query.is_some()) {
         check_chosen_folder(context, &table, path)?;
     }
-    context.complete(&mut table)?;
+    let names = statement.columns.iter().chain(&statement.partition_columns).map(|column| &column.name);
+    let repeated = names.duplicates_by(|name| &name.name).next();
+    context.complete(&mut table).map_err(|error| repeated.iter().fold(error, |error, name| error.at(name.span)))?;
     statement.constraints.iter().try_for_each(|constraint| constraints::add(context, &mut table, constraint))?;
-    commit_new(context, transaction, table, query)
+    let repair = repair_hint(context, &table).filter(|_| query.is_none());
+    commit_new(context, transaction, table, query)?;
+    repair.iter().for_each(|hint| context.monitor.info(hint));
+    Ok(())
+}
+
+/// A table over existing `key=value` folders reads as empty until it is told of them.
+fn repair_hint(context: &Context, table: &Table) -> Option<String> {
+    let prefix = format!("{}=", table.partition_keys.first()?.name);
+    let entries = warehouse::list(&context.namespace().ok()?.path(table.location.as_ref()?).ok()?).ok()?;
+    let has_folders = entries.iter().any(|entry| entry.is_folder && entry.name().to_lowercase().starts_with(&prefix));
+    has_folders
+        .then(|| format!("Its folder already holds partitions. To add them: MSCK REPAIR TABLE {};", table.full_name()))
 }
 
 /// Creates a table and its folder, and fills it with a query's rows.

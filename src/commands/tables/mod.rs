@@ -79,7 +79,16 @@ impl Context {
                 Err(Error::ddl(format!("{folder} is not a directory or unable to create one"))
                     .hint("A LOCATION is the folder that holds the files."))
             }
-            Ok(_) => transaction.create_folder(folder),
+            Ok(path) => {
+                let has_local_files =
+                    || warehouse::list(folder.path().as_ref()).is_ok_and(|entries| !entries.is_empty());
+                if !path.exists() && has_local_files() {
+                    let hint = transaction.namespace().local_hint(folder.as_str());
+                    hint.iter()
+                        .for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
+                }
+                transaction.create_folder(folder)
+            }
             Err(error) => {
                 self.warn(&error);
                 Ok(())
