@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::commit::{Journal, Staging};
+use super::commit::{Journal, Staging, sweep};
 use super::files::file_system;
 use super::home::Home;
 use super::locks::{Locks, Queue, Resources};
@@ -60,7 +60,12 @@ impl Shared {
             |error: Error| error.context(format!("Cannot open the metastore {}", self.home.metastore.display()));
         let store = self.open_store().map_err(context)?;
         let last_commit = store.last_commit().map_err(context)?;
-        Ok(self.catalog.get_or_init(|| (Catalog::new(store), last_commit)))
+        let opened = self.catalog.get_or_init(|| (Catalog::new(store), last_commit));
+        // Taking a lock does this too, but a statement such as `SHOW TABLES` takes none.
+        if !self.is_scratch {
+            sweep(self)?;
+        }
+        Ok(opened)
     }
 
     fn open_store(&self) -> Result<Store> {

@@ -80,6 +80,22 @@ fn recovery_survives_faults(interrupted: &Sandbox, old: &State) {
     }
 }
 
+#[test]
+fn a_statement_that_takes_no_lock_also_recovers() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table t as select 1 id");
+    let old = tree(&sandbox.path("home/fs"));
+    let crash_at = |step| {
+        let copy = copy_of(&sandbox.path(""));
+        assert_eq!(run(&copy, "insert overwrite table t values (2)", "crash", step).status, KILLED);
+        copy
+    };
+    let sandbox = (1..).map(crash_at).find(|copy| tree(&copy.path("home/fs")) != old).unwrap();
+    sandbox.ok("show tables");
+    assert_eq!(tree(&sandbox.path("home/fs")), old);
+    assert!(tree(&sandbox.path("home/staging")).is_empty());
+}
+
 macro_rules! statements {
     ($($name:ident: $statement:literal,)*) => {
         $(#[test]

@@ -56,6 +56,9 @@ pub struct LockHolder {
     resources: Resources,
 }
 
+/// A holder, and the file that it keeps locked.
+type Entry = (PathBuf, LockHolder);
+
 impl LockHolder {
     /// Each database, or table as `database.table`, and whether it is written.
     pub fn names(&self) -> Vec<(String, bool)> {
@@ -89,11 +92,7 @@ impl Queue {
         Ok(locks)
     }
 
-    fn join(
-        &self,
-        resources: Resources,
-        statement: &str,
-    ) -> io::Result<(Locks, LockHolder, Vec<(PathBuf, LockHolder)>)> {
+    fn join(&self, resources: Resources, statement: &str) -> io::Result<(Locks, LockHolder, Vec<Entry>)> {
         let _guard = self.guard()?;
         let earlier = self.living()?;
         let ours = LockHolder {
@@ -146,7 +145,7 @@ impl Queue {
     }
 
     /// Reads the entries, and removes those of dead processes.
-    fn living(&self) -> io::Result<Vec<(PathBuf, LockHolder)>> {
+    fn living(&self) -> io::Result<Vec<Entry>> {
         let mut holders = Vec::new();
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
