@@ -132,8 +132,10 @@ impl fmt::Display for Zone {
 fn remembered_offset(zone: Tz, utc_seconds: i64) -> i32 {
     const STRETCH: i64 = 1 << 17;
     const SLOTS: usize = 2048;
+    /// A zone, a stretch and its offset.
+    type Slot = Cell<Option<(Tz, i64, i32)>>;
     thread_local! {
-        static SEEN: Box<[Cell<Option<(Tz, i64, i32)>>]> = vec![Cell::new(None); SLOTS].into();
+        static SEEN: Box<[Slot]> = vec![Cell::new(None); SLOTS].into();
     }
     let stretch = utc_seconds.div_euclid(STRETCH);
     SEEN.with(|seen| {

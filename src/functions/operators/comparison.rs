@@ -116,6 +116,7 @@ fn interpreted(constant: Typed, other: &Typed, environment: &Environment) -> Res
     };
     match to {
         _ if is_exact(from) && is_exact(to) => if_lossless(constant),
+        _ if from.is_string() && to.is_datetime() => cast(constant, to, environment),
         HiveType::Char(_) if from.is_string() => {
             Ok(text().map_or(constant.clone(), |text| Typed::string(text.trim_end_matches(' '))))
         }
@@ -168,10 +169,16 @@ fn row_membership(call: Call, width: usize) -> Result<Typed> {
     Ok(junction(Operator::Or, call.args[1..].iter().map(equals).collect::<Result<_>>()?))
 }
 
+/// Two comparisons, which pruning understands, unless they would compute a call twice.
 fn between(mut call: Call) -> Result<Typed> {
-    if call.args[0].expr.is_volatile() {
-        // Two comparisons would each draw a value of their own.
-        call.convert_all(&call.joined_type(0..3, comparison_type)?)?;
+    for bound in 1..3 {
+        call.args[bound] = interpreted(call.args[bound].clone(), &call.args[0], call.environment)?;
+    }
+    let value = &call.args[0];
+    // Arrow, unlike DataFusion, takes -0.0 to be less than 0.0.
+    let needs_no_conversion = call.types().all(|other| *other == value.data_type) && !value.data_type.is_floating();
+    if value.expr.is_volatile() || (needs_no_conversion && matches!(value.expr, Expr::ScalarFunction(_))) {
+        call.convert_all(&call.joined_type(0..3, comparison_type)?.max(HiveType::Boolean))?;
         return call.kernel(HiveType::Boolean, |args| {
             let value = args.array(0)?;
             Ok(Arc::new(and_kleene(&gt_eq(&value, args.get(1))?, &lt_eq(&value, args.get(2))?)?))

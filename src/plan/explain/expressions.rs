@@ -164,6 +164,9 @@ impl<'a> Speller<'a> {
                 let branches = branches.iter().cloned().map(Box::new).tuples().collect();
                 self.case(&Case::new(None, branches, Some(Box::new(otherwise.clone()))))
             }
+            ("between", [value, low, high]) => {
+                format!("{} BETWEEN {} AND {}", self.text(value), self.beside(low, value), self.beside(high, value))
+            }
             ("index", [base, index]) => format!("{}[{}]", self.text(base), self.text(index)),
             (".", [base, field]) => format!("{}.{}", self.text(base), self.text(field).trim_matches('\'')),
             (_, [operand]) if is_operator => format!("({name} {})", self.text(operand)),
