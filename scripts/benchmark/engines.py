@@ -115,10 +115,10 @@ class Engines:
         settings = [word for setting in HIVE_SETTINGS for word in ("--hiveconf", setting)]
         return self.run("hive", [self.hive_binary, "-S", *settings, "-e", sql])
 
-    def duckdb(self, sql: str) -> Run:
+    def duckdb(self, sql: str, mode: str = "list") -> Run:
         views = "".join(table.duckdb_view(self.folder(table)) for table in tables_in(sql))
         macros = self.macros if "rows()" in sql and "create macro" not in sql else ""
-        flags = ["-init", os.devnull, "-noheader", "-list", "-nullvalue", "NULL", "-separator", "\t"]
+        flags = ["-init", os.devnull, "-noheader", f"-{mode}", "-nullvalue", "NULL", "-separator", "\t"]
         return self.run("duckdb", [self.duckdb_binary, *flags, "-c", macros + views + sql])
 
     def clickhouse(self, sql: str) -> Run:

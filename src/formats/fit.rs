@@ -20,8 +20,8 @@ const UNPACK: &str = "Unpack it, or save it as CSV.";
 enum Content {
     Table(StoredAs),
     Compressed(Codec),
-    /// Such as a spreadsheet.
-    Zip,
+    /// Something that we cannot unpack, described.
+    Packed(&'static str),
 }
 
 /// Fails if the file plainly has another format or separator, and returns a notice if it is only untidy. `partition` has
@@ -84,7 +84,10 @@ fn identify(start: &[u8], end: &[u8]) -> Content {
         [0x1F, 0x8B, 8, ..] => Content::Compressed(Codec::Gzip),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => Content::Compressed(Codec::Bzip2),
         [0x28, 0xB5, 0x2F, 0xFD, ..] => Content::Compressed(Codec::Zstd),
-        [b'P', b'K', 3, 4, ..] => Content::Zip,
+        [b'P', b'K', 3, 4, ..] => Content::Packed("a zip archive or a spreadsheet"),
+        [0xD0, 0xCF, 0x11, 0xE0, ..] => Content::Packed("an old spreadsheet"),
+        [0x89, b'L', b'Z', b'O', ..] => Content::Packed("compressed with lzop"),
+        [0xFD, b'7', b'z', b'X', b'Z', ..] => Content::Packed("compressed with xz"),
         _ => Content::Table(TEXTFILE),
     }
 }
@@ -98,14 +101,14 @@ fn describe(content: &Content) -> String {
         Content::Table(TEXTFILE) => "text".to_owned(),
         Content::Table(format) => format.names[0].to_owned(),
         Content::Compressed(codec) => format!("compressed, as a {} file is", codec.extension()),
-        Content::Zip => "a zip archive or a spreadsheet".to_owned(),
+        Content::Packed(description) => (*description).to_owned(),
     }
 }
 
 fn misfit(layout: &Layout, path: &Path, wanted: StoredAs, found: &Content) -> Error {
     let (table, wanted_name) = (layout.table_name(), wanted.names[0]);
     let fix = match found {
-        Content::Zip => UNPACK.to_owned(),
+        Content::Packed(_) => UNPACK.to_owned(),
         Content::Compressed(codec) if wanted == TEXTFILE => format!("End its name with {}.", codec.extension()),
         _ => {
             let format = if let Content::Table(format) = found { format.names[0] } else { TEXTFILE.names[0] };

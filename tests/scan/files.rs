@@ -8,7 +8,7 @@ use rand::Rng;
 use super::{layout, plain_lines, random_text, read, read_file, request, seeds};
 
 const PIECES: &[&[u8]] = &[b"\n", b"\r\n", b"\r", b"a", b"bc", "数据".as_bytes()];
-const CODECS: [Codec; 5] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Zstd];
+const CODECS: [Codec; 6] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Lz4, Codec::Zstd];
 
 fn strings(batch: &RecordBatch) -> Vec<&[u8]> {
     batch.column(0).as_string_view().iter().map(|text| text.unwrap().as_bytes()).collect()
@@ -38,6 +38,20 @@ fn headers_footers_and_lines_may_span_blocks() {
         let text = random_text(&mut random, &pieces, 20..40);
         let expected = plain_lines(&text).into_iter().skip(header).dropping_back(footer).map(|line| &text[line]);
         assert!(strings(&read(&layout, &text)) == expected.collect_vec(), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_record_delimiter_replaces_line_ends() {
+    let long = vec![b'x'; 100_000];
+    let pieces = [PIECES, &[b"|", b"||", b"||", long.as_slice()]].concat();
+    let properties =
+        [("textinputformat.record.delimiter", "||"), ("skip.header.line.count", "1"), ("skip.footer.line.count", "1")];
+    for (seed, mut random) in seeds(20) {
+        let text = String::from_utf8([random_text(&mut random, &pieces, 0..60), b"last".to_vec()].concat()).unwrap();
+        let expected = text.split("||").map(str::as_bytes).collect_vec();
+        let expected = expected.into_iter().skip(1).dropping_back(1).collect_vec();
+        assert!(strings(&read(&layout(&["string"], &properties), text.as_bytes())) == expected, "seed {seed}");
     }
 }
 

@@ -77,6 +77,14 @@ fn the_fix_for_a_refused_file_works() {
 }
 
 #[test]
+fn quotes_and_extra_fields_do_not_hide_another_separator() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,name,day\r\n1,\"Smith, J\",01/02/2024\r\n2,Bo,02/02/2024");
+    let refusal = sandbox.fails("create table t (id int, name string); load data local inpath 'a.csv' into table t");
+    assert!(refusal.contains("('field.delim'=',')"), "{refusal}");
+}
+
+#[test]
 fn bad_json_is_an_error_that_gives_the_line() {
     let sandbox = Sandbox::new();
     sandbox.write("a.json", "{\"id\":1}\n{\"id\":2}\n{\"id\":\n");

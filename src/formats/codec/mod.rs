@@ -1,10 +1,11 @@
 //! Hadoop's compression codecs, which text, SequenceFile and RCFile share.
 
-mod snappy;
+mod blocks;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
+use self::blocks::Method;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,11 +14,12 @@ pub enum Codec {
     Gzip,
     Bzip2,
     Snappy,
+    Lz4,
     Zstd,
 }
 
 const PACKAGE: &str = "org.apache.hadoop.io.compress.";
-const CODECS: [Codec; 5] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Zstd];
+const CODECS: [Codec; 6] = [Codec::Deflate, Codec::Gzip, Codec::Bzip2, Codec::Snappy, Codec::Lz4, Codec::Zstd];
 const INPUT_BUFFER: usize = 64 << 10;
 
 impl Codec {
@@ -44,6 +46,7 @@ impl Codec {
             Self::Gzip => "Gzip",
             Self::Bzip2 => "BZip2",
             Self::Snappy => "Snappy",
+            Self::Lz4 => "Lz4",
             Self::Zstd => "ZStandard",
         };
         format!("{PACKAGE}{name}Codec")
@@ -55,6 +58,7 @@ impl Codec {
             Self::Gzip => ".gz",
             Self::Bzip2 => ".bz2",
             Self::Snappy => ".snappy",
+            Self::Lz4 => ".lz4",
             Self::Zstd => ".zst",
         }
     }
@@ -66,7 +70,8 @@ impl Codec {
             Self::Deflate => Box::new(ZlibStreams(flate2::bufread::ZlibDecoder::new(Box::new(input)))),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
-            Self::Snappy => Box::new(snappy::Decoder::new(input)),
+            Self::Snappy => Box::new(blocks::Decoder::new(Method::Snappy, input)),
+            Self::Lz4 => Box::new(blocks::Decoder::new(Method::Lz4, input)),
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
         })
     }
@@ -86,7 +91,8 @@ impl Codec {
                 let mut encoder = bzip2::write::BzEncoder::new(output, bzip2::Compression::best());
                 encoder.write_all(data).and_then(|()| encoder.try_finish())
             }
-            Self::Snappy => snappy::compress(data, output),
+            Self::Snappy => blocks::compress(Method::Snappy, data, output),
+            Self::Lz4 => blocks::compress(Method::Lz4, data, output),
             Self::Zstd => zstd::stream::copy_encode(data, output, zstd::DEFAULT_COMPRESSION_LEVEL),
         }
     }

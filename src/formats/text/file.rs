@@ -24,7 +24,7 @@ pub fn splits(path: &Path, options: &TextOptions) -> bool {
         let mut start = [0; LONGEST_MARK];
         File::open(path).and_then(|mut file| file.read(&mut start)).is_err() || wide_encoding(&start, options).is_some()
     };
-    Codec::of_file(path).is_none() && options.footer_lines == 0 && !is_utf16()
+    Codec::of_file(path).is_none() && options.footer_lines == 0 && options.record_delimiter.is_none() && !is_utf16()
 }
 
 /// The lines that start within the split, and the charset that they are still in.
@@ -37,7 +37,7 @@ pub fn open(split: &Split, options: &TextOptions) -> Result<(Blocks, Option<Char
     let start = next_line_start(&file, split.range.start, split.file_size)?.max(header_end(split, options)?);
     let size = end.saturating_sub(start);
     file.seek(SeekFrom::Start(start))?;
-    Ok((Blocks::new(Box::new(file.take(size)), start, Some(size), options.longest_line), options.charset))
+    Ok((Blocks::new(Box::new(file.take(size)), start, Some(size), options), options.charset))
 }
 
 fn from_start(file: io::Take<File>, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
@@ -57,8 +57,8 @@ fn from_start(file: io::Take<File>, codec: Option<Codec>, options: &TextOptions)
     let mark_length = mark.map_or(0, |(_, length)| length);
     let input = Cursor::new(start.split_off(mark_length)).chain(input);
     let (blocks, charset) = match wide {
-        Some(encoding) => (Blocks::new(Box::new(Utf16::new(input, encoding)), 0, None, options.longest_line), None),
-        None => (Blocks::new(Box::new(input), mark_length as u64, size, options.longest_line), options.charset),
+        Some(encoding) => (Blocks::new(Box::new(Utf16::new(input, encoding)), 0, None, options), None),
+        None => (Blocks::new(Box::new(input), mark_length as u64, size, options), options.charset),
     };
     Ok((blocks.skipping(options.header_lines, options.footer_lines), charset))
 }

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read};
 
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr2, memmem, memrchr2};
 
-use super::Extent;
+use super::{Extent, TextOptions};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 
@@ -20,6 +20,13 @@ pub fn lines(block: &[u8]) -> impl Iterator<Item = Extent> {
         start = end + line_end_length(&block[end..]);
         Some(line)
     })
+}
+
+/// The rows of a block in which `delimiter` stands for the line end.
+pub fn records(block: &[u8], delimiter: &[u8]) -> Vec<Extent> {
+    let mut start = 0;
+    let record = |end| Extent::new(std::mem::replace(&mut start, end + delimiter.len())..end);
+    memmem::find_iter(block, delimiter).map(record).collect()
 }
 
 pub fn line_end_length(rest: &[u8]) -> usize {
@@ -45,13 +52,24 @@ pub struct Blocks {
     header_lines: usize,
     footer_lines: usize,
     longest_line: usize,
+    record_delimiter: Option<Vec<u8>>,
 }
 
 impl Blocks {
     /// `size` is the length of the input if known, so that a small file gets a small buffer.
-    pub fn new(input: Box<dyn Read + Send>, offset: u64, size: Option<u64>, longest_line: usize) -> Self {
-        let buffer = vec![0; size.map_or(BLOCK_SIZE, |size| BLOCK_SIZE.min(size + 1)) as usize];
-        Self { input, buffer, lent: 0, filled: 0, offset, ended: false, header_lines: 0, footer_lines: 0, longest_line }
+    pub fn new(input: Box<dyn Read + Send>, offset: u64, size: Option<u64>, options: &TextOptions) -> Self {
+        Self {
+            input,
+            buffer: vec![0; size.map_or(BLOCK_SIZE, |size| BLOCK_SIZE.min(size + 1)) as usize],
+            lent: 0,
+            filled: 0,
+            offset,
+            ended: false,
+            header_lines: 0,
+            footer_lines: 0,
+            longest_line: options.longest_line,
+            record_delimiter: options.record_delimiter.clone(),
+        }
     }
 
     pub fn skipping(self, header_lines: usize, footer_lines: usize) -> Self {
@@ -100,14 +118,28 @@ impl Blocks {
 
     fn end(&mut self) {
         self.ended = true;
-        if self.buffer[..self.filled].last().is_some_and(|&last| last != b'\n') {
-            self.buffer[self.filled] = b'\n';
-            self.filled += 1;
+        let finished = match self.record_ends(self.filled) {
+            Some(ends) => ends.last().copied().unwrap_or(0) == self.filled,
+            None => self.buffer[..self.filled].last().is_none_or(|&last| last == b'\n'),
+        };
+        if !finished {
+            self.buffer.truncate(self.filled);
+            self.buffer.extend(self.record_delimiter.as_deref().unwrap_or(b"\n"));
+            self.filled = self.buffer.len();
         }
+    }
+
+    /// Where each row before `limit` ends, if the table has a record delimiter.
+    fn record_ends(&self, limit: usize) -> Option<Vec<usize>> {
+        let delimiter = self.record_delimiter.as_ref()?;
+        Some(records(&self.buffer[..limit], delimiter).iter().map(|row| row.range().end + delimiter.len()).collect())
     }
 
     /// Holds back an unfinished line, and as many whole ones as might turn out to be the footer.
     fn end_of_whole_lines(&self) -> usize {
+        if let Some(ends) = self.record_ends(self.filled) {
+            return ends.into_iter().nth_back(self.footer_lines).unwrap_or(0);
+        }
         let line_start = |text: &[u8]| memrchr2(b'\n', b'\r', text).map_or(0, |end| end + 1);
         // The LF of a CRLF may be still to come.
         let text = &self.buffer[..self.filled];
@@ -121,8 +153,12 @@ impl Blocks {
 
     fn skip_header(&mut self) -> usize {
         let text = &self.buffer[..self.lent];
-        let Some((index, last)) = lines(text).take(self.header_lines).enumerate().last() else { return 0 };
-        self.header_lines -= index + 1;
-        last.range().end + line_end_length(&text[last.range().end..])
+        let mut ends = self.record_ends(self.lent).unwrap_or_else(|| {
+            let ends = lines(text).map(|line| line.range().end + line_end_length(&text[line.range().end..]));
+            ends.take(self.header_lines).collect()
+        });
+        ends.truncate(self.header_lines);
+        self.header_lines -= ends.len();
+        ends.last().copied().unwrap_or(0)
     }
 }

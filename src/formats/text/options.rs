@@ -19,6 +19,8 @@ pub struct TextOptions {
     pub timestamp_formats: Vec<TimestampFormat>,
     /// `None` for UTF-8.
     pub charset: Option<Charset>,
+    /// Ends each row instead of a line end.
+    pub record_delimiter: Option<Vec<u8>>,
     pub header_lines: usize,
     pub footer_lines: usize,
     pub longest_line: usize,
@@ -39,6 +41,7 @@ impl TextOptions {
                 .map(Charset::named)
                 .transpose()?
                 .filter(|charset| *charset != Charset::UTF_8),
+            record_delimiter: record_delimiter(layout),
             header_lines: line_count(layout, "skip.header.line.count")?,
             footer_lines: line_count(layout, "skip.footer.line.count")?,
             longest_line: layout.settings.get(&keys::MAX_LINE_LENGTH).0.clamp(1, 1 << 30) as usize,
@@ -105,6 +108,12 @@ fn byte(text: Option<&str>, default: u8) -> u8 {
         .ok()
         .or(text.encode_utf16().next().map(|unit| unit as u8))
         .unwrap_or(default)
+}
+
+fn record_delimiter(layout: &Layout) -> Option<Vec<u8>> {
+    let key = &keys::RECORD_DELIMITER;
+    let delimiter = layout.property(key.name()).map_or_else(|| layout.settings.get(key), str::to_owned);
+    (!delimiter.is_empty()).then(|| delimiter.into_bytes())
 }
 
 fn line_count(layout: &Layout, name: &str) -> Result<usize> {

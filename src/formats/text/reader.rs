@@ -6,11 +6,11 @@ use std::sync::Arc;
 use arrow::array::{Int64Array, RecordBatch};
 
 use super::grid::Grid;
-use super::lines::{Block, Blocks, lines};
+use super::lines::{Block, lines, records};
 use super::marks::count_lines;
 use super::serdes::{Deserializer, Faults, deserializer};
 use super::untidy::{Place, Untidy};
-use super::{TextOptions, file};
+use super::{Extent, TextOptions, file};
 use crate::error::Result;
 use crate::formats::codec::Codec;
 use crate::formats::{Batches, ReadRequest, Reader, Split};
@@ -50,12 +50,31 @@ impl TextReader {
         let recoded = charset.map(|charset| charset.decode(block.data));
         let data = recoded.as_deref().map_or(block.data, str::as_bytes);
         let mut faults = Faults::default();
+        // The notice and the errors below speak of lines, which such rows are not.
+        if let Some(delimiter) = &self.options.record_delimiter {
+            let rows = records(data, delimiter);
+            return self.with_offsets(self.deserializer.rows(data, &rows, &mut faults)?, block, rows.into_iter());
+        }
         let batch = self.deserializer.block(data, grid, &mut faults).map_err(|error| {
             let line = faults.fatal.and_then(|at| Place::new(split, block, data, at).line_number(&self.options).ok());
             line.into_iter().fold(error, |error, line| error.context(format!("line {line}")))
         })?;
         self.untidy.record(split, block, data, faults.untidy);
-        if self.offsets { with_offsets(&batch, block) } else { Ok(batch) }
+        self.with_offsets(batch, block, lines(block.data))
+    }
+
+    fn with_offsets(
+        &self,
+        batch: RecordBatch,
+        block: &Block<'_>,
+        rows: impl Iterator<Item = Extent>,
+    ) -> Result<RecordBatch> {
+        if !self.offsets {
+            return Ok(batch);
+        }
+        let offsets = rows.map(|row| block.offset as i64 + i64::from(row.start));
+        let columns = batch.columns().iter().cloned().chain([Arc::new(Int64Array::from_iter_values(offsets)) as _]);
+        Ok(RecordBatch::try_from_iter(columns.enumerate().map(|(index, column)| (index.to_string(), column)))?)
     }
 }
 
@@ -69,15 +88,9 @@ impl Drop for TextReader {
     }
 }
 
-fn with_offsets(batch: &RecordBatch, block: &Block<'_>) -> Result<RecordBatch> {
-    let offsets = lines(block.data).map(|line| block.offset as i64 + i64::from(line.start));
-    let columns = batch.columns().iter().cloned().chain([Arc::new(Int64Array::from_iter_values(offsets)) as _]);
-    Ok(RecordBatch::try_from_iter(columns.enumerate().map(|(index, column)| (index.to_string(), column)))?)
-}
-
 impl Reader for TextReader {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
-        let (mut blocks, charset): (Blocks, _) = file::open(split, &self.options)?;
+        let (mut blocks, charset) = file::open(split, &self.options)?;
         let (split, mut grid) = (split.clone(), Grid::default());
         Ok(Box::new(std::iter::from_fn(move || {
             let block = blocks.next_block().transpose()?;
@@ -94,6 +107,9 @@ impl Reader for TextReader {
     }
 
     fn estimate_rows(&self, file: &Split) -> Option<u64> {
+        if self.options.record_delimiter.is_some() {
+            return None;
+        }
         let compressed = Codec::of_file(&file.path).is_some();
         let sample =
             Split { range: 0..if compressed { file.file_size } else { file.file_size.min(16 << 10) }, ..file.clone() };

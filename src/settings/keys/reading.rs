@@ -3,6 +3,8 @@
 use crate::settings::ByteSize;
 
 keys! {
+    /// Text that ends each row of a text file that is read, in place of a line end. A table property of this name outranks it.
+    RECORD_DELIMITER: String = "textinputformat.record.delimiter", "";
     /// Whether a filter on a table's one bucketing column skips the other buckets' files. Rows must be in their right buckets.
     BUCKET_PRUNING: bool = "hive.tez.bucket.pruning", "false";
     /// Whether `LOAD` refuses a file that plainly has another format or separator than its table.

@@ -24,6 +24,12 @@ impl Cause {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct OtherSeparator {
+    written: &'static str,
+    pub fields: usize,
+}
+
 /// A line, and what is expected of it.
 pub struct Suspect<'a> {
     pub layout: &'a Layout,
@@ -38,8 +44,8 @@ impl Suspect<'_> {
     pub fn cause(&self, column: usize, number: usize, run: Option<usize>) -> Cause {
         let name = &self.layout.columns[column].name;
         self.encoding()
-            .or_else(|| self.separator())
             .or_else(|| self.heading(run.filter(|_| number == self.options.header_lines + 1)?))
+            .or_else(|| self.separator())
             .or_else(|| self.repeated_header(number))
             .or_else(|| self.total())
             .or_else(|| self.blank())
@@ -81,18 +87,20 @@ impl Suspect<'_> {
         ))
     }
 
-    /// Another separator, if the table's gives too few fields and that one gives just enough.
-    pub fn better_separator(&self) -> Option<&'static str> {
-        let fits = |separator: u8| {
-            let widths = [false, true].map(|quoted| split_fields(self.text, &[separator], quoted, None).len());
-            widths.iter().any(|&width| width == self.columns() || width == self.columns() + self.partition.len())
-        };
-        self.fields().filter(|fields| fields.len() < self.columns())?;
-        SEPARATORS.into_iter().find(|(separator, _)| fits(*separator)).map(|(_, written)| written)
+    /// If the table's separator gives too few fields: one that gives just enough; or else, if the table's is absent, the
+    /// one that gives the most.
+    pub fn other_separator(&self) -> Option<OtherSeparator> {
+        let own = self.fields().map(|fields| fields.len()).filter(|&own| own < self.columns())?;
+        let candidates = SEPARATORS.into_iter().cartesian_product([true, false]).map(|((byte, written), quoted)| {
+            OtherSeparator { written, fields: split_fields(self.text, &[byte], quoted, None).len() }
+        });
+        let quote_aware = candidates.clone().step_by(2);
+        let most = || quote_aware.filter(|other| own == 1 && other.fields > 1).max_by_key(|other| other.fields);
+        candidates.into_iter().find(|other| other.fields == self.columns()).or_else(most)
     }
 
     pub fn separator(&self) -> Option<Cause> {
-        let separator = self.better_separator()?;
+        let separator = self.other_separator()?.written;
         let key = if self.layout.serde() == Ok(Serde::OpenCsv) { "separatorChar" } else { "field.delim" };
         let shown = separator.replace("\\073", ";");
         Some(Cause::new(

@@ -29,6 +29,9 @@ pub fn first_lines(layout: &Layout, split: &Split, limit: usize) -> Result<Vec<V
 /// Refuses a file that plainly has another separator than the table, and returns a notice if it is only untidy.
 pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String)]) -> Result<Option<String>> {
     let options = TextOptions::new(layout)?;
+    if options.record_delimiter.is_some() {
+        return Ok(None);
+    }
     let in_file = |error: Error| error.context(split.path.display());
     let (mut blocks, charset) = file::open(split, &options).map_err(in_file)?;
     let Some(block) = blocks.next_block().map_err(in_file)? else { return Ok(None) };
@@ -63,11 +66,12 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     untidy.notice()
 }
 
-/// A title or a total may be an exception, but nine lines in ten must agree. A lone separator may be chance.
+/// A title or a total may be an exception, but nine lines in ten must agree.
 fn plainly_other_separator(suspects: &[(u32, Suspect<'_>)]) -> Option<Cause> {
     let (_, typical) = suspects.get(suspects.len() / 2)?;
-    let separator = typical.better_separator()?;
-    let agreeing = suspects.iter().filter(|(_, line)| line.better_separator() == Some(separator)).count();
-    let is_lone = agreeing == 1 && typical.layout.columns.len() == 2;
-    typical.separator().filter(|_| agreeing * 10 >= suspects.len() * 9 && !is_lone)
+    let other = typical.other_separator().filter(|other| other.fields >= typical.layout.columns.len())?;
+    let agreeing = suspects.iter().filter(|(_, line)| line.other_separator() == Some(other)).count();
+    // A lone line must fit exactly, and with more than one separator, to be evidence.
+    let is_evidence = agreeing > 1 || (other.fields == typical.layout.columns.len() && other.fields > 2);
+    typical.separator().filter(|_| is_evidence && agreeing * 10 >= suspects.len() * 9)
 }

@@ -1,4 +1,5 @@
-//! Hadoop's framing of Snappy: each block gives its plain length, then holds chunks that give their compressed lengths.
+//! Hadoop's framing of Snappy and LZ4: each block gives its plain length, then holds chunks that give their compressed
+//! lengths.
 
 use std::io::{self, BufRead, Cursor, Read};
 
@@ -7,10 +8,30 @@ const BLOCK: usize = 192 << 10;
 /// A bound on what a damaged length can make us allocate.
 const LONGEST_CHUNK: usize = 256 << 20;
 
-pub fn compress(data: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
-    let mut encoder = snap::raw::Encoder::new();
+#[derive(Clone, Copy, Debug)]
+pub enum Method {
+    Snappy,
+    Lz4,
+}
+
+impl Method {
+    /// `None` if the chunk is damaged, or would be longer than `limit`.
+    fn decompress(self, chunk: &[u8], limit: usize) -> Option<Vec<u8>> {
+        match self {
+            Self::Snappy if snap::raw::decompress_len(chunk).ok()? > limit => None,
+            Self::Snappy => snap::raw::Decoder::new().decompress_vec(chunk).ok(),
+            // LZ4 cannot make anything more than 255 times smaller.
+            Self::Lz4 => lz4_flex::block::decompress(chunk, limit.min(chunk.len() * 255)).ok(),
+        }
+    }
+}
+
+pub fn compress(method: Method, data: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
     for block in data.chunks(BLOCK) {
-        let chunk = encoder.compress_vec(block)?;
+        let chunk = match method {
+            Method::Snappy => snap::raw::Encoder::new().compress_vec(block)?,
+            Method::Lz4 => lz4_flex::block::compress(block),
+        };
         output.extend((block.len() as u32).to_be_bytes());
         output.extend((chunk.len() as u32).to_be_bytes());
         output.extend(chunk);
@@ -19,6 +40,7 @@ pub fn compress(data: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
 }
 
 pub struct Decoder<R> {
+    method: Method,
     input: R,
     chunk: Cursor<Vec<u8>>,
     /// The plain bytes that later chunks of the current block must supply.
@@ -26,8 +48,8 @@ pub struct Decoder<R> {
 }
 
 impl<R: BufRead> Decoder<R> {
-    pub fn new(input: R) -> Self {
-        Self { input, chunk: Cursor::default(), owed: 0 }
+    pub fn new(method: Method, input: R) -> Self {
+        Self { method, input, chunk: Cursor::default(), owed: 0 }
     }
 
     fn length(&mut self) -> io::Result<usize> {
@@ -37,17 +59,15 @@ impl<R: BufRead> Decoder<R> {
     }
 
     fn next_chunk(&mut self) -> io::Result<()> {
-        let damaged = || io::Error::new(io::ErrorKind::InvalidData, "not in Hadoop's Snappy format");
+        let method = self.method;
+        let damaged = || io::Error::new(io::ErrorKind::InvalidData, format!("not in Hadoop's {method:?} format"));
         let length = self.length()?;
         if length > LONGEST_CHUNK {
             return Err(damaged());
         }
         let mut compressed = vec![0; length];
         self.input.read_exact(&mut compressed)?;
-        if snap::raw::decompress_len(&compressed)? > self.owed.min(LONGEST_CHUNK) {
-            return Err(damaged());
-        }
-        self.chunk = Cursor::new(snap::raw::Decoder::new().decompress_vec(&compressed)?);
+        self.chunk = Cursor::new(method.decompress(&compressed, self.owed.min(LONGEST_CHUNK)).ok_or_else(damaged)?);
         self.owed -= self.chunk.get_ref().len();
         Ok(())
     }
