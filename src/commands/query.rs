@@ -43,15 +43,19 @@ impl Context {
         self.planner().query(query).inspect(|query| query.claim(claims))
     }
 
-    /// A query of our own over a table that the statement has locked, as yet reading none of its partitions.
-    /// The guards on users' queries do not apply to it.
-    pub(super) fn select_from(&self, table: &Table, select_list: &str) -> Result<Query> {
+    /// For queries of our own, to which the guards on users' queries do not apply.
+    pub(super) fn unguarded_planner(&self) -> Result<Planner<'_>> {
         let mut planner = self.planner();
         let settings = &mut planner.environment.settings;
         settings.set(keys::MAPRED_MODE.name(), "nonstrict")?;
         settings.unset(keys::PARTITION_LIMIT.name());
         settings.unset(keys::QUOTED_IDENTIFIERS.name());
+        Ok(planner)
+    }
+
+    /// A query of our own over a table that the statement has locked, as yet reading none of its partitions.
+    pub(super) fn select_from(&self, table: &Table, select_list: &str) -> Result<Query> {
         let text = format!("SELECT {select_list} FROM {}.{}", backquoted(&table.database), backquoted(&table.name));
-        Ok(planner.query(&syntax::parse_query(&text)?)?.of_partitions(&[]))
+        Ok(self.unguarded_planner()?.query(&syntax::parse_query(&text)?)?.of_partitions(&[]))
     }
 }

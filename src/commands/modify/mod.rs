@@ -22,7 +22,7 @@ use crate::warehouse::{Claims, Location, Partition, Table};
 
 /// A change, resolved against its table.
 pub(super) struct Modification {
-    /// See [`Queries`].
+    /// These two are described in [`Queries`]. A `MERGE` that only inserts has neither.
     pub search: Option<Query>,
     pub matched_rows: Option<Query>,
     pub rewrite: Insertion,
@@ -70,7 +70,9 @@ impl Modification {
         let (search, matched_rows) =
             (queries.search().map(plan).transpose()?, queries.matched_rows().map(plan).transpose()?);
         let target = Target { table: table.clone(), values: Vec::new(), mode: Mode::Append };
-        let rewrite = Insertion::new(context, target, plan(queries.new_rows()?)?)?;
+        // This has no partition filter: the search decides what it reads.
+        let new_rows = context.unguarded_planner()?.query(&queries.new_rows()?)?;
+        let rewrite = Insertion::new(context, target, new_rows)?;
         search.iter().chain(&matched_rows).for_each(|query| query.claim(claims));
         rewrite.claim(claims);
         Ok(Self { search, matched_rows, rewrite })
