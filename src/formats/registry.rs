@@ -134,6 +134,11 @@ impl Serde {
         }
     }
 
+    /// Whether its files say what columns they hold, and so are read by the table's, not by the partition's.
+    pub fn describes_columns(self) -> bool {
+        matches!(self, Self::Orc | Self::Parquet | Self::Avro)
+    }
+
     pub fn class(self) -> &'static str {
         SERDE_CLASSES.iter().find(|(serde, _)| *serde == self).map_or("", |(_, class)| class)
     }

@@ -9,6 +9,7 @@ use super::{Mode, Target};
 use crate::commands::Context;
 use crate::error::{Error, Result};
 use crate::exec::write::WrittenPartition;
+use crate::formats::registry::Serde;
 use crate::types::{Column, HiveType};
 use crate::warehouse::{Partition, PartitionFilter, Table, partition_name};
 
@@ -101,7 +102,7 @@ fn check_additions(context: &Context, target: &Target, existing: &[Partition]) -
         return Err(Error::execution(format!("Partition {} is stored in another format than its table", old.name))
             .hint("Name all its values in the PARTITION clause, or replace it with INSERT OVERWRITE."));
     }
-    if let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len()) {
+    if !Serde::from_class(&storage.serde)?.describes_columns() && let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len()) {
         context.monitor.notice(format!(
             "Partition {} has fewer columns than its table, and the others will read as NULL. To give it them all, \
              use ALTER TABLE ... REPLACE COLUMNS (...) CASCADE.",

@@ -2,12 +2,12 @@
 
 use super::change::{Addition, Change};
 use crate::commands::insert::default_of;
-use crate::error::{Result, Span};
+use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{
     Expr, ExprKind, GroupBy, Grouping, Ident, Join, JoinCondition, JoinKind, Literal, NumberSuffix, Query, QueryBody,
     Relation, Select, SelectItem, SetOperation, SetOperator, TableSource,
 };
-use crate::types::Column;
+use crate::types::{Column, HiveType};
 use crate::warehouse::Table;
 
 /// Never NULL in a row of the table, so after an outer join it also shows whether there was one.
@@ -65,7 +65,7 @@ impl<'a> Queries<'a> {
     /// A subquery decides each row's edit once, and the outer query then picks the old or new value of each column.
     fn edited_rows(&self) -> Result<Query> {
         let (from, is_chosen) = match self.change.source {
-            Some(source) => (self.join(self.target(), JoinKind::Left, self.marked(source)), Some(self.name(IN_SOURCE))),
+            Some(source) => (self.join(self.target(), JoinKind::Left, self.marked(source)?), Some(self.name(IN_SOURCE))),
             None => (self.target(), self.change.condition.cloned()),
         };
         let edits = || self.change.edits.iter().enumerate();
@@ -118,9 +118,8 @@ impl<'a> Queries<'a> {
     /// The value in the column's type. One that is left out, or is `DEFAULT`, is the column's default.
     fn value_for(&self, column: &Column, value: Option<&Expr>) -> Result<Expr> {
         let given = value.filter(|value| !matches!(&value.kind, ExprKind::Name(name) if name.name == "default"));
-        let operand = Box::new(given.cloned().map_or_else(|| default_of(self.table, column), Ok)?);
-        let span = value.map_or(self.span, |value| value.span);
-        Ok(Expr { kind: ExprKind::Cast { operand, data_type: column.data_type.clone() }, span })
+        let default = || default_of(self.table, column).map(|default| self.expr(default.kind));
+        Ok(cast(given.cloned().map_or_else(default, Ok)?, column.data_type.clone()))
     }
 
     fn target(&self) -> Relation {
@@ -129,14 +128,14 @@ impl<'a> Queries<'a> {
     }
 
     /// The source under its own alias, with the column [`IN_SOURCE`].
-    fn marked(&self, source: &Relation) -> Relation {
+    fn marked(&self, source: &Relation) -> Result<Relation> {
         let alias = match source {
             Relation::Table(table) => table.alias.clone().unwrap_or_else(|| table.name.name.clone()),
             Relation::Subquery { alias, .. } => alias.clone(),
-            _ => Ident::new("source", self.span),
+            _ => return Err(Error::unsupported("This source of MERGE").hint("Put it in a subquery.")),
         };
         let items = [item(self.expr(ExprKind::Star(None))), self.aliased(self.all_of([]), IN_SOURCE)];
-        self.subquery(select(items, source.clone(), None), alias)
+        Ok(self.subquery(select(items, source.clone(), None), alias))
     }
 
     fn join(&self, left: Relation, kind: JoinKind, right: Relation) -> Relation {
@@ -157,7 +156,8 @@ impl<'a> Queries<'a> {
     }
 
     fn all_of<const N: usize>(&self, conditions: [Option<Expr>; N]) -> Expr {
-        let both = conditions.into_iter().flatten().reduce(|left, right| self.expr(ExprKind::And(vec![left, right])));
+        let as_boolean = |condition| cast(condition, HiveType::Boolean);
+        let both = conditions.into_iter().flatten().map(as_boolean).reduce(|left, right| self.expr(ExprKind::And(vec![left, right])));
         both.unwrap_or_else(|| self.expr(ExprKind::Literal(Literal::Boolean(true))))
     }
 
@@ -183,6 +183,10 @@ impl<'a> Queries<'a> {
     fn expr(&self, kind: ExprKind) -> Expr {
         Expr { kind, span: self.span }
     }
+}
+
+fn cast(operand: Expr, data_type: HiveType) -> Expr {
+    Expr { span: operand.span, kind: ExprKind::Cast { operand: Box::new(operand), data_type } }
 }
 
 fn item(expr: Expr) -> SelectItem {

@@ -24,7 +24,7 @@ pub fn layout_to_read(
     namespace: &Namespace,
 ) -> Layout {
     let mut layout = Layout::of(table, partition, settings, namespace);
-    if matches!(layout.serde(), Ok(Serde::Orc | Serde::Parquet | Serde::Avro)) {
+    if layout.serde().is_ok_and(Serde::describes_columns) {
         layout.columns.clone_from(&table.storage.columns);
     }
     layout

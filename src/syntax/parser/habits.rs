@@ -29,6 +29,7 @@ const HABITS: &[([&str; 3], &str)] = &[
     (["", "select|,|(", "left|right"], "Write substr(text, 1, n) for the start, and substr(text, -n) for the end."),
     (["", "qualify", ""], "Compute the window function in a subquery, and filter on it outside."),
     (["insert", "", "with"], "Put the WITH clause before INSERT."),
+    (["update|merge", "<name>", "."], "In SET, name the column without its table."),
     (["values", "", "values"], "Write SELECT * FROM TABLE (VALUES …) AS t (columns)."),
     (["create", "replace", "table"], "Run DROP TABLE IF EXISTS first."),
     (["alter", "add", "column"], "Write ADD COLUMNS (name type)."),
