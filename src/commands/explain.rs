@@ -70,6 +70,7 @@ fn jobs(context: &Context, statement: &Statement) -> Result<Vec<Job>> {
         Statement::Merge(merge) => modification(context, &Change::merge(merge)),
         Statement::CreateTable(create) if let Some(query) = &create.query => creating(&create.name, query),
         Statement::CreateView(create) if create.materialized.is_some() => creating(&create.name, &create.query),
+        Statement::CreateView(create) => planner.query(&create.query).map(|_| Vec::new()),
         Statement::Unsupported { what, span } => Err(Error::unsupported(what).at(*span)),
         _ => Ok(Vec::new()),
     }

@@ -53,7 +53,7 @@ type Model = BTreeMap<u32, u32>;
 /// Applies a random statement to the model, and gives its text.
 fn step(random: &mut StdRng, model: &mut Model) -> String {
     let (divisor, bound) = (random.random_range(1..5), random.random_range(0..40));
-    let is_chosen = |key: &u32, value: &u32| key % divisor == 0 && *value < bound;
+    let is_chosen = |key: &u32, value: &u32| key.is_multiple_of(divisor) && *value < bound;
     let condition = format!("t.k % {divisor} = 0 and t.v < {bound}");
     match random.random_range(0..4) {
         0 => {

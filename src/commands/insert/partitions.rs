@@ -102,7 +102,9 @@ fn check_additions(context: &Context, target: &Target, existing: &[Partition]) -
         return Err(Error::execution(format!("Partition {} is stored in another format than its table", old.name))
             .hint("Name all its values in the PARTITION clause, or replace it with INSERT OVERWRITE."));
     }
-    if !Serde::from_class(&storage.serde)?.describes_columns() && let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len()) {
+    if !Serde::from_class(&storage.serde)?.describes_columns()
+        && let Some(old) = existing.iter().find(|old| old.storage.columns.len() < storage.columns.len())
+    {
         context.monitor.notice(format!(
             "Partition {} has fewer columns than its table, and the others will read as NULL. To give it them all, \
              use ALTER TABLE ... REPLACE COLUMNS (...) CASCADE.",

@@ -65,7 +65,9 @@ impl<'a> Queries<'a> {
     /// A subquery decides each row's edit once, and the outer query then picks the old or new value of each column.
     fn edited_rows(&self) -> Result<Query> {
         let (from, is_chosen) = match self.change.source {
-            Some(source) => (self.join(self.target(), JoinKind::Left, self.marked(source)?), Some(self.name(IN_SOURCE))),
+            Some(source) => {
+                (self.join(self.target(), JoinKind::Left, self.marked(source)?), Some(self.name(IN_SOURCE)))
+            }
             None => (self.target(), self.change.condition.cloned()),
         };
         let edits = || self.change.edits.iter().enumerate();
@@ -157,7 +159,11 @@ impl<'a> Queries<'a> {
 
     fn all_of<const N: usize>(&self, conditions: [Option<Expr>; N]) -> Expr {
         let as_boolean = |condition| cast(condition, HiveType::Boolean);
-        let both = conditions.into_iter().flatten().map(as_boolean).reduce(|left, right| self.expr(ExprKind::And(vec![left, right])));
+        let both = conditions
+            .into_iter()
+            .flatten()
+            .map(as_boolean)
+            .reduce(|left, right| self.expr(ExprKind::And(vec![left, right])));
         both.unwrap_or_else(|| self.expr(ExprKind::Literal(Literal::Boolean(true))))
     }
 

@@ -2,8 +2,6 @@
 
 use std::mem::discriminant;
 
-use itertools::Itertools;
-
 use super::binary::{Cursor, damaged};
 use super::builder::{Builder, Values};
 use super::defaults::encoded_default;
@@ -74,13 +72,12 @@ impl Resolver {
                 }
             }
         }
-        let joined = steps.into_iter().coalesce(|first, second| match (first, second) {
-            (FieldStep::Skip(first), FieldStep::Skip(second)) => {
-                Ok(FieldStep::Skip(itertools::concat([first, second])))
-            }
-            apart => Err(apart),
+        steps.dedup_by(|later, earlier| {
+            let (FieldStep::Skip(earlier), FieldStep::Skip(later)) = (earlier, later) else { return false };
+            earlier.append(later);
+            true
         });
-        Ok(joined.collect())
+        Ok(steps)
     }
 
     fn value(self, stored: &Schema, wanted: &Schema, field: &Field) -> Result<Step> {

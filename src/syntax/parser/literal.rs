@@ -6,7 +6,6 @@ use nom::sequence::separated_pair;
 
 use super::combinators::{after, clause, list, name, parenthesized, spanned, table_name, words};
 use super::input::{Parsed, Tokens};
-use crate::error::{Error, Result};
 use crate::syntax::ast::{
     Expr, ExprKind, Literal, NumberSuffix, PartitionSpec, PartitionValue, Properties, TableOrPartition, Text,
 };
