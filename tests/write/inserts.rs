@@ -69,6 +69,22 @@ fn more_partitions_than_descriptors_are_written() {
     }
 }
 
+/// So many columns in all that most files wait for their last row.
+#[test]
+fn wide_rows_reach_many_columnar_partitions() {
+    let sandbox = with_numbers(2000);
+    let columns: String = (0..100).map(|number| format!("c{number} int, ")).collect();
+    let values: String = (0..100).map(|number| format!("n + {number}, ")).collect();
+    for format in ["orc", "parquet"] {
+        let totals = sandbox.ok(&format!(
+            "create table {format}s ({columns} words array<string>) partitioned by (p int) stored as {format};
+            insert into {format}s select {values} array(concat(filler, n)), n % 60 from numbers;
+            select count(distinct c0) from {format}s where c99 = c0 + 99 and p = c0 % 60 and substr(words[0], 201) = c0;"
+        ));
+        assert_eq!(totals, "2000\n");
+    }
+}
+
 /// Version 1 hashes an `int` to itself.
 #[test]
 fn each_bucket_has_a_sorted_file() {

@@ -109,6 +109,7 @@ impl<'a> Loader<'a> {
             check_partitions: Box::new(partition_limit(&layout.settings, self.replaced.partitions.len())),
             needs_file: true,
             zone: layout.settings.zone(),
+            monitor: self.context.monitor.clone(),
         }))
     }
 

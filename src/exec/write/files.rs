@@ -9,13 +9,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
 
+use super::deferred::Deferred;
 use super::staged::StagedFile;
 use super::{Destination, WrittenFile, WrittenPartition, in_parallel};
 use crate::error::Result;
-use crate::formats::writer::FileWriter;
+use crate::formats::writer::{FileWriter, Sink};
 
 /// What the unfinished blocks, row groups and stripes of all the files may hold together.
 const WRITERS_BYTES: usize = 160 << 20;
+/// How many columns, over all the files, are encoded as their rows arrive. Further files are [`Deferred`].
+const LIVE_COLUMNS: usize = 4096;
 
 pub struct Files<'a> {
     pub destination: &'a Destination,
@@ -39,11 +42,13 @@ impl<'a> Files<'a> {
     }
 
     fn new_file(&self) -> Arc<SharedFile<'a>> {
-        let path = self.destination.staging.join(self.file_count.fetch_add(1, Relaxed).to_string());
+        let number = self.file_count.fetch_add(1, Relaxed);
+        let path = self.destination.staging.join(number.to_string());
         Arc::new(SharedFile {
             destination: self.destination,
             state: Mutex::new(State { staged: StagedFile::new(path.clone()), writer: None, rows: 0, bytes: 0 }),
             path,
+            is_deferred: number * self.destination.columns.len() > LIVE_COLUMNS,
             buffered_bytes: Arc::clone(&self.buffered_bytes),
         })
     }
@@ -56,7 +61,8 @@ impl<'a> Files<'a> {
         partitions.values_mut().for_each(|files| self.add_empty_files(files));
         let unfinished = Mutex::new(partitions.values().flat_map(BTreeMap::values));
         in_parallel(vec![(); threads.max(1)], |()| {
-            std::iter::from_fn(|| unfinished.lock().next()).try_for_each(|file| file.finish())
+            std::iter::from_fn(|| unfinished.lock().next())
+                .try_for_each(|file| self.destination.monitor.check_cancelled().and_then(|()| file.finish()))
         })?;
         Ok(partitions
             .into_iter()
@@ -89,6 +95,7 @@ impl<'a> Files<'a> {
 pub struct SharedFile<'a> {
     destination: &'a Destination,
     path: PathBuf,
+    is_deferred: bool,
     state: Mutex<State>,
     /// Of all the files.
     buffered_bytes: Arc<AtomicUsize>,
@@ -113,12 +120,14 @@ impl SharedFile<'_> {
     pub fn write(&self, batch: &RecordBatch) -> Result<()> {
         let mut state = self.state.lock();
         state.rows += batch.num_rows() as u64;
-        let (mut writer, before) = match state.writer.take() {
-            Some(writer) => {
-                let before = writer.buffered_bytes();
-                (writer, before)
+        let before = state.writer.as_ref().map_or(0, |writer| writer.buffered_bytes());
+        let mut writer = match state.writer.take() {
+            Some(writer) => writer,
+            None if self.is_deferred => {
+                let (output, spill) = (Arc::clone(&self.destination.output), self.path.with_extension("rows"));
+                Box::new(Deferred::new(output, self.sink(), &batch.schema(), spill)?)
             }
-            None => (self.new_writer()?, 0),
+            None => self.destination.output.create(self.sink())?,
         };
         writer.write(batch)?;
         if self.buffered_bytes.load(Relaxed) - before + writer.buffered_bytes() > WRITERS_BYTES {
@@ -129,15 +138,15 @@ impl SharedFile<'_> {
         Ok(())
     }
 
-    fn new_writer(&self) -> Result<Box<dyn FileWriter>> {
-        self.destination.output.create(Box::new(StagedFile::new(self.path.clone())))
+    fn sink(&self) -> Sink {
+        Box::new(StagedFile::new(self.path.clone()))
     }
 
     fn finish(&self) -> Result<()> {
         let mut state = self.state.lock();
         match state.writer.take() {
             Some(writer) => writer.finish()?,
-            None if state.rows == 0 => self.new_writer()?.finish()?,
+            None if state.rows == 0 => self.destination.output.create(self.sink())?.finish()?,
             None => {}
         }
         state.bytes = state.staged.complete()?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, UInt32Array};
-use arrow::compute::{interleave_record_batch, take_arrays};
+use arrow::compute::{interleave_record_batch, take_record_batch};
 
 use super::files::SharedFile;
 use crate::error::Result;
@@ -115,8 +115,7 @@ impl Gatherer for BatchGatherer {
             return self.flush(files).and_then(|()| files[0].write(&batch));
         }
         self.runs.resize_with(files.len(), Vec::new);
-        let grouped = take_arrays(batch.columns(), &self.group(targets), None)?;
-        let batch = RecordBatch::try_new(batch.schema(), grouped.iter().map(compacted).collect())?;
+        let batch = compacted(&take_record_batch(&batch, &self.group(targets))?)?;
         self.bytes += batch.get_array_memory_size();
         self.batches.push(batch);
         if self.bytes >= self.budget { self.flush(files) } else { Ok(()) }

@@ -3,6 +3,7 @@
 //! Memory is bounded whatever the number of rows or partitions, and no file stays open between writes. The caller
 //! moves the files into place.
 
+mod deferred;
 mod files;
 mod gather;
 mod router;
@@ -18,6 +19,7 @@ use arrow::array::RecordBatch;
 use super::engine::STACK_BYTES;
 use crate::error::{Error, Result};
 use crate::formats::writer::Output;
+use crate::monitor::Monitor;
 use crate::types::{Column, Zone, hash};
 use files::Files;
 use gather::{BatchGatherer, Gatherer, RowGatherer};
@@ -39,6 +41,7 @@ pub struct Destination {
     /// Whether there must be a file even if there are no rows.
     pub needs_file: bool,
     pub zone: Zone,
+    pub monitor: Monitor,
 }
 
 pub struct Buckets {

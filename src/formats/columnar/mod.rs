@@ -5,7 +5,7 @@ mod pruning;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, StringViewArray};
+use arrow::array::{Array, ArrayData, ArrayRef, AsArray, BinaryViewArray, RecordBatch, StringViewArray, make_array};
 use arrow::datatypes::DataType;
 
 pub use evolution::{Evolution, Matching};
@@ -35,13 +35,24 @@ pub fn lossy_text(bytes: &BinaryViewArray) -> StringViewArray {
     bytes.clone().to_string_view().unwrap_or_else(repaired)
 }
 
-/// A copy of a column of strings that keeps no other bytes alive. Any other column is shared.
-pub fn compacted(array: &ArrayRef) -> ArrayRef {
-    match array.data_type() {
+/// The same rows, with strings that keep no other rows' bytes alive.
+pub fn compacted(batch: &RecordBatch) -> Result<RecordBatch> {
+    let columns = batch.columns().iter().map(compacted_column).collect::<Result<_>>()?;
+    Ok(RecordBatch::try_new(batch.schema(), columns)?)
+}
+
+fn compacted_column(array: &ArrayRef) -> Result<ArrayRef> {
+    Ok(match array.data_type() {
         DataType::Utf8View => Arc::new(array.as_string_view().gc()),
         DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
+        nested if nested.is_nested() => {
+            let data = array.to_data();
+            let child = |child: &ArrayData| Ok(compacted_column(&make_array(child.clone()))?.to_data());
+            let children = data.child_data().iter().map(child).collect::<Result<_>>()?;
+            make_array(data.into_builder().child_data(children).build()?)
+        }
         _ => Arc::clone(array),
-    }
+    })
 }
 
 /// A table property that counts bytes or rows. Zero, like its absence, means `default`.

@@ -7,7 +7,7 @@ mod streams;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::compute::concat;
 use orc_rust::proto::{self, CompressionKind, stream};
 use prost::Message;
@@ -89,7 +89,7 @@ struct OrcWriter {
     output: OrcOutput,
     sink: Sink,
     length: u64,
-    pending: Vec<Vec<ArrayRef>>,
+    pending: Vec<RecordBatch>,
     pending_bytes: usize,
     stripes: Vec<proto::StripeInformation>,
     stripe_statistics: Vec<proto::StripeStatistics>,
@@ -159,13 +159,13 @@ impl OrcWriter {
         Ok(())
     }
 
-    fn encode(&self, batches: &[Vec<ArrayRef>], rows: usize) -> Result<Stripe> {
+    fn encode(&self, batches: &[RecordBatch], rows: usize) -> Result<Stripe> {
         let stride = self.output.group_rows;
         let groups: Vec<_> = (0..rows).step_by(stride).map(|start| start..rows.min(start + stride)).collect();
         let mut stripe = Stripe::default();
         stripe.add(EncodedColumn::opaque(proto::column_encoding::Kind::Direct, Vec::new(), &groups), &self.output)?;
         for (position, column) in self.output.columns.iter().enumerate() {
-            let array = concat(&Vec::from_iter(batches.iter().map(|batch| batch[position].as_ref())))?;
+            let array = concat(&Vec::from_iter(batches.iter().map(|batch| batch.column(position).as_ref())))?;
             let mut encoded = Vec::new();
             columns::encode(&array, &column.data_type, &groups, &mut encoded)?;
             encoded.into_iter().try_for_each(|column| stripe.add(column, &self.output))?;
@@ -217,9 +217,9 @@ impl OrcWriter {
 
 impl FileWriter for OrcWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let columns: Vec<_> = batch.columns().iter().map(compacted).collect();
-        self.pending_bytes += columns.iter().map(Array::get_array_memory_size).sum::<usize>();
-        self.pending.push(columns);
+        let batch = compacted(batch)?;
+        self.pending_bytes += batch.get_array_memory_size();
+        self.pending.push(batch);
         if self.pending_bytes >= self.output.stripe_bytes { self.flush() } else { Ok(()) }
     }
 
@@ -230,7 +230,7 @@ impl FileWriter for OrcWriter {
     fn flush(&mut self) -> Result<()> {
         let batches = std::mem::take(&mut self.pending);
         self.pending_bytes = 0;
-        match batches.iter().filter_map(|columns| columns.first()).map(Array::len).sum() {
+        match batches.iter().map(RecordBatch::num_rows).sum() {
             0 => Ok(()),
             rows => self.write_stripe(self.encode(&batches, rows)?, rows),
         }
