@@ -88,3 +88,12 @@ fn a_window_spills() {
     let numbered = "select id, row_number() over (partition by id div 4 order by name) n from big";
     assert_eq!(within_limit(&format!("select count(*) from ({numbered}) w where n = id % 4 + 1")), format!("{ROWS}\n"));
 }
+
+#[test]
+fn a_join_that_spills_keeps_its_random_keys() {
+    let salted = "select name, salt from big lateral view explode(array(0, 1)) e as salt";
+    let query = format!(
+        "select count(*) from big a join ({salted}) b on a.name = b.name and cast(rand() * 2 as int) + a.id * 0 = b.salt"
+    );
+    assert_eq!(within_limit(&query), format!("{ROWS}\n"));
+}

@@ -26,7 +26,7 @@ impl Flow {
     pub fn sort(self, keys: Vec<PhysicalSortExpr>, first: Option<usize>, threads: usize, budget: Budget) -> Self {
         let Some(keys) = LexOrdering::new(keys) else { return self.gather(threads) };
         let candidates = match first {
-            Some(1..=MOST_FIRST_ROWS) if threads > 1 => {
+            Some(1..=MOST_FIRST_ROWS) => {
                 Self(Arc::new(SortExec::new(keys.clone(), self.0).with_preserve_partitioning(true).with_fetch(first)))
             }
             _ => self,

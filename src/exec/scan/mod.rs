@@ -38,7 +38,7 @@ pub fn scan_columns(table: &Table) -> Vec<Column> {
     table.all_columns().cloned().chain(virtuals).collect()
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ScanRequest {
     /// Distinct positions in [`TableScan::columns`].
     pub projection: Vec<usize>,
@@ -48,6 +48,8 @@ pub struct ScanRequest {
     pub kept_columns: usize,
     /// Each stream may stop after this many rows.
     pub limit: Option<usize>,
+    /// Whether a file's first row may stand for all its rows, as when only the values of partition keys are wanted.
+    pub one_row_per_file: bool,
     /// The most streams to make. Each gives a run of rows, in partition, file and line order.
     pub streams: usize,
     pub sieves: Vec<Sieve>,

@@ -89,7 +89,7 @@ impl ExecutionPlan for ScanNode {
 
     fn execute(&self, stream: usize, _: Arc<TaskContext>) -> FusionResult<SendableRecordBatchStream> {
         let share = self.shares.get_or_init(|| self.share_files()).get(stream).cloned().unwrap_or_default();
-        let files = FileStream::new(Arc::clone(&self.sources), share, self.request.limit, self.monitor.clone());
+        let files = FileStream::new(Arc::clone(&self.sources), share, &self.request, self.monitor.clone());
         let batches = futures::stream::iter(files.map(|batch| batch.map_err(DataFusionError::from)));
         Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches))))
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
 
-use super::DataFile;
 use super::source::Source;
+use super::{DataFile, ScanRequest};
 use crate::error::{Error, Result};
 use crate::formats::Batches;
 use crate::monitor::Monitor;
@@ -23,17 +23,19 @@ pub struct FileStream {
     /// A batch that was read while smaller ones were waiting.
     held: Option<RecordBatch>,
     rows_wanted: usize,
+    one_row_per_file: bool,
     monitor: Monitor,
 }
 
 impl FileStream {
-    pub fn new(sources: Arc<[Source]>, files: Vec<DataFile>, limit: Option<usize>, monitor: Monitor) -> Self {
+    pub fn new(sources: Arc<[Source]>, files: Vec<DataFile>, request: &ScanRequest, monitor: Monitor) -> Self {
         Self {
             sources,
             files: files.into_iter(),
             open: None,
             held: None,
-            rows_wanted: limit.unwrap_or(usize::MAX),
+            rows_wanted: request.limit.unwrap_or(usize::MAX),
+            one_row_per_file: request.one_row_per_file,
             monitor,
         }
     }
@@ -79,6 +81,9 @@ impl FileStream {
                 continue;
             };
             let mut batch = self.sources[file.layout].finish(file, read.map_err(|error| in_file(error, file))?)?;
+            if self.one_row_per_file && batch.num_rows() > 0 {
+                (batch, *batches) = (batch.slice(0, 1), Box::new(std::iter::empty()));
+            }
             if batch.num_rows() > self.rows_wanted {
                 batch = batch.slice(0, self.rows_wanted);
             }

@@ -11,7 +11,7 @@ use datafusion::physical_expr::aggregate::AggregateExprBuilder;
 use itertools::Itertools;
 
 use super::layout::project;
-use super::{Layout, Lowering, Order, only_wanted, with_inputs};
+use super::{Layout, Lowering, Order, any_volatile, only_wanted, with_inputs};
 use crate::error::{Error, Result};
 use crate::exec::operators::{Aggregation, Flow, GroupingSpec};
 use crate::formats::batch;
@@ -27,7 +27,12 @@ impl Lowering<'_> {
         }
         let arguments = columns_in(calls.iter().map(|(_, call)| call));
         let read = with_inputs(&arguments, aggregate.keys.iter().map(|(_, key)| key));
-        let flow = self.node(input, &read, Order::Any)?;
+        let ignores_repeats = |call: &AggregateFunction| {
+            call.params.distinct || ["min", "max", "collect_set"].contains(&call.func.name())
+        };
+        let wants_each_row = !calls.iter().all(|(_, call)| function_of(call).is_ok_and(ignores_repeats))
+            || any_volatile(aggregate.keys.iter().chain(calls.iter().copied()));
+        let flow = self.node(input, &read, if wants_each_row { Order::Any } else { Order::Distinct })?;
         let mut flow = project(flow, &arguments, aggregate.keys.iter().map(|(id, key)| (id.field_name(), key)))?;
         let mut keys = aggregate.keys.iter().map(|(id, _)| *id).collect_vec();
         if let Some(sets) = &aggregate.sets {

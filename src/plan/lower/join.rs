@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use arrow::datatypes::{Field, Schema};
 use datafusion::logical_expr::Expr;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
+use super::layout::project;
 use super::{Layout, Lowering, Order, with_inputs};
 use crate::error::Result;
-use crate::exec::operators::{Alone, Flow, JoinKey, JoinSpec, Pick, Picks, Yields};
+use crate::exec::operators::{Alone, Flow, Formula, JoinKey, JoinSpec, Pick, Picks, Yields};
 use crate::plan::exprs::{Equality, all_of, columns_in};
 use crate::plan::{ColumnSet, JoinKind, Node, estimated_rows};
 
@@ -31,16 +32,16 @@ impl Lowering<'_> {
             true => (left_flow, right_flow, left.output_set()),
             false => (right_flow, left_flow, right.output_set()),
         };
-        let sides = [Layout::of(&held)?, Layout::of(&streamed)?];
         let equalities = conditions.iter().map(|condition| Equality::of(condition, &held_columns).ok_or(condition));
         let (keys, others): (Vec<_>, Vec<_>) = equalities.partition_result();
-        let key = |key: Equality<'_>| {
-            Ok(JoinKey {
-                held: sides[0].compile(key.left)?,
-                streamed: sides[1].compile(key.right)?,
-                null_safe: key.null_safe,
-            })
-        };
+        let (held, held_keys) = with_keys(held, &read, keys.iter().map(|key| key.left))?;
+        let (streamed, streamed_keys) = with_keys(streamed, &read, keys.iter().map(|key| key.right))?;
+        let sides = [Layout::of(&held)?, Layout::of(&streamed)?];
+        let keys = izip!(held_keys, streamed_keys, &keys).map(|(held, streamed, key)| JoinKey {
+            held,
+            streamed,
+            null_safe: key.null_safe,
+        });
         let filter = || -> Result<_> {
             let picks = picks(&sides, &columns_in(others.iter().copied()), None);
             Ok((Layout::new(Arc::clone(&picks.schema))?.compile(&all_of(others.iter().copied().cloned()))?, picks))
@@ -51,13 +52,30 @@ impl Lowering<'_> {
         let listeners = listeners.map(|(key, listener)| Ok((sides[0].compile(key)?, listener)));
         let spec = JoinSpec {
             yields: yields(kind, holds_left),
-            keys: keys.into_iter().map(key).collect::<Result<_>>()?,
+            keys: keys.collect(),
             filter: (!others.is_empty()).then(filter).transpose()?,
             output: picks(&sides, wanted, mark),
             listeners: listeners.collect::<Result<_>>()?,
         };
         Ok(held.join(streamed, Arc::new(spec), self.budget.clone()).interruptible(self.planner.monitor.clone()))
     }
+}
+
+/// Compiles one side's keys. A random one becomes a column, since a join that spills reads its keys twice.
+fn with_keys<'e>(
+    flow: Flow,
+    read: &ColumnSet,
+    keys: impl Iterator<Item = &'e Expr> + Clone,
+) -> Result<(Flow, Vec<Formula>)> {
+    let mut next = flow.schema().fields().len()..;
+    let random = keys.clone().filter(|key| key.is_volatile()).enumerate();
+    let flow = project(flow, read, random.map(|(index, key)| (format!("key{index}"), key)))?;
+    let layout = Layout::of(&flow)?;
+    let compile = |key: &Expr| match key.is_volatile().then(|| next.next()).flatten() {
+        Some(position) => Ok(layout.column(position)),
+        None => layout.compile(key),
+    };
+    Ok((flow, keys.map(compile).try_collect()?))
 }
 
 fn yields(kind: JoinKind, holds_left: bool) -> Yields {

@@ -19,12 +19,14 @@ pub(super) use self::layout::Layout;
 use self::layout::project;
 use self::sieves::Sieves;
 use super::exprs::{all_of, columns_in};
-use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query};
+use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query, estimated_rows};
 use crate::error::Result;
 use crate::exec::operators::{Budget, Flow, Meter, Reading};
 use crate::exec::{Job, Limits};
 use crate::functions::SortKey;
 use crate::types::arrow_schema;
+
+const SMALL_SORT_ROWS: f64 = 50_000.0;
 
 /// How an operator's rows will be consumed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub(super) enum Order {
     Kept,
     /// As `Kept`, but only this many rows.
     First(usize),
+    /// As `Any`, and a row that repeats another may be left out.
+    Distinct,
 }
 
 impl Order {
@@ -44,7 +48,10 @@ impl Order {
 
     /// For the input of an operator that drops or adds rows.
     fn unlimited(self) -> Self {
-        if self == Self::Any { self } else { Self::Kept }
+        match self {
+            Self::Any | Self::Distinct => Self::Any,
+            Self::Kept | Self::First(_) => Self::Kept,
+        }
     }
 }
 
@@ -115,6 +122,11 @@ impl Lowering<'_> {
             Operator::Values { rows, .. } => Ok(Flow::from_batches(rows.schema(), vec![rows.clone()])),
             Operator::Compute(definitions) => {
                 let definitions = only_wanted(definitions, wanted);
+                let order = if order == Order::Distinct && any_volatile(definitions.iter().copied()) {
+                    Order::Any
+                } else {
+                    order
+                };
                 let flow =
                     self.node(input(), &with_inputs(wanted, definitions.iter().map(|(_, value)| value)), order)?;
                 project(flow, wanted, definitions.iter().map(|(id, value)| (id.field_name(), value)))
@@ -160,7 +172,9 @@ impl Lowering<'_> {
         let flow = self.node(input, &with_inputs(wanted, keys.iter().map(|key| &key.value.expr)), Order::Any)?;
         let keys = Layout::of(&flow)?.sort_keys(keys)?;
         let threads = self.threads(&flow);
-        Ok(flow.sort(keys, order.limit(), threads, self.budget.clone()))
+        // Sorting everything keeps tied rows in order, so it is done unless it would take long.
+        let first = order.limit().filter(|_| threads > 1 || estimated_rows(input) > SMALL_SORT_ROWS);
+        Ok(flow.sort(keys, first, threads, self.budget.clone()))
     }
 
     fn generate(
@@ -205,7 +219,7 @@ impl Lowering<'_> {
         let flow = Flow::union(schema, flows);
         Ok(match order {
             _ if !self.parallel => flow.at_most(1),
-            Order::Any => flow.at_most(self.limits.threads * 2),
+            Order::Any | Order::Distinct => flow.at_most(self.limits.threads * 2),
             _ => flow,
         })
     }
@@ -217,6 +231,10 @@ fn holds_rows(operator: &Operator) -> bool {
         Operator::Aggregate(aggregate) => !aggregate.keys.is_empty(),
         _ => false,
     }
+}
+
+fn any_volatile<'d>(definitions: impl IntoIterator<Item = &'d Definition>) -> bool {
+    definitions.into_iter().any(|(_, value)| value.is_volatile())
 }
 
 fn only_wanted<'d>(definitions: &'d [Definition], wanted: &ColumnSet) -> Vec<&'d Definition> {

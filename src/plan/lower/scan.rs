@@ -36,17 +36,18 @@ impl Lowering<'_> {
             let request = ScanRequest {
                 kept_columns: ids.len(),
                 projection,
-                filter: None,
                 limit: Some(rows),
                 streams: 1,
-                sieves: Vec::new(),
+                ..ScanRequest::default()
             };
             let flow = Flow::new(files.scan.plan(&request)?).limit(0, rows);
             filter.into_iter().try_fold(flow, |flow, filter| flow.filter(filter, (0..kept_columns).collect()))?
         } else {
             let limit = order.limit();
             let streams = self.streams(scan, files, order);
-            Flow::new(files.scan.plan(&ScanRequest { projection, filter, kept_columns, limit, streams, sieves })?)
+            let one_row_per_file = order == Order::Distinct && ids.iter().all(|id| scan.partition_keys().contains(id));
+            let request = ScanRequest { projection, filter, kept_columns, limit, one_row_per_file, streams, sieves };
+            Flow::new(files.scan.plan(&request)?)
         };
         self.parallel |= flow.streams() > 1;
         Ok(flow.project(schema, (0..kept_columns).map(|position| layout.column(position)).collect()))
@@ -59,7 +60,7 @@ impl Lowering<'_> {
             _ if threads == 1 || work < self.planner.settings().get(&keys::PARALLEL_THRESHOLD).0 => 1,
             Order::First(_) if scan.filters.is_empty() => 1,
             Order::First(_) | Order::Kept => threads.max((work / BYTES_PER_ORDERED_STREAM) as usize),
-            Order::Any => threads,
+            Order::Any | Order::Distinct => threads,
         }
     }
 }

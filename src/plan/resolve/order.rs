@@ -8,9 +8,10 @@ use super::{Resolver, Scope, Selection, Source};
 use crate::error::{Error, Result};
 use crate::functions::{SortKey, Typed};
 use crate::plan::exprs::{reads_only, replace};
-use crate::plan::{Operator, Output};
+use crate::plan::{Node, Operator, Output};
 use crate::settings::keys;
 use crate::syntax::ast::{self, ExprKind, Literal, NumberSuffix};
+use crate::types::HiveType;
 
 pub(super) fn ordering_exprs(query: &ast::Query) -> impl Iterator<Item = &ast::Expr> {
     let sorted = query.order_by.iter().chain(&query.sort_by).map(|item| &item.expr);
@@ -62,8 +63,9 @@ impl Resolver<'_> {
                 forms: forms.filter(|(form, _)| form.as_literal().is_none()).collect(),
                 selection: &selection,
             };
-            let sort = self.sort(&ordering, query)?;
-            selection.node = selection.node.then(sort);
+            let (mut keys, distribute) = self.sort(&ordering, query)?;
+            self.fix_random_keys(&mut selection.node, &mut [], &mut keys);
+            selection.node = selection.node.then(Operator::Sort { keys, distribute });
         }
         if let Some(ast::Limit { offset, count }) = query.limit {
             selection.node = selection.node.then(Operator::Limit { offset: offset as usize, count: count as usize });
@@ -76,7 +78,19 @@ impl Resolver<'_> {
         Ok(selection)
     }
 
-    fn sort(&mut self, ordering: &Ordering<'_>, query: &ast::Query) -> Result<Operator> {
+    /// Sorts and windows read their keys several times, and must see the same `rand()` each time.
+    pub(super) fn fix_random_keys(&mut self, node: &mut Node, partition: &mut [Expr], order: &mut [SortKey]) {
+        let order = order.iter_mut().map(|key| (&mut key.value.expr, key.value.data_type.clone()));
+        let keys = partition.iter_mut().map(|key| (key, HiveType::Void)).chain(order);
+        let mut definitions = Vec::new();
+        for (key, data_type) in keys.filter(|(key, _)| key.is_volatile()) {
+            *key = self.define("key", Typed::new(key.clone(), data_type), &mut definitions).expr();
+        }
+        node.update(|node| node.compute(definitions));
+    }
+
+    /// The keys to sort by, and those to distribute by.
+    fn sort(&mut self, ordering: &Ordering<'_>, query: &ast::Query) -> Result<(Vec<SortKey>, Vec<Expr>)> {
         let settings = self.planner.settings();
         let by_position = settings.get(&keys::ORDER_BY_POSITION) || settings.get(&keys::GROUP_AND_ORDER_BY_POSITION);
         let mut keys = Vec::new();
@@ -91,7 +105,7 @@ impl Resolver<'_> {
         let distribute: Vec<_> = distribute.try_collect()?;
         let clustered = distribute.iter().take(query.cluster_by.len()).cloned();
         keys.extend(clustered.map(|value| SortKey { value, ascending: true, nulls_first: true }));
-        Ok(Operator::Sort { keys, distribute: distribute.into_iter().map(|value| value.expr).collect() })
+        Ok((keys, distribute.into_iter().map(|value| value.expr).collect()))
     }
 
     fn sort_key(&mut self, expr: &ast::Expr, ordering: &Ordering<'_>) -> Result<Typed> {

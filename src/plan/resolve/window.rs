@@ -24,7 +24,8 @@ impl Resolver<'_> {
         for expr in find(exprs.iter().copied(), &|expr| windowed(expr).is_some()) {
             let Some((call, window)) = windowed(expr) else { continue };
             self.lift_windows(source, &expr.children(), named)?;
-            let over = self.over(window, named, &source.scope)?;
+            let mut over = self.over(window, named, &source.scope)?;
+            self.fix_random_keys(&mut source.node, &mut over.partition_by, &mut over.order_by);
             // Within a window call, `lead` and `lag` need no window of their own.
             let mut shifts = Vec::new();
             for shift in find(&call.arguments, &is_bare_shift) {
