@@ -13,7 +13,7 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use crate::support::files::{lines, read_all, write};
-use crate::support::random::{Domain, Generator};
+use crate::support::random::{Domain, Generator, seeds};
 use crate::support::{Sandbox, project_path};
 
 const FORMS: [(StoredAs, Serde); 4] = [
@@ -61,14 +61,14 @@ fn rows_come_back_wherever_the_file_is_split() {
 }
 
 /// Neither format has checksums or an end mark, so a changed byte may change a value, and a cut between two records
-/// cannot be seen. `FUZZ_SEEDS` asks for a longer run.
+/// cannot be seen.
 #[test]
 fn damage_is_an_error_or_keeps_the_rows() {
     let sandbox = Sandbox::new();
     let path = sandbox.path("file");
-    for seed in 0..std::env::var("FUZZ_SEEDS").map_or(20, |seeds| seeds.parse().unwrap()) {
+    for (seed, mut random) in seeds(20) {
         let (layout, rows) = random_file(seed, &sandbox);
-        let (whole, mut random) = (fs::read(&path).unwrap(), StdRng::seed_from_u64(seed));
+        let whole = fs::read(&path).unwrap();
         for _ in 0..50 {
             let (mut damaged, place) = (whole.clone(), random.random_range(1..whole.len()));
             damaged[place] = random.random();

@@ -5,6 +5,7 @@ use rusqlite::Connection;
 
 use super::random_queries::{Generator, TABLES};
 use crate::support::Sandbox;
+use crate::support::random::seeds;
 
 const QUERIES: usize = 150;
 const END: &str = "end of rows";
@@ -52,10 +53,8 @@ fn compare(seed: u64, settings: &str) {
     }
 }
 
-/// `HIVESH_TEST_SEEDS=100` tries more queries.
 fn compare_all(first_seed: u64, settings: &str) {
-    let seeds = std::env::var("HIVESH_TEST_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
-    (0..seeds).for_each(|seed| compare(first_seed + 2 * seed, settings));
+    seeds(1).for_each(|(seed, _)| compare(first_seed + 2 * seed, settings));
 }
 
 #[test]

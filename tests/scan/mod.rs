@@ -19,15 +19,11 @@ use hivesh::formats::{Layout, ReadRequest, Split};
 use hivesh::monitor::Monitor;
 use hivesh::settings::Settings;
 use hivesh::types::Column;
+use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 
-/// `HIVESH_TEST_ROUNDS` multiplies the number of seeds, for a long run.
-fn seeds(count: u64) -> impl Iterator<Item = (u64, StdRng)> {
-    let rounds = std::env::var("HIVESH_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    (0..count * rounds).map(|seed| (seed, StdRng::seed_from_u64(seed)))
-}
+use crate::support::random::seeds;
 
 fn random_text(random: &mut StdRng, pieces: &[&[u8]], count: Range<usize>) -> Vec<u8> {
     (0..random.random_range(count)).flat_map(|_| pieces.choose(random).unwrap().iter().copied()).collect()

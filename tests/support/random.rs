@@ -6,9 +6,9 @@ use arrow::array::*;
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{cast, nullif};
 use hivesh::types::{self, Column, HiveType, Zone, arrow_schema, list_array, map_array, struct_array};
-use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 
 /// 0001-01-01 and 9999-12-31.
 const DAYS: std::ops::RangeInclusive<i32> = -719_162..=2_932_896;
@@ -208,4 +208,10 @@ impl Generator<'_> {
         let word: String = pieces.collect();
         if self.domain.exact_nesting { word } else { format!("w{word}") }
     }
+}
+
+/// `HIVESH_TEST_ROUNDS` multiplies the number of seeds, for a long run.
+pub fn seeds(count: u64) -> impl Iterator<Item = (u64, StdRng)> {
+    let rounds = std::env::var("HIVESH_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    (0..count * rounds).map(|seed| (seed, StdRng::seed_from_u64(seed)))
 }

@@ -1,4 +1,4 @@
-//! Random input. `HIVESH_FUZZ_ROUNDS` raises the number of rounds, for fuzzing.
+//! Random input.
 
 use hivesh::syntax::lexer::{keywords, quote_name, tokenize};
 use hivesh::syntax::split::{Splitter, split};
@@ -7,6 +7,7 @@ use rand::prelude::*;
 
 use super::outline;
 use super::statements::SAMPLES;
+use crate::support::random::seeds;
 
 const FRAGMENTS: &[&str] = &[
     "'",
@@ -51,8 +52,7 @@ const FRAGMENTS: &[&str] = &[
 ];
 
 fn for_each_round(mut check: impl FnMut(&mut StdRng)) {
-    let rounds = std::env::var("HIVESH_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
-    (0..rounds).for_each(|seed| check(&mut StdRng::seed_from_u64(seed)));
+    seeds(3000).for_each(|(_, mut rng)| check(&mut rng));
 }
 
 /// A sample statement with a few tokens dropped, repeated, replaced or glued to odd characters.
