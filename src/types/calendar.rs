@@ -62,6 +62,7 @@ impl Civil {
         }
     }
 
+    #[inline]
     pub fn is_month_end(self) -> bool {
         self.day == self.days_in_month()
     }

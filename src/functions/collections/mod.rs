@@ -18,5 +18,6 @@ pub(super) static FUNCTIONS: &[&[Function]] = &[construct::FUNCTIONS, access::FU
 /// Gives, for a row of a list or map, where its elements are; `None` if it is NULL.
 fn elements(array: &dyn Array) -> impl Fn(usize) -> Option<Range<usize>> {
     let offsets = array.as_map_opt().map_or_else(|| array.as_list::<i32>().value_offsets(), |map| map.value_offsets());
-    move |row| array.is_valid(row).then(|| offsets[row] as usize..offsets[row + 1] as usize)
+    let nulls = array.nulls();
+    move |row| nulls.is_none_or(|nulls| nulls.is_valid(row)).then(|| offsets[row] as usize..offsets[row + 1] as usize)
 }

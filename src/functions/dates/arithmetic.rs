@@ -1,6 +1,6 @@
 //! Moving a date by days or months, and the distance between two.
 
-use super::{date, date_as_text, timestamp};
+use super::{date, date_as_text, time, timestamp};
 use crate::functions::framework::prelude::*;
 use crate::types::calendar::{
     Civil, SECONDS_PER_DAY, checked_days, day_of, midnight, split_days, split_seconds, weekday,
@@ -35,7 +35,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["add_months"],
-        signature: Generic(&[timestamp("date"), int("months"), text("pattern").optional()]),
+        signature: Generic(&[time("date"), int("months"), text("pattern").optional()]),
         doc: "The date that many months later, as a string. The last day of a month stays the last day.",
         examples: &[
             ("add_months('2024-02-29', 1)", "2024-03-31"),
@@ -74,19 +74,26 @@ fn month_end(date: Civil) -> Civil {
     Civil { day: date.days_in_month(), ..date }
 }
 
-fn add_months(call: Call) -> Result<Typed> {
+#[inline]
+fn months_later(days: i32, months: i32) -> Option<i32> {
+    let from = Civil::from_days(days);
+    let to = from.plus_months(months.into())?;
+    Some(if from.is_month_end() { month_end(to) } else { to }.days())
+}
+
+fn add_months(mut call: Call) -> Result<Typed> {
     if call.args.len() > 2 && call.constant(2).is_none() {
         return Err(call.wrong_type(2, "a constant"));
     }
-    let pattern = DatePattern::new(call.constant_text(2).unwrap_or("yyyy-MM-dd"))?;
+    let Some(pattern) = call.constant_text(2).map(DatePattern::new).transpose()? else {
+        call.convert(0, &HiveType::Date)?;
+        return date_as_text(call, |args| args.map(months_later));
+    };
+    call.convert(0, &HiveType::Timestamp)?;
     call.kernel(HiveType::String, move |args| {
         args.write(|out: &mut String, nanos: i128, months: i32| {
             let day = day_of(nanos);
-            let from = Civil::from_days(day);
-            let to = from.plus_months(months.into())?;
-            let to = if from.is_month_end() { month_end(to) } else { to };
-            pattern.format(nanos + midnight(to.days() - day), Zone::UTC, out);
-            Some(())
+            months_later(day, months).map(|later| pattern.format(nanos + midnight(later - day), Zone::UTC, out))
         })
     })
 }
