@@ -3,6 +3,8 @@
 use crate::error::{Error, Result};
 
 /// `Display` and `FromStr` use Hive's spelling, and [`HiveType::arrow`] says how values are held.
+///
+/// Integers, then floating point, are ordered from narrow to wide, and so are dates and timestamps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum HiveType {
     /// The type of a bare `NULL`.
@@ -76,6 +78,11 @@ impl HiveType {
 
     pub fn map(key: Self, value: Self) -> Self {
         Self::Map(Box::new(key), Box::new(value))
+    }
+
+    /// This type, or `default` if it is that of a bare NULL.
+    pub fn or(self, default: Self) -> Self {
+        if self == Self::Void { default } else { self }
     }
 
     pub fn is_primitive(&self) -> bool {

@@ -44,6 +44,9 @@ fn sign(negative: bool, out: &mut Vec<u8>) {
 #[inline]
 pub fn double(value: f64, out: &mut Vec<u8>) {
     let size = value.abs();
+    if (PLAIN.end..1e15).contains(&size) {
+        return large(value, out);
+    }
     if !PLAIN.contains(&size) {
         return scientific(value, f64::MANTISSA_DIGITS, value.is_subnormal(), out);
     }
@@ -57,6 +60,20 @@ pub fn double(value: f64, out: &mut Vec<u8>) {
     let [tenths, hundredths] = two_digits(cents % 100);
     out.extend_from_slice(&[b'.', tenths, hundredths]);
     out.truncate(out.len() - usize::from(hundredths == b'0'));
+}
+
+/// [`scientific`], without its allocations, for the sizes that `ryu` prints with no exponent.
+fn large(value: f64, out: &mut Vec<u8>) {
+    sign(value < 0.0, out);
+    let mut buffer = ryu::Buffer::new();
+    let (whole, fraction) = buffer.format_finite(value.abs()).split_once('.').unwrap_or_default();
+    let shortest = out.len() + "1.0".len();
+    for part in [&whole[..1], ".", &whole[1..], fraction] {
+        out.extend_from_slice(part.as_bytes());
+    }
+    while out.len() > shortest && out.pop_if(|digit| *digit == b'0').is_some() {}
+    out.push(b'E');
+    integer(whole.len() - 1, out);
 }
 
 /// Java's `Float.toString`.
@@ -75,12 +92,10 @@ fn scientific(value: impl Into<f64> + LowerExp + Copy, mantissa_bits: u32, subno
     let size = wide.abs();
     sign(wide.is_sign_negative() && !wide.is_nan(), out);
     if size == 0.0 || !size.is_finite() {
-        let word = if size == 0.0 {
-            "0.0"
-        } else if size.is_nan() {
-            "NaN"
-        } else {
-            "Infinity"
+        let word = match size {
+            0.0 => "0.0",
+            f64::INFINITY => "Infinity",
+            _ => "NaN",
         };
         return out.extend_from_slice(word.as_bytes());
     }

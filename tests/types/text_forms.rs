@@ -32,6 +32,18 @@ fn amounts_print_with_their_shortest_digits() {
 }
 
 #[test]
+fn large_doubles_print_with_their_shortest_digits() {
+    for_random(|random| {
+        let value = f64::from(random.random_range(10..2000)) * 10f64.powi(random.random_range(6..12)) + 0.25;
+        for value in [value, -value.floor()] {
+            let shortest = format!("{value:E}");
+            let expected = if shortest.contains('.') { shortest } else { shortest.replace('E', ".0E") };
+            assert_eq!(printed(|out| print::double(value, out)), expected);
+        }
+    });
+}
+
+#[test]
 fn numbers_parse_as_rust_parses_them() {
     for_random(|random| {
         let digits = (random.random::<i64>() >> random.random_range(0..64)).to_string();

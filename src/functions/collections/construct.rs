@@ -51,8 +51,7 @@ pub static FUNCTIONS: &[Function] = &[
 
 /// Converts some arguments to their common type. As in Hive, that is `string` if nothing says otherwise.
 fn element_type(call: &mut Call, mut indexes: impl Iterator<Item = usize> + Clone) -> Result<HiveType> {
-    let common = Some(call.joined_type(indexes.clone(), common_type)?).filter(|common| *common != HiveType::Void);
-    let common = common.unwrap_or(HiveType::String);
+    let common = call.joined_type(indexes.clone(), common_type)?.or(HiveType::String);
     indexes.try_for_each(|index| call.convert(index, &common))?;
     Ok(common)
 }

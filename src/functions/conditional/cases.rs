@@ -50,7 +50,7 @@ pub fn searched_case(mut call: Call) -> Result<Typed> {
 pub fn simple_case(mut call: Call) -> Result<Typed> {
     let (candidates, results) = branches(&call, 1);
     let compared = || std::iter::once(0).chain(candidates.iter().copied());
-    let common = call.joined_type(compared(), comparison_type)?.max(HiveType::Boolean);
+    let common = call.joined_type(compared(), comparison_type)?.or(HiveType::Boolean);
     compared().try_for_each(|index| call.convert(index, &common))?;
     let returns = call.unify(results)?;
     let value = call.args.remove(0);

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::{Function, Signature};
 use crate::error::{Error, Result};
 use crate::functions::{Environment, Typed, operators};
-use crate::types::HiveType;
+use crate::types::{HiveType, common_type};
 
 /// The body of a function may convert, remove or add arguments before it makes a kernel of the call.
 #[derive(Clone, Debug)]
@@ -89,6 +89,30 @@ impl<'a> Call<'a> {
 
     pub fn convert_all(&mut self, to: &HiveType) -> Result<()> {
         (0..self.args.len()).try_for_each(|index| self.convert(index, to))
+    }
+
+    /// The type in which `rule` joins the arguments at `indexes`.
+    pub fn joined_type(
+        &self,
+        indexes: impl IntoIterator<Item = usize>,
+        rule: fn(&HiveType, &HiveType) -> Option<HiveType>,
+    ) -> Result<HiveType> {
+        indexes.into_iter().try_fold(HiveType::Void, |joined, index| {
+            rule(&joined, self.data_type(index))
+                .ok_or_else(|| self.wrong_type(index, format!("compatible with {joined}")))
+        })
+    }
+
+    /// Converts the arguments at `indexes` to their common type, and gives it.
+    pub fn unify(&mut self, indexes: impl IntoIterator<Item = usize> + Clone) -> Result<HiveType> {
+        let common = self.joined_type(indexes.clone(), common_type)?;
+        indexes.into_iter().try_for_each(|index| self.convert(index, &common))?;
+        Ok(common)
+    }
+
+    /// The arguments, of which the signature has ensured that there are `N`.
+    pub fn operands<const N: usize>(self) -> Result<[Typed; N]> {
+        self.args.try_into().map_err(|_| Error::internal(format!("{} has the wrong number of operands", self.name)))
     }
 
     /// `None` when the argument is absent or varies.

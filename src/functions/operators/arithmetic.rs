@@ -149,7 +149,7 @@ fn wrapping(call: Call, operator: Operator, operation: Operation) -> Result<Type
 }
 
 fn bitwise(call: Call, operator: Operator) -> Result<Typed> {
-    let data_type = call.joined_type(0..2, common_type)?.max(HiveType::TinyInt);
+    let data_type = call.joined_type(0..2, common_type)?.or(HiveType::TinyInt);
     native(call, operator, data_type)
 }
 

@@ -2,7 +2,7 @@
 
 use datafusion::logical_expr::{Cast, Expr};
 
-use super::narrowed;
+use super::literals::narrowed;
 use crate::functions::Environment;
 use crate::functions::framework::prelude::*;
 use crate::settings::keys::INTEGER_TIMESTAMPS_IN_SECONDS;

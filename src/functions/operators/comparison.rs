@@ -76,10 +76,7 @@ fn compare(left: Typed, operator: Operator, right: Typed, environment: &Environm
     {
         environment.settings.allow(&STRICT_TYPE_SAFETY, "Unsafe compares between different types")?;
     }
-    let common = match comparison_type(&left.data_type, &right.data_type) {
-        Some(HiveType::Void) => HiveType::Boolean,
-        common => common.unwrap_or(HiveType::Double),
-    };
+    let common = comparison_type(&left.data_type, &right.data_type).unwrap_or(HiveType::Double).or(HiveType::Boolean);
     if !can_cast(&left.data_type, &common) || !can_cast(&right.data_type, &common) {
         let (left, right) = (left.data_type, right.data_type);
         return Err(Error::numbered(10016, format!("Argument type mismatch: cannot compare {left} with {right}")));
@@ -139,7 +136,7 @@ fn membership(call: Call) -> Result<Typed> {
     for index in 1..call.args.len() {
         let candidate = interpreted(call.args[index].clone(), &call.args[0], environment)?;
         let common = comparison_type(call.data_type(0), &candidate.data_type);
-        let common = common.ok_or_else(|| call.wrong_arguments(MIXED_CANDIDATES))?.max(HiveType::Boolean);
+        let common = common.ok_or_else(|| call.wrong_arguments(MIXED_CANDIDATES))?.or(HiveType::Boolean);
         if wide_decimal(call.data_type(0), &candidate.data_type, &common).is_some() {
             tests.push(compare(call.args[0].clone(), Operator::Eq, candidate, environment)?.expr);
             continue;
@@ -178,7 +175,7 @@ fn between(mut call: Call) -> Result<Typed> {
     // Arrow, unlike DataFusion, takes -0.0 to be less than 0.0.
     let needs_no_conversion = call.types().all(|other| *other == value.data_type) && !value.data_type.is_floating();
     if value.expr.is_volatile() || (needs_no_conversion && matches!(value.expr, Expr::ScalarFunction(_))) {
-        call.convert_all(&call.joined_type(0..3, comparison_type)?.max(HiveType::Boolean))?;
+        call.convert_all(&call.joined_type(0..3, comparison_type)?.or(HiveType::Boolean))?;
         return call.kernel(HiveType::Boolean, |args| {
             let value = args.array(0)?;
             Ok(Arc::new(and_kleene(&gt_eq(&value, args.get(1))?, &lt_eq(&value, args.get(2))?)?))

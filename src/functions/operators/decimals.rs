@@ -2,7 +2,7 @@
 
 use arrow::datatypes::i256;
 
-use super::narrowed;
+use super::literals::narrowed;
 use crate::functions::framework::prelude::*;
 use crate::types::decimal::{self, POWERS, checked_mul, div_rem, divide_half_up, fit, rescale};
 

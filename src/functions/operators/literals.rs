@@ -95,31 +95,35 @@ pub fn interval(value: Typed, unit: IntervalUnit, environment: &Environment) -> 
     }
     call.convert(0, &HiveType::String)?;
     let written = call.constant_text(0).map(str::to_owned);
-    let count = |text: &str| text.parse::<i32>().ok();
-    let months = |call: Call, months: fn(&str) -> Option<i32>| {
-        call.kernel(HiveType::IntervalYearMonth, move |args| args.map(months))
-    };
-    let nanos = |call: Call, nanos: fn(&str) -> Option<i128>| {
-        call.kernel(HiveType::IntervalDayTime, move |args| args.map(nanos))
-    };
-    let seconds = |call: Call, seconds: i128| {
-        let nanos = move |text: &str| Some(i128::from(count(text)?) * seconds * NANOS_PER_SECOND);
-        call.kernel(HiveType::IntervalDayTime, move |args| args.map(nanos))
-    };
     let interval = match unit {
-        IntervalUnit::YearToMonth => months(call, |text| parse::interval_year_month(text.as_bytes())),
-        IntervalUnit::Year => months(call, |text| text.parse::<i32>().ok()?.checked_mul(12)),
-        IntervalUnit::Month => months(call, |text| text.parse().ok()),
-        IntervalUnit::DayToSecond => nanos(call, |text| parse::interval_day_time(text.as_bytes())),
-        IntervalUnit::Day => seconds(call, 86_400),
-        IntervalUnit::Hour => seconds(call, 3_600),
-        IntervalUnit::Minute => seconds(call, 60),
-        IntervalUnit::Second => nanos(call, |text| parse::decimal(text.as_bytes(), 19, 9)),
+        IntervalUnit::YearToMonth | IntervalUnit::Year | IntervalUnit::Month => {
+            call.kernel(HiveType::IntervalYearMonth, move |args| args.map(|text: &str| months(text, unit)))
+        }
+        _ => call.kernel(HiveType::IntervalDayTime, move |args| args.map(|text: &str| nanos(text, unit))),
     }?;
     match written {
         Some(text) if interval.is_null() => {
             Err(Error::semantic(format!("Unable to convert interval literal '{text}' to interval value.")))
         }
         _ => Ok(interval),
+    }
+}
+
+fn months(text: &str, unit: IntervalUnit) -> Option<i32> {
+    match unit {
+        IntervalUnit::Year => text.parse::<i32>().ok()?.checked_mul(12),
+        IntervalUnit::Month => text.parse().ok(),
+        _ => parse::interval_year_month(text.as_bytes()),
+    }
+}
+
+fn nanos(text: &str, unit: IntervalUnit) -> Option<i128> {
+    let count_of = |seconds: i128| Some(i128::from(text.parse::<i32>().ok()?) * seconds * NANOS_PER_SECOND);
+    match unit {
+        IntervalUnit::Day => count_of(86_400),
+        IntervalUnit::Hour => count_of(3_600),
+        IntervalUnit::Minute => count_of(60),
+        IntervalUnit::Second => parse::decimal(text.as_bytes(), 19, 9),
+        _ => parse::interval_day_time(text.as_bytes()),
     }
 }
