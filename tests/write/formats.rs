@@ -76,16 +76,12 @@ fn json_round_trips() {
     round_trips(registry::JSONFILE, Domain { unions: false, ..Domain::ALL }, &[&[]]);
 }
 
+/// OpenCSVSerde reads NULL back as an empty string.
 #[test]
 fn csv_round_trips() {
     let format = StoredAs { serde: registry::Serde::OpenCsv, ..registry::TEXTFILE };
     let pieces = &["a", " b", "\\", "\"", ",", "'", "\t", "数据"];
     let domain = Domain { depth: 0, pieces, allows: |data_type| *data_type == HiveType::String, ..TEXT };
-    round_trips_without_nulls(format, domain);
-}
-
-/// OpenCSVSerde reads NULL back as an empty string.
-fn round_trips_without_nulls(format: StoredAs, domain: Domain) {
     let sandbox = Sandbox::new();
     for seed in 0..TABLES {
         let mut generator = Generator { random: &mut StdRng::seed_from_u64(seed), domain };

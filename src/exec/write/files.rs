@@ -20,10 +20,13 @@ const WRITERS_BYTES: usize = 160 << 20;
 /// How many columns, over all the files, are encoded as their rows arrive. Further files are [`Deferred`].
 const LIVE_COLUMNS: usize = 4096;
 
+/// One partition's files, by their bucket or stream.
+type Folder<'a> = BTreeMap<usize, Arc<SharedFile<'a>>>;
+
 pub struct Files<'a> {
     pub destination: &'a Destination,
-    /// By the partition's values, and then by the number in the file's name.
-    partitions: Mutex<BTreeMap<Vec<String>, BTreeMap<usize, Arc<SharedFile<'a>>>>>,
+    /// By the partition's values.
+    partitions: Mutex<BTreeMap<Vec<String>, Folder<'a>>>,
     file_count: AtomicUsize,
     buffered_bytes: Arc<AtomicUsize>,
 }
@@ -71,7 +74,7 @@ impl<'a> Files<'a> {
     }
 
     /// Some engines find a bucket by its place among the files, so each bucket needs one.
-    fn add_empty_files(&self, files: &mut BTreeMap<usize, Arc<SharedFile<'a>>>) {
+    fn add_empty_files(&self, files: &mut Folder<'a>) {
         let wanted = match &self.destination.buckets {
             _ if files.is_empty() && !self.destination.needs_file => 0,
             Some(buckets) => buckets.count,
@@ -82,7 +85,7 @@ impl<'a> Files<'a> {
         }
     }
 
-    fn named(&self, files: BTreeMap<usize, Arc<SharedFile>>) -> Vec<WrittenFile> {
+    fn named(&self, files: Folder) -> Vec<WrittenFile> {
         let describe = |(number, file): (usize, Arc<SharedFile>)| {
             let State { rows, bytes, .. } = *file.state.lock();
             let name = format!("{number:06}_0{}", self.destination.output.extension());

@@ -18,6 +18,8 @@ use crate::types::print;
 
 /// How many rows a reader gives at a time.
 pub const BATCH_ROWS: usize = 8192;
+/// 15 October 1582.
+pub const FIRST_GREGORIAN_DAY: i32 = -141_427;
 
 /// The values of a `char(length)`, with the spaces that files keep.
 pub fn padded(values: &StringViewArray, length: u32) -> StringViewArray {
@@ -67,14 +69,13 @@ pub fn size_property(layout: &Layout, name: &str, default: usize) -> Result<usiz
 
 /// The day that has the same year, month and day as `days` has in Java's old calendar, which is Julian before 1582.
 pub fn from_julian(days: i32) -> i32 {
-    const FIRST_GREGORIAN_DAY: i32 = -141_427;
-    const JULIAN_1_MARCH_OF_YEAR_0: i32 = -719_470;
+    const JULIAN_1_MARCH_OF_YEAR_0: i64 = -719_470;
     if days >= FIRST_GREGORIAN_DAY {
         return days;
     }
-    let quarter_days = 4 * (days - JULIAN_1_MARCH_OF_YEAR_0) + 3;
-    let march = Civil { year: quarter_days.div_euclid(1461), month: 3, day: 1 };
-    march.days() + quarter_days.rem_euclid(1461) / 4
+    let quarter_days = 4 * (i64::from(days) - JULIAN_1_MARCH_OF_YEAR_0) + 3;
+    let march = Civil { year: quarter_days.div_euclid(1461) as i32, month: 3, day: 1 };
+    march.days().saturating_add(quarter_days.rem_euclid(1461) as i32 / 4)
 }
 
 /// For a file that does not begin as the table's format does. `format` comes with its article.

@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, Date32Array, Decimal128Array, Float64Array, Int64Ar
 use arrow::compute::cast;
 use orc_rust::proto::ColumnStatistics;
 
-use crate::formats::columnar::Bounds;
+use crate::formats::columnar::{Bounds, FIRST_GREGORIAN_DAY};
 use crate::types::{HiveType, parse};
 
 /// Earlier writers got the greatest value wrong, and ordered strings by UTF-16 (HIVE-8732).
@@ -48,7 +48,8 @@ fn side(blocks: &[ColumnStatistics], data_type: &HiveType, greatest: bool) -> Op
         }))),
         HiveType::Date => Arc::new(Date32Array::from_iter(blocks.iter().map(|all| {
             let own = all.date_statistics.as_ref()?;
-            pick(greatest, own.minimum, own.maximum)
+            // A day before 1582 depends on the file's calendar.
+            pick(greatest, own.minimum, own.maximum).filter(|&day| day >= FIRST_GREGORIAN_DAY)
         }))),
         HiveType::String | HiveType::Varchar(_) => Arc::new(StringViewArray::from_iter(blocks.iter().map(|all| {
             let own = all.string_statistics.as_ref()?;
