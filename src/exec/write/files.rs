@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::formats::writer::{FileWriter, Sink};
 
 /// What the unfinished blocks, row groups and stripes of all the files may hold together.
-const WRITERS_BYTES: usize = 160 << 20;
+const WRITERS_BYTES: usize = 128 << 20;
 /// How many columns, over all the files, are encoded as their rows arrive. Further files are [`Deferred`].
 const LIVE_COLUMNS: usize = 4096;
 
