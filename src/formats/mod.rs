@@ -26,7 +26,7 @@ use crate::error::{Error, Result};
 use crate::types::Column;
 pub use fit::{check_load, format_of};
 pub use layout::Layout;
-pub use reader::{Batches, Filter, ReadRequest, Reader, Split, batch, columns_of, renumbered, selection};
+pub use reader::{Batches, Filter, ReadRequest, Reader, Split, all_of, batch, columns_of, renumbered, selection};
 pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
 
 /// A kind of file. Implementations hold no state: all that varies is in the [`Layout`].

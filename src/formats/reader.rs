@@ -9,6 +9,7 @@ use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOpti
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::logical_expr::Operator;
 use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_expr::{PhysicalExpr, expressions};
 use itertools::Itertools;
@@ -93,6 +94,11 @@ impl Filter {
 /// The value of a predicate for each row.
 pub fn selection(predicate: &dyn PhysicalExpr, batch: &RecordBatch) -> Result<BooleanArray> {
     Ok(predicate.evaluate(batch)?.into_array(batch.num_rows())?.as_boolean().clone())
+}
+
+/// Unlike DataFusion's `conjunction`, gives a balanced tree, which thousands of conditions do not make deep.
+pub fn all_of(conditions: impl IntoIterator<Item = Arc<dyn PhysicalExpr>>) -> Option<Arc<dyn PhysicalExpr>> {
+    conditions.into_iter().tree_reduce(|left, right| Arc::new(expressions::BinaryExpr::new(left, Operator::And, right)))
 }
 
 /// The positions of the columns that an expression reads, in order.

@@ -2,6 +2,7 @@
 
 use arrow::array::{AsArray, RecordBatch};
 use hivesh::formats::codec::Codec;
+use hivesh::formats::{ReadRequest, Split};
 use itertools::Itertools;
 use rand::Rng;
 
@@ -53,6 +54,17 @@ fn a_record_delimiter_replaces_line_ends() {
         let expected = expected.into_iter().skip(1).dropping_back(1).collect_vec();
         assert!(strings(&read(&layout(&["string"], &properties), text.as_bytes())) == expected, "seed {seed}");
     }
+}
+
+#[test]
+fn short_lines_of_a_wide_table_come_in_small_batches() {
+    let layout = layout(&["int"; 1000], &[("skip.header.line.count", "1"), ("skip.footer.line.count", "1")]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "1\n".repeat(10_002)).unwrap();
+    let reader = layout.format().unwrap().reader(ReadRequest { projection: vec![999], ..request(&layout) }).unwrap();
+    let batches = reader.read(&Split::whole(file.path().to_owned(), 20_004)).unwrap();
+    let sizes = batches.map(|batch| batch.unwrap().num_rows()).collect_vec();
+    assert!(sizes.iter().sum::<usize>() == 10_000 && sizes.iter().all(|&rows| rows < 5000), "{sizes:?}");
 }
 
 #[test]

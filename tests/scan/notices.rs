@@ -85,6 +85,18 @@ fn quotes_and_extra_fields_do_not_hide_another_separator() {
 }
 
 #[test]
+fn the_fix_for_a_separator_of_several_bytes_works() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "1，张三\n");
+    let load = sandbox.run(
+        "create table t (id int, name string) row format delimited fields terminated by '，';
+        load data local inpath 'a.txt' into table t",
+    );
+    let fix = &load.stderr[load.stderr.find("ALTER TABLE").unwrap()..];
+    assert_eq!(sandbox.ok(&format!("{fix} select * from t")), "1\t张三\n");
+}
+
+#[test]
 fn bad_json_is_an_error_that_gives_the_line() {
     let sandbox = Sandbox::new();
     sandbox.write("a.json", "{\"id\":1}\n{\"id\":2}\n{\"id\":\n");

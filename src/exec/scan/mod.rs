@@ -9,7 +9,7 @@ mod stream;
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
+use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
@@ -178,7 +178,11 @@ impl TableScan {
     pub fn plan(&self, request: &ScanRequest) -> Result<Arc<dyn ExecutionPlan>> {
         match &self.system_rows {
             Some(rows) => {
-                let mut rows = rows.project(&request.projection)?;
+                let virtuals = self.columns[rows.num_columns()..].iter();
+                let nulls = virtuals.map(|column| new_null_array(&column.data_type.arrow(), rows.num_rows()));
+                let columns = rows.columns().iter().cloned().chain(nulls).collect();
+                let mut rows =
+                    RecordBatch::try_new(types::arrow_schema(&self.columns), columns)?.project(&request.projection)?;
                 if let Some(predicate) = request.filter.clone() {
                     rows = Filter { predicate, kept_columns: request.kept_columns }.apply(&rows)?;
                 }

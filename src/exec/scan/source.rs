@@ -5,13 +5,13 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringViewArray, UInt32Array, new_null_array};
 use arrow::compute::take;
 use arrow::datatypes::{Schema, SchemaRef};
-use datafusion::physical_expr::{conjunction_opt, split_conjunction};
+use datafusion::physical_expr::split_conjunction;
 use itertools::Itertools;
 
 use super::{DataFile, ScanRequest, TableScan};
 use crate::error::{Error, Result};
 use crate::formats::registry::Serde;
-use crate::formats::{Filter, Layout, ReadRequest, Reader, batch, columns_of, renumbered};
+use crate::formats::{Filter, Layout, ReadRequest, Reader, all_of, batch, columns_of, renumbered};
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType, Zone};
 use crate::warehouse::{Location, Namespace, Partition, Table};
@@ -73,7 +73,7 @@ impl Source {
             let columns = columns_of(condition);
             !columns.is_empty() && columns.into_iter().all(is_as_read)
         });
-        let (early, late) = (conjunction_opt(early), conjunction_opt(late));
+        let (early, late) = (all_of(early), all_of(late));
 
         // These are positions in the request's projection.
         let assembled = (0..request.kept_columns).chain(late.iter().flat_map(columns_of)).unique().collect_vec();

@@ -1,15 +1,21 @@
 //! Cuts a stream into blocks of whole lines. As in Hadoop, a line ends with LF, CR or CRLF.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
+use itertools::Either;
 use memchr::{memchr2, memmem, memrchr2};
 
+use super::marks::count_lines;
 use super::{Extent, TextOptions};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 
 /// Small enough that a block, its index and its columns all stay in a core's own cache.
 const BLOCK_SIZE: u64 = 256 << 10;
+
+/// A block gives at most this many fields. Even an empty line has one for each column, so bytes alone set no bound.
+const MOST_FIELDS: usize = 4 << 20;
 
 /// The lines of a block, without their line ends.
 pub fn lines(block: &[u8]) -> impl Iterator<Item = Extent> {
@@ -23,10 +29,10 @@ pub fn lines(block: &[u8]) -> impl Iterator<Item = Extent> {
 }
 
 /// The rows of a block in which `delimiter` stands for the line end.
-pub fn records(block: &[u8], delimiter: &[u8]) -> Vec<Extent> {
+pub fn records(block: &[u8], delimiter: &[u8]) -> impl Iterator<Item = Extent> {
     let mut start = 0;
-    let record = |end| Extent::new(std::mem::replace(&mut start, end + delimiter.len())..end);
-    memmem::find_iter(block, delimiter).map(record).collect()
+    let record = move |end| Extent::new(std::mem::replace(&mut start, end + delimiter.len())..end);
+    memmem::find_iter(block, delimiter).map(record)
 }
 
 pub fn line_end_length(rest: &[u8]) -> usize {
@@ -51,6 +57,7 @@ pub struct Blocks {
     ended: bool,
     header_lines: usize,
     footer_lines: usize,
+    most_lines: usize,
     longest_line: usize,
     record_delimiter: Option<Vec<u8>>,
 }
@@ -67,6 +74,7 @@ impl Blocks {
             ended: false,
             header_lines: 0,
             footer_lines: 0,
+            most_lines: usize::MAX,
             longest_line: options.longest_line,
             record_delimiter: options.record_delimiter.clone(),
         }
@@ -76,23 +84,32 @@ impl Blocks {
         Self { header_lines, footer_lines, ..self }
     }
 
+    pub fn for_columns(self, columns: usize) -> Self {
+        Self { most_lines: MOST_FIELDS.div_ceil(columns.max(1)), ..self }
+    }
+
     pub fn next_block(&mut self) -> Result<Option<Block<'_>>> {
-        while !self.ended {
+        loop {
             self.refill()?;
             self.lent = self.end_of_whole_lines();
-            let start = self.skip_header();
+            let header = self.line_ends(0..self.lent, self.header_lines);
+            self.header_lines -= header.len();
+            let start = header.last().copied().unwrap_or(0);
             if start < self.lent {
+                self.lent = self.end_of_first_lines(start..self.lent);
                 return Ok(Some(Block { data: &self.buffer[start..self.lent], offset: self.offset + start as u64 }));
             }
+            if self.ended {
+                return Ok(None);
+            }
         }
-        Ok(None)
     }
 
     fn refill(&mut self) -> Result<()> {
         self.buffer.copy_within(self.lent..self.filled, 0);
         self.offset += self.lent as u64;
         self.filled -= self.lent;
-        if self.filled == self.buffer.len() {
+        if self.filled == self.buffer.len() && !self.ended {
             self.grow()?;
         }
         while self.filled < self.buffer.len() && !self.ended {
@@ -118,8 +135,8 @@ impl Blocks {
 
     fn end(&mut self) {
         self.ended = true;
-        let finished = match self.record_ends(self.filled) {
-            Some(ends) => ends.last().copied().unwrap_or(0) == self.filled,
+        let finished = match self.record_delimiter {
+            Some(_) => self.line_ends(0..self.filled, usize::MAX).last().copied().unwrap_or(0) == self.filled,
             None => self.buffer[..self.filled].last().is_none_or(|&last| last == b'\n'),
         };
         if !finished {
@@ -129,16 +146,28 @@ impl Blocks {
         }
     }
 
-    /// Where each row before `limit` ends, if the table has a record delimiter.
-    fn record_ends(&self, limit: usize) -> Option<Vec<usize>> {
-        let delimiter = self.record_delimiter.as_ref()?;
-        Some(records(&self.buffer[..limit], delimiter).iter().map(|row| row.range().end + delimiter.len()).collect())
+    /// Where each of the first `limit` lines in a part of the buffer ends, with its line end.
+    fn line_ends(&self, part: Range<usize>, limit: usize) -> Vec<usize> {
+        let text = &self.buffer[part.clone()];
+        let ends = match &self.record_delimiter {
+            Some(delimiter) => Either::Left(records(text, delimiter).map(|row| row.range().end + delimiter.len())),
+            None => {
+                Either::Right(lines(text).map(|line| line.range().end).map(|end| end + line_end_length(&text[end..])))
+            }
+        };
+        ends.take(limit).map(|end| part.start + end).collect()
+    }
+
+    fn end_of_first_lines(&self, part: Range<usize>) -> usize {
+        let are_few = part.len() <= self.most_lines
+            || (self.record_delimiter.is_none() && count_lines(&self.buffer[part.clone()]) <= self.most_lines);
+        if are_few { part.end } else { self.line_ends(part.clone(), self.most_lines).pop().unwrap_or(part.end) }
     }
 
     /// Holds back an unfinished line, and as many whole ones as might turn out to be the footer.
     fn end_of_whole_lines(&self) -> usize {
-        if let Some(ends) = self.record_ends(self.filled) {
-            return ends.into_iter().nth_back(self.footer_lines).unwrap_or(0);
+        if self.record_delimiter.is_some() {
+            return self.line_ends(0..self.filled, usize::MAX).into_iter().nth_back(self.footer_lines).unwrap_or(0);
         }
         let line_start = |text: &[u8]| memrchr2(b'\n', b'\r', text).map_or(0, |end| end + 1);
         // The LF of a CRLF may be still to come.
@@ -149,16 +178,5 @@ impl Blocks {
             end = line_start(text[..end].strip_suffix(b"\r\n").unwrap_or(rest));
         }
         end
-    }
-
-    fn skip_header(&mut self) -> usize {
-        let text = &self.buffer[..self.lent];
-        let mut ends = self.record_ends(self.lent).unwrap_or_else(|| {
-            let ends = lines(text).map(|line| line.range().end + line_end_length(&text[line.range().end..]));
-            ends.take(self.header_lines).collect()
-        });
-        ends.truncate(self.header_lines);
-        self.header_lines -= ends.len();
-        ends.last().copied().unwrap_or(0)
     }
 }

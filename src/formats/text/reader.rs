@@ -23,6 +23,8 @@ const COMPRESSION_RATIO: u64 = 4;
 pub struct TextReader {
     options: TextOptions,
     deserializer: Box<dyn Deserializer>,
+    /// How many columns each line is split into.
+    width: usize,
     offsets: bool,
     untidy: Untidy,
     monitor: Monitor,
@@ -33,6 +35,7 @@ impl TextReader {
         let options = TextOptions::new(&request.layout)?;
         Ok(Self {
             deserializer: deserializer(&request, &options)?,
+            width: if request.projection.is_empty() { 0 } else { request.layout.columns.len() },
             offsets: request.offsets,
             untidy: Untidy::new(request.layout, options.clone()),
             monitor: request.monitor,
@@ -52,7 +55,7 @@ impl TextReader {
         let mut faults = Faults::default();
         // The notice and the errors below speak of lines, which such rows are not.
         if let Some(delimiter) = &self.options.record_delimiter {
-            let rows = records(data, delimiter);
+            let rows = Vec::from_iter(records(data, delimiter));
             return self.with_offsets(self.deserializer.rows(data, &rows, &mut faults)?, block, rows.into_iter());
         }
         let batch = self.deserializer.block(data, grid, &mut faults).map_err(|error| {
@@ -90,8 +93,8 @@ impl Drop for TextReader {
 
 impl Reader for TextReader {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
-        let (mut blocks, charset) = file::open(split, &self.options)?;
-        let (split, mut grid) = (split.clone(), Grid::default());
+        let (blocks, charset) = file::open(split, &self.options)?;
+        let (split, mut blocks, mut grid) = (split.clone(), blocks.for_columns(self.width), Grid::default());
         Ok(Box::new(std::iter::from_fn(move || {
             let block = blocks.next_block().transpose()?;
             Some(block.and_then(|block| self.decode(&split, &block, charset, &mut grid)))

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, RecordBatch};
 use arrow::compute::{FilterBuilder, prep_null_mask_filter};
 use arrow::datatypes::SchemaRef;
-use datafusion::physical_expr::{PhysicalExpr, conjunction, split_conjunction};
+use datafusion::physical_expr::{PhysicalExpr, split_conjunction};
 
 use crate::error::Result;
-use crate::formats::{ReadRequest, batch, columns_of, renumbered, selection};
+use crate::formats::{ReadRequest, all_of, batch, columns_of, renumbered, selection};
 
 pub struct Stages {
     stages: Vec<Stage>,
@@ -30,8 +30,8 @@ impl Stages {
         let width = request.projection.len();
         let Some(filter) = &request.filter else { return Ok(Self { stages: Vec::new(), width, output: schema }) };
         let conditions = split_conjunction(&filter.predicate);
-        let stages = conditions.chunk_by(|a, b| columns_of(a) == columns_of(b)).map(|conditions| {
-            let predicate = conjunction(conditions.iter().copied().cloned());
+        let runs = conditions.chunk_by(|a, b| columns_of(a) == columns_of(b));
+        let stages = runs.filter_map(|run| all_of(run.iter().copied().cloned())).map(|predicate| {
             let columns = columns_of(&predicate);
             Ok(Stage {
                 predicate: renumbered(predicate, &columns)?,

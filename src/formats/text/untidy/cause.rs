@@ -1,6 +1,7 @@
 //! Guesses why a line does not fit its table, and says what would put it right.
 
 use itertools::Itertools;
+use memchr::memmem;
 
 use super::spelling;
 use crate::formats::Layout;
@@ -44,6 +45,7 @@ impl Suspect<'_> {
     pub fn cause(&self, column: usize, number: usize, run: Option<usize>) -> Cause {
         let name = &self.layout.columns[column].name;
         self.encoding()
+            .or_else(|| self.long_separator())
             .or_else(|| self.heading(run.filter(|_| number == self.options.header_lines + 1)?))
             .or_else(|| self.separator())
             .or_else(|| self.repeated_header(number))
@@ -85,6 +87,20 @@ impl Suspect<'_> {
             what,
             format!("To read it so: {}", set_property(self.layout, "serialization.encoding", encoding)),
         ))
+    }
+
+    fn long_separator(&self) -> Option<Cause> {
+        let declared =
+            self.layout.property("field.delim").filter(|text| text.len() > 1 && text.parse::<i8>().is_err())?;
+        let is_cut =
+            self.layout.serde() == Ok(Serde::LazySimple) && memmem::find(self.text, declared.as_bytes()).is_some();
+        let (table, serde) = (self.layout.table_name(), Serde::MultiDelimit.class());
+        is_cut.then(|| {
+            Cause::new(
+                format!("has its fields separated by '{declared}', but a table's separator is a single byte"),
+                format!("To use all of it: ALTER TABLE {table} SET SERDE '{serde}';"),
+            )
+        })
     }
 
     /// If the table's separator gives too few fields: one that gives just enough; or else, if the table's is absent, the
