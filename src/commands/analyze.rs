@@ -39,6 +39,9 @@ pub(super) fn run(context: &Context, target: &ast::TableOrPartition, kind: &Anal
         let measured: Vec<_> =
             measuring.iter().map(|query| only_row(context, query, &part).map(column_statistics)).try_collect()?;
         part.save(&mut transaction, |properties, statistics| {
+            if !statistics::has_current_columns(&figures) {
+                statistics.clear();
+            }
             *properties = figures;
             statistics.extend(columns.iter().map(|column| column.name.clone()).zip(measured));
             if counting.is_some() {

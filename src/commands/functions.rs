@@ -10,6 +10,8 @@ use crate::functions::{self, Function};
 use crate::syntax::ast;
 use crate::warehouse::{self, Owner};
 
+const MACRO_CLASS: &str = "org.apache.hadoop.hive.ql.udf.generic.GenericUDFMacro";
+
 pub(super) fn create_macro(context: &mut Context, statement: &ast::CreateMacro) -> Result<()> {
     context.planner().macro_type(statement)?;
     context.macros.insert(statement.name.name.clone(), statement.clone());
@@ -119,23 +121,21 @@ pub(super) fn show(context: &Context, pattern: Option<&str>, like: bool) -> Resu
 pub(super) fn describe(context: &Context, name: &str, extended: bool) -> Result<Rows> {
     let name = name.to_lowercase();
     let names = [name.clone(), format!("{}.{name}", context.database)];
-    let lines = if let Some(definition) = context.macros.get(&name) {
-        let parameters =
-            definition.parameters.iter().map(|parameter| format!("{} {}", parameter.name, parameter.data_type));
-        vec![format!("{name}({}) - A temporary macro.", parameters.format(", "))]
+    let lines = if context.macros.contains_key(&name) {
+        describe_declared(&name, MACRO_CLASS, extended.then_some("TEMPORARY"))
     } else if let Some(class) = context.java_functions.get(&name) {
-        describe_java(&name, class, extended.then_some("TEMPORARY"))
+        describe_declared(&name, class, extended.then_some("TEMPORARY"))
     } else if let Some(function) = functions::find(&name) {
         describe_built_in(&name, function, extended)
     } else if let Some((name, class)) = all_stored(context)?.iter().find(|(known, _)| names.contains(known)) {
-        describe_java(name, class, extended.then_some("PERSISTENT"))
+        describe_declared(name, class, extended.then_some("PERSISTENT"))
     } else {
         vec![format!("Function '{name}' does not exist.")]
     };
     Ok(Rows::lines("tab_name", lines))
 }
 
-fn describe_java(name: &str, class: &str, kind: Option<&str>) -> Vec<String> {
+fn describe_declared(name: &str, class: &str, kind: Option<&str>) -> Vec<String> {
     let details =
         kind.into_iter().flat_map(|kind| [format!("Function class:{class}"), format!("Function type:{kind}")]);
     [format!("There is no documentation for function '{name}'")].into_iter().chain(details).collect()

@@ -35,7 +35,7 @@ use modify::Change;
 pub use rows::Rows;
 
 use crate::error::{Error, Result};
-use crate::syntax::ast::{Describe, Statement};
+use crate::syntax::ast::Statement;
 
 /// Runs the statement that was parsed from `text`. If it fails, it has changed nothing.
 pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<Rows> {
@@ -44,16 +44,7 @@ pub fn run(context: &mut Context, statement: &Statement, text: &str) -> Result<R
         Statement::Query(query) => return query::run(context, query),
         Statement::Explain(explain) => return explain::run(context, explain),
         Statement::Show(show) => return show::run(context, show),
-        Statement::Describe(Describe::Database { name, extended }) => {
-            return describe::database(context, name, *extended);
-        }
-        Statement::Describe(Describe::Function { name, extended }) => {
-            return functions::describe(context, name, *extended);
-        }
-        Statement::Describe(Describe::Table { target, column, detail }) => {
-            return describe::table(context, target, column, *detail);
-        }
-        Statement::Describe(Describe::Path { path, local }) => return infer::describe(context, path, *local),
+        Statement::Describe(describe) => return describe::run(context, describe),
         Statement::AlterTable(alter) => return alter::run(context, alter),
         Statement::Undo => return history::undo(context),
         Statement::Msck(msck) => return msck::run(context, msck),

@@ -92,10 +92,8 @@ impl Context {
         }
         let converted = if written_type == HiveType::Void { None } else { self.respell(&text, &written_type)? };
         converted.map(|text| self.respell(&text, &key.data_type)).transpose()?.flatten().ok_or_else(|| {
-            let Column { name, data_type, .. } = key;
-            let message = format!(
-                "Cannot add partition column {name} of type {written_type} as it cannot be converted to type {data_type}"
-            );
+            let problem = format!("Cannot add partition column {} of type {written_type}", key.name);
+            let message = format!("{problem} as it cannot be converted to type {}", key.data_type);
             Error::numbered(10248, message).at(value.span)
         })
     }

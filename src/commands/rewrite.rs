@@ -20,15 +20,15 @@ fn insert(context: &Context, transaction: &mut Transaction, target: Target, quer
     Insertion::new(context, target, query)?.run(&mut Loader::new(context, transaction))
 }
 
-/// Stores a query's rows in a table that is new, or whose rows they `replace`.
+/// Stores a query's rows in a table. Its last columns are the partition keys.
 pub(super) fn fill(
     context: &Context,
     transaction: &mut Transaction,
     table: &Table,
     query: Query,
-    replace: bool,
+    mode: Mode,
 ) -> Result<()> {
-    let mode = if replace { Mode::Overwrite } else { Mode::Create };
+    
     insert(context, transaction, Target { table: table.clone(), values: Vec::new(), mode }, query)
 }
 

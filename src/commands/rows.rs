@@ -15,12 +15,12 @@ pub struct Rows {
     pub columns: Vec<Column>,
     batches: Box<dyn Iterator<Item = Result<RecordBatch>>>,
     /// Declared after `batches`, so that reading stops before the locks are released.
-    locks: Option<Box<dyn Any>>,
+    _locks: Option<Box<dyn Any>>,
 }
 
 impl Rows {
     pub fn new(columns: Vec<Column>, batches: impl Iterator<Item = Result<RecordBatch>> + 'static) -> Self {
-        Self { columns, batches: Box::new(batches), locks: None }
+        Self { columns, batches: Box::new(batches), _locks: None }
     }
 
     /// The result of a statement that returns nothing.
@@ -47,7 +47,7 @@ impl Rows {
 
     /// Keeps `locks` for as long as the rows.
     pub(super) fn holding(self, locks: impl Any) -> Self {
-        Self { locks: Some(Box::new(locks)), ..self }
+        Self { _locks: Some(Box::new(locks)), ..self }
     }
 }
 

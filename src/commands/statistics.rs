@@ -17,6 +17,7 @@ pub(super) const BYTES: &str = "totalSize";
 pub(super) const ROWS: &str = "numRows";
 pub(super) const RAW_BYTES: &str = "rawDataSize";
 pub(super) const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
+const COLUMN_STATS: &str = "COLUMN_STATS";
 const PARTITIONS: &str = "numPartitions";
 
 pub(super) fn is_statistic(key: &str) -> bool {
@@ -29,9 +30,14 @@ pub(super) fn accuracy<'a>(columns: impl IntoIterator<Item = &'a String>) -> Str
         columns.into_iter().sorted().map(|name| (name.clone(), json!("true"))).collect();
     let mut state = json!({ "BASIC_STATS": "true" });
     if !columns.is_empty() {
-        state["COLUMN_STATS"] = columns.into();
+        state[COLUMN_STATS] = columns.into();
     }
     state.to_string()
+}
+
+/// Whether the files are still those whose columns were measured.
+pub(super) fn has_current_columns(properties: &Properties) -> bool {
+    properties.get(ACCURATE).is_some_and(|state| state.contains(COLUMN_STATS))
 }
 
 fn of_files(files: &[FileStatus]) -> [(String, String); 2] {

@@ -56,6 +56,14 @@ fn show_create_table_recreates_any_text() {
 }
 
 #[test]
+fn create_table_as_spares_the_files_of_a_renamed_external_table() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create external table t (n int); insert into t values (1); alter table t rename to old;");
+    assert!(sandbox.fails("create table t as select 2 as n;").contains("[Error 10304]"));
+    assert_eq!(sandbox.ok("select * from old; show tables;"), "1\nold\n");
+}
+
+#[test]
 fn foreign_keys_follow_their_parent() {
     let sandbox = Sandbox::new();
     sandbox.ok("create table parent (id int, n int, primary key (id) disable novalidate);

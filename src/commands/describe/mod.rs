@@ -10,18 +10,27 @@ use report::Report;
 pub(super) use report::padded;
 
 use super::part::Part;
-use super::{Context, Rows, json_output, statistics};
+use super::{Context, Rows, functions, infer, json_output, statistics};
 use crate::error::{Error, Result};
 use crate::formats::registry::Serde;
 use crate::settings::keys;
-use crate::syntax::ast::{self, Detail};
+use crate::syntax::ast::{self, Describe, Detail};
 use crate::types::{Column, HiveType};
 use crate::warehouse::{Properties, Storage};
 
 const HEADINGS: [&str; 3] = ["col_name", "data_type", "comment"];
 const FROM_DESERIALIZER: &str = "from deserializer";
 
-pub(super) fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows> {
+pub(super) fn run(context: &Context, statement: &Describe) -> Result<Rows> {
+    match statement {
+        Describe::Database { name, extended } => database(context, name, *extended),
+        Describe::Function { name, extended } => functions::describe(context, name, *extended),
+        Describe::Table { target, column, detail } => table(context, target, column, *detail),
+        Describe::Path { path, local } => infer::describe(context, path, *local),
+    }
+}
+
+fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows> {
     let database = context.database(Some(name))?;
     if context.wants_json() {
         return Ok(json_output::database(&database, extended));
@@ -38,7 +47,7 @@ pub(super) fn database(context: &Context, name: &ast::Ident, extended: bool) -> 
     Ok(Rows::text(["db_name", "comment", "location", "owner_name", "owner_type", "parameters"], [row]))
 }
 
-pub(super) fn table(
+fn table(
     context: &Context,
     target: &ast::TableOrPartition,
     path: &[ast::Ident],

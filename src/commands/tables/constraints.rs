@@ -153,7 +153,8 @@ pub fn drop(table: &mut Table, name: &ast::Ident) -> Result<()> {
 }
 
 fn refers_to(constraint: &Constraint, parent: &Table) -> bool {
-    matches!(&constraint.kind, ConstraintKind::ForeignKey { database, table, .. } if *database == parent.database && *table == parent.name)
+    let ConstraintKind::ForeignKey { database, table, .. } = &constraint.kind else { return false };
+    *database == parent.database && *table == parent.name
 }
 
 /// The other tables whose foreign keys refer to `parent`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{BUCKETING_VERSION, COMMENT, EXTERNAL, TRANSACTIONAL, already_exists, column, constraints};
+use crate::commands::insert::Mode;
 use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
 use crate::formats::registry::{ORC, STORAGE_HANDLER};
@@ -13,7 +14,7 @@ use crate::plan::Query;
 use crate::settings::keys;
 use crate::syntax::ast::{self, FileFormat};
 use crate::types::{Column, HiveType};
-use crate::warehouse::{self, Claims, Table, TableKind, Transaction};
+use crate::warehouse::{self, Claims, Location, Table, TableKind, Transaction};
 
 pub fn create(context: &Context, statement: &ast::CreateTable) -> Result<()> {
     check_clauses(statement)?;
@@ -28,9 +29,6 @@ pub fn create(context: &Context, statement: &ast::CreateTable) -> Result<()> {
             None => define(context, statement, claims).map(Some),
         })?;
     let Some((mut table, query)) = defined else { return Ok(()) };
-    if let Some(path) = statement.location.as_ref().filter(|_| query.is_some()) {
-        check_chosen_folder(context, &table, path)?;
-    }
     let names = statement.columns.iter().chain(&statement.partition_columns).map(|column| &column.name);
     let repeated = names.duplicates_by(|name| &name.name).next();
     context.complete(&mut table).map_err(|error| repeated.iter().fold(error, |error, name| error.at(name.span)))?;
@@ -60,46 +58,38 @@ pub(super) fn commit_new(
     context.create_folder(&mut transaction, table.folder()?)?;
     transaction.create_table(table.clone());
     if let Some(query) = query {
-        let has_leftovers = has_files(context, &table)?;
-        if has_leftovers {
-            context.monitor.notice(format!("Replacing the files that were left in {}.", table.folder()?));
-            transaction.clear_folder(table.folder()?)?;
-        }
-        rewrite::fill(context, &mut transaction, &table, query, has_leftovers)?;
+        check_no_files(context, table.folder()?)?;
+        rewrite::fill(context, &mut transaction, &table, query, Mode::Create)?;
     }
     transaction.commit()
 }
 
-fn has_files(context: &Context, table: &Table) -> Result<bool> {
-    Ok(!context.check_only && !warehouse::data_files(&context.namespace()?.path(table.folder()?)?)?.is_empty())
-}
-
-/// A query fills a folder that the user has chosen only if it is empty.
-pub(super) fn check_chosen_folder(context: &Context, table: &Table, path: &ast::Text) -> Result<()> {
-    if !has_files(context, table)? {
+/// Hive checks only a folder that was named with `LOCATION`. In any other it deletes what it finds, which may be the
+/// rows of an external table that was dropped or renamed.
+fn check_no_files(context: &Context, folder: &Location) -> Result<()> {
+    if context.check_only || warehouse::data_files(&context.namespace()?.path(folder)?)?.is_empty() {
         return Ok(());
     }
-    let error =
-        Error::numbered(10304, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.");
-    Err(error.at(path.span).hint("Choose an empty folder."))
+    let message = "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory.";
+    let fix = format!("Give another LOCATION, or if nothing needs those files: dfs -rm -r {folder};");
+    Err(Error::numbered(10304, message).hint(fix))
 }
 
 fn check_clauses(statement: &ast::CreateTable) -> Result<()> {
-    let (number, message) = match &statement.query {
-        Some(_) if !statement.columns.is_empty() => {
-            (10065, "CREATE TABLE AS SELECT command cannot specify the list of columns for the target table")
-        }
-        Some(_) if !statement.partition_columns.is_empty() => {
-            let error =
-                Error::numbered(10068, "CREATE-TABLE-AS-SELECT does not support partitioning in the target table");
-            return Err(error.hint("Name columns of the query, without types: PARTITIONED BY (a, b)."));
-        }
-        None if !statement.partition_names.is_empty() => {
-            return Err(Error::semantic("Partition columns need types").at(statement.partition_names[0].span));
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::numbered(number, message))
+    if statement.query.is_none() {
+        let untyped = statement.partition_names.first();
+        return untyped.map_or(Ok(()), |key| Err(Error::semantic("Partition columns need types").at(key.span)));
+    }
+    if let Some(column) = statement.columns.first() {
+        let message = "CREATE TABLE AS SELECT command cannot specify the list of columns for the target table";
+        return Err(Error::numbered(10065, message).at(column.name.span).hint("Name them in the query, with AS."));
+    }
+    if let Some(key) = statement.partition_columns.first() {
+        let message = "CREATE-TABLE-AS-SELECT does not support partitioning in the target table";
+        let fix = "Name columns of the query, without types: PARTITIONED BY (a, b).";
+        return Err(Error::numbered(10068, message).at(key.name.span).hint(fix));
+    }
+    Ok(())
 }
 
 fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) -> Result<(Table, Option<Query>)> {
@@ -146,13 +136,14 @@ pub(super) fn with_keys_last(query: Query, keys: &[ast::Ident]) -> Result<Query>
     Ok(query.select(values))
 }
 
-/// A query's columns, as those of a table.
+/// A query's columns, as those of a view.
+pub(super) fn result_columns(query: &Query) -> Vec<Column> {
+    query.columns().into_iter().map(|column| Column::new(column.name.to_lowercase(), column.data_type)).collect()
+}
+
+/// The same for a table, whose files need a type for each.
 pub(super) fn stored_columns(query: &Query) -> Result<Vec<Column>> {
-    let columns = query
-        .columns()
-        .into_iter()
-        .map(|column| Column::new(column.name.to_lowercase(), column.data_type))
-        .collect_vec();
+    let columns = result_columns(query);
     match columns.iter().find(|column| column.data_type == HiveType::Void) {
         Some(Column { name, .. }) => {
             let problem = "CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type";

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::create::{check_chosen_folder, commit_new, stored_columns, with_keys_last};
+use super::create::{commit_new, result_columns, stored_columns, with_keys_last};
 use super::{COMMENT, already_exists, touch};
+use crate::commands::insert::Mode;
 use crate::commands::{Context, rewrite};
 use crate::error::{Error, Result};
 use crate::formats::registry::TEXTFILE;
@@ -29,9 +30,6 @@ pub fn create(context: &Context, statement: &ast::CreateView) -> Result<()> {
         Ok(Some((existing, view, query)))
     })?;
     let Some((existing, mut view, query)) = defined else { return Ok(()) };
-    if let Some(path) = statement.materialized.as_ref().and_then(|materialized| materialized.location.as_ref()) {
-        check_chosen_folder(context, &view, path)?;
-    }
     context.complete(&mut view)?;
     match existing {
         _ if view.kind == TableKind::MaterializedView => return commit_new(context, transaction, view, Some(query)),
@@ -67,11 +65,8 @@ fn check_replaceable(context: &Context, existing: &Table, statement: &ast::Creat
             Err(Error::numbered(10400, format!("Attempt to replace view {name} with materialized view")))
         }
         TableKind::View => {
-            let keeps_keys = existing
-                .partition_keys
-                .iter()
-                .map(|key| &key.name)
-                .eq(statement.partitioned_on.iter().map(|key| &key.name));
+            let new_keys = statement.partitioned_on.iter().map(|key| &key.name);
+            let keeps_keys = existing.partition_keys.iter().map(|key| &key.name).eq(new_keys);
             if keeps_keys || context.metastore()?.partition_names(existing, &PartitionFilter::ALL)?.is_empty() {
                 return Ok(());
             }
@@ -125,11 +120,7 @@ fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -
 }
 
 fn named_columns(query: &Query, names: &[(ast::Ident, Option<String>)]) -> Result<Vec<Column>> {
-    let mut columns = query
-        .columns()
-        .into_iter()
-        .map(|column| Column::new(column.name.to_lowercase(), column.data_type))
-        .collect_vec();
+    let mut columns = result_columns(query);
     if let Some((first, _)) = names.first().filter(|_| names.len() != columns.len()) {
         let message = "The number of columns produced by the SELECT clause does not match the number of column names \
                        specified by CREATE VIEW";
@@ -176,7 +167,7 @@ pub fn rebuild(context: &Context, name: &ast::TableName) -> Result<()> {
     })?;
     transaction.drop_partitions(&old, context.metastore()?.partition_names(&old, &PartitionFilter::ALL)?);
     transaction.clear_folder(old.folder()?)?;
-    rewrite::fill(context, &mut transaction, &old, query, true)?;
+    rewrite::fill(context, &mut transaction, &old, query, Mode::Overwrite)?;
     let mut new = old.clone();
     touch(&mut new.properties);
     transaction.alter_table(&old, new);

@@ -28,7 +28,7 @@ pub(super) fn nested(fields: impl IntoIterator<Item = (u8, Value)>) -> Value {
     json!({ STRUCT: record(fields) })
 }
 
-/// The items, after their tag and their number. Inside another list they are written like this, with no tag of their own.
+/// The items, after their tag and their number. A list inside a list has just this form.
 pub(super) fn sequence(tag: &str, items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
     let items: Vec<Value> = items.into_iter().map(Into::into).collect();
     [json!(tag), json!(items.len())].into_iter().chain(items).collect()
