@@ -28,7 +28,6 @@ pub(super) fn fill(
     query: Query,
     mode: Mode,
 ) -> Result<()> {
-    
     insert(context, transaction, Target { table: table.clone(), values: Vec::new(), mode }, query)
 }
 

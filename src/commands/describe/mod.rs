@@ -47,12 +47,7 @@ fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows
     Ok(Rows::text(["db_name", "comment", "location", "owner_name", "owner_type", "parameters"], [row]))
 }
 
-fn table(
-    context: &Context,
-    target: &ast::TableOrPartition,
-    path: &[ast::Ident],
-    detail: Detail,
-) -> Result<Rows> {
+fn table(context: &Context, target: &ast::TableOrPartition, path: &[ast::Ident], detail: Detail) -> Result<Rows> {
     let table = context.table(&target.table)?;
     let part = context.part(&table, target.partition.as_ref())?;
     if !path.is_empty() {
