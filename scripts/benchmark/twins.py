@@ -69,7 +69,7 @@ SCALARS = {
     "date_format": ["date_format(d, 'yyyyMMdd')", "strftime(d, '%Y%m%d')"],
     "unix_timestamp": ["unix_timestamp(ts)", "epoch(ts::timestamp)"],
     "from_unixtime": ["from_unixtime(i * 1000)", "strftime(make_timestamp(i * 1000000000), '%Y-%m-%d %H:%M:%S')"],
-    "last_day": ["last_day(d)"],
+    "last_day": ["last_day(d)", "last_day(d)::varchar"],
 }
 
 AGGREGATES = {

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
 use crate::types::{find_either, parse, print};
@@ -82,7 +83,7 @@ impl<'a> Json<'a> {
             b'"' => serde_json::to_writer(out, &self.text()).ok()?,
             b'[' => write_array(&self.elements()?, out)?,
             b'{' => {
-                let mut members = IndexMap::new();
+                let mut members = IndexMap::with_hasher(FixedState::default());
                 self.members(|key, value| _ = members.insert(key, value))?;
                 write_list(*b"{}", members, out, |(key, value), out| {
                     serde_json::to_writer(&mut *out, &key).ok()?;
@@ -98,7 +99,7 @@ impl<'a> Json<'a> {
 }
 
 fn rendered(write: impl FnOnce(&mut Vec<u8>) -> Option<()>) -> Option<Cow<'static, str>> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(128);
     write(&mut out)?;
     String::from_utf8(out).ok().map(Cow::Owned)
 }

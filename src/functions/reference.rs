@@ -11,7 +11,7 @@ const INTRODUCTION: &str = "\
 <!-- Generated from the declarations in src/functions. -->
 
 The functions and operators of Hive 3.1. `SHOW FUNCTIONS` lists them, and `DESCRIBE FUNCTION EXTENDED name` shows one's
-entry. A test runs every example.
+entry. A test runs every example. [Writing functions](writing-functions.md) covers adding one, and their speed.
 
 - A function gives NULL when an argument is NULL, unless its entry says otherwise. An aggregate skips such rows.
 - Every aggregate takes `DISTINCT`, and runs over any window frame.

@@ -114,3 +114,19 @@ fn an_approximate_percentile_of_many_values_is_close() {
     let estimate: f64 = sandbox.ok("select percentile_approx(v, 0.9, 1000) from t").trim().parse().unwrap();
     assert!((estimate - 45_000.0).abs() < 100.0, "{estimate}");
 }
+
+#[test]
+fn arrays_that_would_exhaust_the_memory_are_refused() {
+    let sandbox = with_table("v int", (0..30_000).map(|value| value.to_string()));
+    for over in ["()", "(order by v)"] {
+        let error = sandbox.fails(&format!("select size(collect_set(v) over {over}) from t"));
+        assert!(error.contains("count(distinct x) over"), "{error}");
+    }
+}
+
+#[test]
+fn distinct_needs_an_argument() {
+    for over in ["", "over ()"] {
+        assert!(Sandbox::new().fails(&format!("select count(distinct) {over}")).contains("Error 10015"));
+    }
+}

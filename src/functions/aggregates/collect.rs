@@ -7,7 +7,7 @@ use arrow::buffer::OffsetBuffer;
 use arrow::compute::take;
 
 use crate::functions::framework::prelude::*;
-use crate::functions::framework::{Aggregation, Keep};
+use crate::functions::framework::{Aggregation, Keep, check_elements};
 use crate::types::list_array;
 
 pub static FUNCTIONS: &[Function] = &[
@@ -31,9 +31,7 @@ fn collect(call: Call, keep: Keep) -> Aggregation {
     let returns = HiveType::array(call.data_type(0).clone());
     call.reducing(returns, keep, |args, ranges| {
         let total: usize = ranges.iter().map(Range::len).sum();
-        if i32::try_from(total).is_err() {
-            return Err(Error::execution(format!("The collected arrays would hold {total} values at once")));
-        }
+        check_elements(total)?;
         let tiled = total == args[0].len() && ranges.windows(2).all(|pair| pair[0].end == pair[1].start);
         let rows = || ranges.iter().flat_map(|range| range.start as u64..range.end as u64).collect::<Vec<_>>();
         let elements = if tiled { args[0].clone() } else { take(&args[0], &UInt64Array::from(rows()), None)? };

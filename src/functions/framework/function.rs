@@ -70,14 +70,14 @@ impl Function {
     /// Gives an `Expr::AggregateFunction`. `count(*)` has no arguments.
     pub fn bind_aggregate(&'static self, args: Vec<Typed>, distinct: bool, environment: &Environment) -> Result<Typed> {
         let Body::Aggregate(bind) = self.body else { return Err(self.misplaced()) };
-        Ok(bind(Call::checked(self, args, environment)?)?.grouped(distinct))
+        Ok(bind(self.aggregate_call(args, distinct, environment)?)?.grouped(distinct))
     }
 
     /// Binds a window function or an aggregate, and gives an `Expr::WindowFunction`.
     pub fn bind_window(&'static self, args: Vec<Typed>, over: Over, environment: &Environment) -> Result<Typed> {
         match self.body {
             Body::Window(bind) => bind(Call::checked(self, args, environment)?, over),
-            Body::Aggregate(bind) => bind(Call::checked(self, args, environment)?)?.windowed(over),
+            Body::Aggregate(bind) => bind(self.aggregate_call(args, over.distinct, environment)?)?.windowed(over),
             _ => Err(Error::numbered(10247, format!("{} is not an aggregate or a window function", self.name()))),
         }
     }
@@ -97,6 +97,16 @@ impl Function {
     /// How a call is written under `name`, as in `substr(text, start[, length])`.
     pub fn usage(&self, name: &str) -> String {
         self.signature.usage(name)
+    }
+
+    fn aggregate_call<'a>(
+        &'static self,
+        args: Vec<Typed>,
+        distinct: bool,
+        environment: &'a Environment,
+    ) -> Result<Call<'a>> {
+        let call = Call::checked(self, args, environment)?;
+        if distinct && call.args.is_empty() { Err(call.wrong_count()) } else { Ok(call) }
     }
 
     fn misplaced(&self) -> Error {

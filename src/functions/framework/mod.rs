@@ -26,7 +26,7 @@ mod scalar;
 mod signature;
 mod window;
 
-pub use aggregate::{Aggregation, Fold, Keep};
+pub use aggregate::{Aggregation, Fold, Keep, check_elements};
 pub use args::{Arg, Args};
 pub use call::Call;
 pub use compiled::Compiled;

@@ -1,9 +1,8 @@
 //! The one implementation of DataFusion's aggregate function traits.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, new_empty_array};
+use arrow::array::{ArrayRef, BooleanArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::ScalarValue;
@@ -57,13 +56,6 @@ impl AggregateUDFImpl for Adapter {
         let types = self.definition.0.groups(args.is_distinct)?.state_types();
         let field = |(index, data_type)| Arc::new(Field::new(format!("{}[{index}]", args.name), data_type, true));
         Ok(types.into_iter().enumerate().map(field).collect())
-    }
-
-    /// The result over no rows.
-    fn default_value(&self, _: &DataType) -> Result<ScalarValue> {
-        let Definition { reduce, types, .. } = &*self.definition.0;
-        let no_rows: Vec<_> = types.iter().map(new_empty_array).collect();
-        ScalarValue::try_from_array(&reduce(&no_rows, &[Range::default()])?, 0)
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {

@@ -20,11 +20,13 @@ use datafusion::logical_expr::{AggregateUDF, Expr, lit};
 
 use super::identity::Identity;
 use super::{Call, Output, Over};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::functions::Typed;
 use crate::types::HiveType;
 pub use bags::Keep;
 pub use fold::Fold;
+
+const MAX_ELEMENTS: usize = 1 << 28;
 
 /// Gives one result for each range of rows. Neither end of a range comes before the same end of the one before it.
 type Reduce = dyn Fn(&[ArrayRef], &[Range<usize>]) -> Result<ArrayRef> + Send + Sync;
@@ -151,9 +153,18 @@ impl Aggregation {
         let definition = self.definition;
         let distinct = over.distinct || matches!(definition.grouping, Grouping::Rows(Keep::Distinct));
         over.bind(self.identity, self.args, move |partitions| {
-            framed::evaluate(&*definition.reduce, &definition.inputs(partitions.args()), partitions.frames()?, distinct)
+            framed::evaluate(&definition, partitions.args(), partitions.frames()?, distinct)
         })
     }
+}
+
+/// Refuses results whose arrays would exhaust the memory, as a running frame's do, since they grow with its square.
+pub fn check_elements(total: usize) -> Result<()> {
+    if total <= MAX_ELEMENTS {
+        return Ok(());
+    }
+    Err(Error::execution(format!("The resulting arrays would hold {total} values at once"))
+        .hint("To count the different values in a frame, use count(distinct x) over (…)."))
 }
 
 /// The rows in which no argument is NULL; `None` for all.
