@@ -1,8 +1,11 @@
 //! What a running statement tells its caller, and how the caller stops it.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 
@@ -26,6 +29,8 @@ struct Shared {
     cancelled: Arc<AtomicBool>,
     expected_bytes: AtomicU64,
     done_bytes: AtomicU64,
+    /// What [`Monitor::notice_once`] has spoken of.
+    subjects: Mutex<HashSet<String>>,
 }
 
 impl Monitor {
@@ -39,6 +44,13 @@ impl Monitor {
 
     pub fn notice(&self, message: impl fmt::Display) {
         self.send(Level::Notice, message);
+    }
+
+    /// Gives only the statement's first notice about `subject`.
+    pub fn notice_once(&self, subject: &str, message: impl fmt::Display) {
+        if self.0.subjects.lock().insert(subject.to_owned()) {
+            self.notice(message);
+        }
     }
 
     fn send(&self, level: Level, message: impl fmt::Display) {
@@ -81,6 +93,7 @@ impl Monitor {
         self.0.cancelled.store(false, Relaxed);
         self.0.expected_bytes.store(0, Relaxed);
         self.0.done_bytes.store(0, Relaxed);
+        self.0.subjects.lock().clear();
     }
 }
 

@@ -106,6 +106,10 @@ MAIN = [
     Job("scan-10k", "select region, count(*), sum(qty) from many group by region order by region"),
 ]
 
+ESCAPES_EXPECTED = r"""
+    select count(distinct r(i, 15, 5000)), sum(r(i, 4, 10)), max(length('C:\data\' || r(i, 15, 5000)))
+    from range(rows()) t(i)"""
+
 SHAPES = [
     Job("wide", "select count(*), sum(c0), sum(c100), max(c199) from wide"),
     Job("long-strings", "select count(*), max(id) from pages where body like '%abcd%'"),
@@ -114,8 +118,7 @@ SHAPES = [
         "select count(distinct note), sum(qty) from escaped",
         check=(
             "select count(distinct note), sum(qty), max(length(note)) from escaped",
-            r"select count(distinct r(i, 15, 5000)), sum(r(i, 4, 10)), max(length('C:\data\' || r(i, 15, 5000))) "
-            "from range(rows()) t(i)",
+            ESCAPES_EXPECTED,
         ),
     ),
     Job("nested", *tag_counts("nested", "tags")),

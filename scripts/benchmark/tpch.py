@@ -17,14 +17,14 @@ SCHEMA = {
     "partsupp": ("ps", f"partkey:bigint suppkey:bigint availqty:int supplycost:{MONEY} comment"),
     "orders": (
         "o",
-        f"orderkey:bigint custkey:bigint orderstatus totalprice:{MONEY} orderdate:date orderpriority clerk "
-        "shippriority:int comment",
+        (f"orderkey:bigint custkey:bigint orderstatus totalprice:{MONEY} orderdate:date orderpriority clerk "
+        "shippriority:int comment"),
     ),
     "lineitem": (
         "l",
-        f"orderkey:bigint partkey:bigint suppkey:bigint linenumber:int quantity:{MONEY} extendedprice:{MONEY} "
+        (f"orderkey:bigint partkey:bigint suppkey:bigint linenumber:int quantity:{MONEY} extendedprice:{MONEY} "
         f"discount:{MONEY} tax:{MONEY} returnflag linestatus shipdate:date commitdate:date receiptdate:date "
-        "shipinstruct shipmode comment",
+        "shipinstruct shipmode comment"),
     ),
 }
 

@@ -60,6 +60,12 @@ fn a_scan_speaks_only_of_the_columns_that_it_read() {
 }
 
 #[test]
+fn a_statement_speaks_of_a_table_once() {
+    let query = "select id from t union all select id from t;";
+    assert_eq!(notices(&second_line(b""), &query.repeat(2)).1.matches("is blank").count(), 2);
+}
+
+#[test]
 fn threads_agree_on_the_count_and_the_first_line() {
     let part = [CLEAN.repeat(30_000), b"x,pear,2024-01-05,1\n".to_vec()].concat();
     let (load, scan) = notices(&part.repeat(3), "set hivesh.parallel.threshold=1; select sum(id) from t");

@@ -7,12 +7,14 @@ mod sieve;
 mod source;
 mod stream;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
+use itertools::Itertools;
 
 use crate::error::Result;
 use crate::formats::acid::Snapshot;
@@ -24,8 +26,8 @@ use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse
 use buckets::Bucketing;
 pub use sieve::Sieve;
 
-pub const FILE_NAME_COLUMN: &str = "input__file__name";
-pub const OFFSET_COLUMN: &str = "block__offset__inside__file";
+const FILE_NAME_COLUMN: &str = "input__file__name";
+const OFFSET_COLUMN: &str = "block__offset__inside__file";
 
 /// Listing fewer folders than this is not worth a thread.
 const FOLDERS_PER_THREAD: usize = 256;
@@ -40,7 +42,7 @@ pub fn scan_columns(table: &Table) -> Vec<Column> {
 
 #[derive(Clone, Debug, Default)]
 pub struct ScanRequest {
-    /// Distinct positions in [`TableScan::columns`].
+    /// Distinct positions in [`scan_columns`].
     pub projection: Vec<usize>,
     /// Over the projected columns.
     pub filter: Option<Arc<dyn PhysicalExpr>>,
@@ -132,13 +134,8 @@ impl TableScan {
         Ok(())
     }
 
-    /// As [`scan_columns`].
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
-    }
-
     /// Leaves out the files that fail the test.
-    pub fn retain_files(&mut self, mut keep: impl FnMut(&std::path::Path) -> bool) {
+    pub fn retain_files(&mut self, mut keep: impl FnMut(&Path) -> bool) {
         self.files.retain(|file| keep(&file.split.path));
     }
 
@@ -176,20 +173,16 @@ impl TableScan {
     }
 
     pub fn plan(&self, request: &ScanRequest) -> Result<Arc<dyn ExecutionPlan>> {
-        match &self.system_rows {
-            Some(rows) => {
-                let virtuals = self.columns[rows.num_columns()..].iter();
-                let nulls = virtuals.map(|column| new_null_array(&column.data_type.arrow(), rows.num_rows()));
-                let columns = rows.columns().iter().cloned().chain(nulls).collect();
-                let mut rows =
-                    RecordBatch::try_new(types::arrow_schema(&self.columns), columns)?.project(&request.projection)?;
-                if let Some(predicate) = request.filter.clone() {
-                    rows = Filter { predicate, kept_columns: request.kept_columns }.apply(&rows)?;
-                }
-                Ok(MemorySourceConfig::try_new_exec(&[vec![rows.clone()]], rows.schema(), None)?)
-            }
-            None => Ok(Arc::new(node::ScanNode::new(self, request)?)),
+        let Some(rows) = &self.system_rows else { return Ok(Arc::new(node::ScanNode::new(self, request)?)) };
+        let virtuals = self.columns[rows.num_columns()..].iter();
+        let nulls = virtuals.map(|column| new_null_array(&column.data_type.arrow(), rows.num_rows()));
+        let columns = rows.columns().iter().cloned().chain(nulls).collect();
+        let mut rows =
+            RecordBatch::try_new(types::arrow_schema(&self.columns), columns)?.project(&request.projection)?;
+        if let Some(predicate) = request.filter.clone() {
+            rows = Filter { predicate, kept_columns: request.kept_columns }.apply(&rows)?;
         }
+        Ok(MemorySourceConfig::try_new_exec(&[vec![rows.clone()]], rows.schema(), None)?)
     }
 }
 
@@ -216,6 +209,6 @@ fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + S
         let workers = Vec::from_iter(chunks.map(|chunk| scope.spawn(|| run(chunk))));
         let results =
             workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        itertools::Itertools::flatten_ok(results).collect()
+        results.flatten_ok().collect()
     })
 }

@@ -86,7 +86,7 @@ impl Drop for TextReader {
     fn drop(&mut self) {
         // The file was readable a moment ago; if it no longer is, there is nothing useful to say.
         if let Ok(Some(notice)) = self.untidy.notice() {
-            self.monitor.notice(notice);
+            self.monitor.notice_once(self.untidy.table_name(), notice);
         }
     }
 }

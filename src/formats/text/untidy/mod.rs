@@ -48,6 +48,10 @@ impl Untidy {
         Self { layout, options, partition: None, partial: false, found: Mutex::new(None) }
     }
 
+    pub fn table_name(&self) -> &str {
+        self.layout.table_name()
+    }
+
     fn sampling(mut self, partition: &[(String, String)], partial: bool) -> Self {
         (self.partition, self.partial) = (Some(partition.to_vec()), partial);
         self
