@@ -95,15 +95,18 @@ impl KeyTable {
 
     fn insert_all<const WIDTH: usize>(&mut self, encoded: &Encoded) -> Numbered {
         let (keys, tags) = encoded.keys::<WIDTH>();
-        let (mut numbers, unsettled) = self.try_first_slots(keys, &tags, true);
+        let (mut numbers, differs) = self.guess(keys, &tags);
         let mut firsts = Vec::new();
-        for row in unsettled {
-            let (key, tag) = (&keys[row as usize], tags[row as usize]);
-            numbers[row as usize] = self.search(key, tag).unwrap_or_else(|free_slot| {
+        for row in 0..keys.len() {
+            if !differs[row] && numbers[row] != ABSENT {
+                continue;
+            }
+            let (key, tag) = (&keys[row], tags[row]);
+            numbers[row] = self.search(key, tag).unwrap_or_else(|free_slot| {
                 let number = (self.words.len() / WIDTH) as u32;
                 self.slots[free_slot] = u64::from(tag) << 32 | u64::from(number + 1);
                 self.words.extend_from_slice(key);
-                firsts.push(row);
+                firsts.push(row as u32);
                 number
             });
         }
@@ -112,35 +115,34 @@ impl KeyTable {
 
     fn find_all<const WIDTH: usize>(&self, encoded: &Encoded) -> Vec<u32> {
         let (keys, tags) = encoded.keys::<WIDTH>();
-        let (mut numbers, unsettled) = self.try_first_slots(keys, &tags, false);
-        for row in unsettled.into_iter().map(|row| row as usize) {
-            numbers[row] = self.search(&keys[row], tags[row]).unwrap_or(ABSENT);
+        let (mut numbers, differs) = self.guess(keys, &tags);
+        for row in 0..keys.len() {
+            if differs[row] & (numbers[row] != ABSENT) {
+                numbers[row] = self.search(&keys[row], tags[row]).unwrap_or(ABSENT);
+            }
         }
         numbers
     }
 
-    /// The numbers of the keys that are in their first slot, and the rows that need more work.
+    /// For each row, the number of the first key with its tag, and whether that is not its key.
     ///
-    /// No load in either loop waits for the one before it, so the processor overlaps their cache misses.
-    fn try_first_slots<const WIDTH: usize>(
-        &self,
-        keys: &[[u64; WIDTH]],
-        tags: &[u32],
-        inserts: bool,
-    ) -> (Vec<u32>, Vec<u32>) {
-        let slots: Vec<u64> = tags.iter().map(|&tag| self.slots[self.first_slot(tag)]).collect();
+    /// The loads that miss the cache have tight loops of their own, in which the processor overlaps them.
+    fn guess<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], tags: &[u32]) -> (Vec<u32>, Vec<bool>) {
         let stored = self.words.as_chunks::<WIDTH>().0;
-        let (mut numbers, mut unsettled, mut count) = (vec![ABSENT; keys.len()], vec![0; keys.len()], 0);
-        for (row, (((key, &tag), slot), number)) in keys.iter().zip(tags).zip(slots).zip(&mut numbers).enumerate() {
+        let first_slots: Vec<u64> = tags.iter().map(|&tag| self.slots[self.first_slot(tag)]).collect();
+        let mut numbers = vec![ABSENT; tags.len()];
+        for (row, number) in numbers.iter_mut().enumerate() {
+            let (tag, mut slot) = (tags[row], first_slots[row]);
+            let mut index = self.first_slot(tag);
+            while ((slot >> 32) as u32 != tag) & (slot != 0) {
+                index = (index + 1) & (self.slots.len() - 1);
+                slot = self.slots[index];
+            }
             *number = (slot as u32).wrapping_sub(1);
-            let has_tag = ((slot >> 32) as u32 == tag) & (slot != 0);
-            let candidate = stored.get(std::hint::select_unpredictable(has_tag, *number as usize, 0));
-            let found = has_tag & candidate.is_some_and(|candidate| same(candidate, key));
-            unsettled[count] = row as u32;
-            count += usize::from(!found & (inserts | (slot != 0)));
         }
-        unsettled.truncate(count);
-        (numbers, unsettled)
+        let Some(last) = stored.len().checked_sub(1) else { return (numbers, vec![true; tags.len()]) };
+        let candidates: Vec<[u64; WIDTH]> = numbers.iter().map(|&number| stored[last.min(number as usize)]).collect();
+        (numbers, candidates.iter().zip(keys).map(|(candidate, key)| candidate != key).collect())
     }
 
     /// The key's number, or else the free slot where it belongs.
@@ -149,7 +151,7 @@ impl KeyTable {
         loop {
             let slot = self.slots[index];
             let number = (slot as u32).checked_sub(1).ok_or(index)?;
-            if (slot >> 32) as u32 == tag && same(&self.words.as_chunks().0[number as usize], key) {
+            if (slot >> 32) as u32 == tag && self.words.as_chunks().0[number as usize] == *key {
                 return Ok(number);
             }
             index = (index + 1) & (self.slots.len() - 1);
@@ -177,10 +179,6 @@ impl KeyTable {
         }
         Ok(())
     }
-}
-
-fn same<const WIDTH: usize>(one: &[u64; WIDTH], other: &[u64; WIDTH]) -> bool {
-    one.iter().zip(other).fold(0, |difference, (one, other)| difference | (one ^ other)) == 0
 }
 
 fn words_in(data_type: &DataType) -> usize {
@@ -214,12 +212,15 @@ impl Encoded {
 
     /// The keys, and their tags.
     fn keys<const WIDTH: usize>(&self) -> (&[[u64; WIDTH]], Vec<u32>) {
-        let mix = |hash: u64, word: &u64| {
-            let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-            (product >> 64) as u64 ^ product as u64
-        };
         let keys = self.words.as_chunks().0;
-        let tag = |(key, nulls): (&[u64; WIDTH], &u32)| (key.iter().fold(0, mix) >> 32) as u32 ^ nulls;
+        let tag = |(key, nulls): (&[u64; WIDTH], &u32)| {
+    let mut hash = 0;
+    for word in key {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        hash = (product >> 64) as u64 ^ product as u64;
+    }
+    (hash >> 32) as u32 ^ nulls
+};
         (keys, keys.iter().zip(&self.nulls).map(tag).collect())
     }
 }

@@ -41,7 +41,7 @@ impl Budget {
         Self { bytes, folder, splits: 0, monitor }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.bytes.max(LEAST_BYTES)
     }
 

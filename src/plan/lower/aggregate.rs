@@ -16,7 +16,9 @@ use crate::error::{Error, Result};
 use crate::exec::operators::{Aggregation, Flow, GroupingSpec};
 use crate::formats::batch;
 use crate::plan::exprs::columns_in;
-use crate::plan::{Aggregate, ColumnId, ColumnSet, Columns, Definition, GroupingSets, Node};
+use crate::plan::{Aggregate, ColumnId, ColumnSet, Columns, Definition, GroupingSets, Node, estimated_rows};
+
+const BYTES_PER_DISTINCT_VALUE: f64 = 128.0;
 
 impl Lowering<'_> {
     pub(super) fn aggregate(&mut self, input: &Node, aggregate: &Aggregate, wanted: &ColumnSet) -> Result<Flow> {
@@ -39,7 +41,7 @@ impl Lowering<'_> {
             flow = copy_for_sets(flow, aggregate, sets)?;
             keys.push(sets.column);
         }
-        let grouped = self.group(flow, &keys, &calls)?;
+        let grouped = self.group(flow, &keys, &calls, input)?;
         let Some(mut total) = keys_of_total(aggregate, &grouped.schema())? else { return Ok(grouped) };
         for (_, call) in calls {
             total.push(value_of_no_rows(call, self.columns)?);
@@ -49,14 +51,20 @@ impl Lowering<'_> {
         Ok(grouped.gather(threads).or_else(total))
     }
 
-    fn group(&self, flow: Flow, keys: &[ColumnId], calls: &[&Definition]) -> Result<Flow> {
+    /// The `DISTINCT` calls whose values the operator should find, and not the aggregates themselves.
+    ///
+    /// An aggregate is quicker at it, but can neither spill one group's values nor share them among threads.
+    fn distinct_for_operator(&self, calls: &[&AggregateFunction], is_one_large_group: bool, input: &Node) -> Vec<usize> {
+        let distinct = calls.iter().positions(|call| call.params.distinct).collect_vec();
+        let agree = distinct.iter().map(|&index| &calls[index].params.args).all_equal_value().is_ok();
+        let may_not_fit = || estimated_rows(input) * BYTES_PER_DISTINCT_VALUE > self.budget.bytes() as f64;
+        if agree && (is_one_large_group || may_not_fit()) { distinct } else { Vec::new() }
+    }
+
+    fn group(&self, flow: Flow, keys: &[ColumnId], calls: &[&Definition], input: &Node) -> Result<Flow> {
         let (layout, threads) = (Layout::of(&flow)?, self.threads(&flow));
         let functions: Vec<_> = calls.iter().map(|(_, call)| function_of(call)).try_collect()?;
-        // Where the DISTINCT aggregates agree in their arguments, the operator finds the values, faster than they can.
-        let mut distinct = functions.iter().positions(|call| call.params.distinct).collect_vec();
-        if !distinct.iter().map(|&index| &functions[index].params.args).all_equal() {
-            distinct.clear();
-        }
+        let distinct = self.distinct_for_operator(&functions, keys.is_empty() && threads > 1, input);
         let compile = |((id, _), call): (&&Definition, &&AggregateFunction)| {
             compile_call(call, call.params.distinct && distinct.is_empty(), &id.field_name(), &layout)
         };

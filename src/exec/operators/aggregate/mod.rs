@@ -17,7 +17,7 @@ use super::flow::{Flow, Formula, Stream, columns};
 use super::spill::{Budget, Split};
 
 /// A stream stops reducing its own rows if, by the time it has this many groups, most rows have begun one.
-const TRIAL_GROUPS: usize = 1 << 17;
+const TRIAL_GROUPS: usize = 1 << 19;
 
 pub type Aggregation = Arc<AggregateFunctionExpr>;
 
