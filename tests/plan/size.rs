@@ -22,6 +22,21 @@ fn ten_thousand_terms() {
 }
 
 #[test]
+fn many_equalities_keep_their_null() {
+    let terms = (0..40).map(|term| format!("n = {}", term * 2)).join(" or ");
+    let rows = "select explode(array(1, 2, null, 78, 79)) n";
+    let query = |condition: String| Sandbox::new().ok(&format!("select n from ({rows}) t where {condition}"));
+    assert_eq!(query(format!("{terms} or n > 78")), "2\n78\n79\n");
+    assert_eq!(query(format!("{terms} or n = null")), "2\n78\n");
+}
+
+#[test]
+fn a_long_chain_of_joins() {
+    let joins = (1..140).map(|table| format!("join t t{table} on t{table}.a = t0.a")).join(" ");
+    assert_eq!(Sandbox::new().ok(&format!("create table t as select 1 a; select count(*) from t t0 {joins}")), "1\n");
+}
+
+#[test]
 fn a_hundred_thousand_rows_of_values() {
     let rows = (0..100_000).map(|row| format!("({row}, 'v{row}')")).join(", ");
     let script =

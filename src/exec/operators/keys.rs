@@ -214,13 +214,13 @@ impl Encoded {
     fn keys<const WIDTH: usize>(&self) -> (&[[u64; WIDTH]], Vec<u32>) {
         let keys = self.words.as_chunks().0;
         let tag = |(key, nulls): (&[u64; WIDTH], &u32)| {
-    let mut hash = 0;
-    for word in key {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        hash = (product >> 64) as u64 ^ product as u64;
-    }
-    (hash >> 32) as u32 ^ nulls
-};
+            let mut hash = 0;
+            for word in key {
+                let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+                hash = (product >> 64) as u64 ^ product as u64;
+            }
+            (hash >> 32) as u32 ^ nulls
+        };
         (keys, keys.iter().zip(&self.nulls).map(tag).collect())
     }
 }

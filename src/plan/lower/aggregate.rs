@@ -54,7 +54,12 @@ impl Lowering<'_> {
     /// The `DISTINCT` calls whose values the operator should find, and not the aggregates themselves.
     ///
     /// An aggregate is quicker at it, but can neither spill one group's values nor share them among threads.
-    fn distinct_for_operator(&self, calls: &[&AggregateFunction], is_one_large_group: bool, input: &Node) -> Vec<usize> {
+    fn distinct_for_operator(
+        &self,
+        calls: &[&AggregateFunction],
+        is_one_large_group: bool,
+        input: &Node,
+    ) -> Vec<usize> {
         let distinct = calls.iter().positions(|call| call.params.distinct).collect_vec();
         let agree = distinct.iter().map(|&index| &calls[index].params.args).all_equal_value().is_ok();
         let may_not_fit = || estimated_rows(input) * BYTES_PER_DISTINCT_VALUE > self.budget.bytes() as f64;

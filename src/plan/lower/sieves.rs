@@ -40,7 +40,7 @@ impl Lowering<'_> {
         for Equality { left: key, right: other_key, .. } in
             equalities.filter_map(|term| Equality::of(term, &own_columns))
         {
-            let Some((leaf, scan, key)) = origin(own, key) else { continue };
+            let Some((leaf, scan, key)) = origin(own, key).filter(|(.., key)| key.any_column_refs()) else { continue };
             if reads_only(key, &scan.partition_keys().iter().copied().collect()) {
                 listeners.extend(self.sift_partitions(scan, key)?.map(|listener| (other_key, listener)));
             } else if estimated_rows(leaf) > estimated_rows(other) * ROWS_PER_HELD_ROW {

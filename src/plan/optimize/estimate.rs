@@ -17,7 +17,10 @@ pub fn estimated_rows(node: &Node) -> f64 {
         Operator::Scan(scan) => unfiltered_rows(node) * share(&scan.filters),
         Operator::Values { rows, .. } => rows.num_rows() as f64,
         Operator::Filter(predicates) => input(0) * share(predicates),
-        Operator::Join { kind: JoinKind::Semi | JoinKind::Anti, .. } => input(0) * OTHER_SHARE,
+        Operator::Join { kind: JoinKind::Semi, .. } => {
+            input(0) * OTHER_SHARE.min(input(1) / unfiltered_rows(&node.inputs[1]))
+        }
+        Operator::Join { kind: JoinKind::Anti, .. } => input(0) * OTHER_SHARE,
         Operator::Join { kind: JoinKind::Mark(_), .. } => input(0),
         Operator::Join { kind, conditions } => {
             let (sides, left_columns) = ([input(0), input(1)], node.inputs[0].output_set());
@@ -57,6 +60,7 @@ pub(super) fn share<'a>(predicates: impl IntoIterator<Item = &'a Expr>) -> f64 {
         Expr::BinaryExpr(BinaryExpr { left, op: Op::Or, right }) => (share([&**left]) + share([&**right])).min(1.0),
         Expr::BinaryExpr(BinaryExpr { op: Op::Eq, .. }) | Expr::IsNull(_) => EQUAL_SHARE,
         Expr::BinaryExpr(BinaryExpr { op: Op::NotEq, .. }) | Expr::IsNotNull(_) | Expr::Not(_) => 1.0 - EQUAL_SHARE,
+        Expr::ScalarFunction(call) if call.name() == "like" => EQUAL_SHARE,
         _ => OTHER_SHARE,
     };
     predicates.into_iter().map(one).product()

@@ -3,6 +3,7 @@
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::join_filters;
@@ -13,6 +14,8 @@ use crate::plan::{Aggregate, ColumnId, ColumnSet, Columns, Definition, Node, Ope
 /// A predicate takes in the expressions that it reads only while they add no more parts than this, since nested
 /// subqueries could otherwise double it at each level.
 const MAX_INLINED_PARTS: usize = 64;
+/// An `OR` of fewer branches is left as it is.
+const FEWEST_LISTED: usize = 16;
 
 /// `node`, filtered by `predicates`.
 pub fn push_filters(mut node: Node, mut predicates: Vec<Expr>, columns: &Columns) -> Node {
@@ -69,9 +72,26 @@ fn factored(predicate: Expr) -> Vec<Expr> {
     let mut common = branches[0].clone();
     common.retain(|term| branches.iter().all(|branch| branch.contains(term)));
     let rest = branches.into_iter().map(|branch| all_of(branch.into_iter().filter(|term| !common.contains(term))));
-    let rest = any_of(rest);
+    let rest = any_of(with_lists(rest.collect()));
     common.push(rest);
     common
+}
+
+/// Turns many branches such as `id = 7` into one `IN`, which looks a value up where they would try each.
+fn with_lists(branches: Vec<Expr>) -> Vec<Expr> {
+    if branches.len() < FEWEST_LISTED {
+        return branches;
+    }
+    let (mut lists, mut others) = (IndexMap::<Expr, Vec<Expr>>::new(), Vec::new());
+    for branch in branches {
+        match branch {
+            Expr::BinaryExpr(BinaryExpr { left, op: Op::Eq, right }) if right.as_literal().is_some() => {
+                lists.entry(*left).or_default().push(*right);
+            }
+            other => others.push(other),
+        }
+    }
+    lists.into_iter().map(|(value, list)| value.in_list(list, false)).chain(others).collect()
 }
 
 /// Removes the predicates that are `allowed` and can be restated in terms of what `definitions` read, and restates them.
