@@ -132,7 +132,7 @@ impl Fold for Count {
 
 /// The state is the sum and the count.
 macro_rules! sum {
-    ($name:ident, $arrow:ty, $number:ty, $merge:expr) => {
+    ($name:ident, $arrow:ty, $number:ty, |$state:pat_param, $later:pat_param| $merged:expr) => {
         struct $name;
 
         impl Fold for $name {
@@ -146,9 +146,9 @@ macro_rules! sum {
             }
 
             #[inline]
-            fn merge(state: &mut Self::State, later: Self::State) {
-                let merge: fn(Self::State, Self::State) -> Self::State = $merge;
-                *state = merge(*state, later);
+            fn merge(state: &mut Self::State, $later: Self::State) {
+                let $state = *state;
+                *state = $merged;
             }
         }
     };

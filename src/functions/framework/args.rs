@@ -113,7 +113,7 @@ impl Args {
             if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
                 return Ok(false);
             }
-            function.write(out, Inputs::read(&readers, row)).is_valid()
+            function.write(out, Inputs::read(&readers, row)).into_validity()
         })
     }
 
@@ -128,7 +128,7 @@ impl Args {
         let mut out = String::new();
         for row in 0..self.rows {
             out.clear();
-            if function(&mut out, row).is_valid()? {
+            if function(&mut out, row).into_validity()? {
                 builder.append(&out)?;
             } else {
                 builder.append_null();

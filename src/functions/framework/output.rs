@@ -196,29 +196,29 @@ impl<I: IntoIterator<Item: Output>> Output for List<I> {
 
 /// What a function that writes a string returns, to say whether the result is that string or NULL.
 pub trait Written {
-    fn is_valid(self) -> Result<bool>;
+    fn into_validity(self) -> Result<bool>;
 }
 
 impl Written for () {
-    fn is_valid(self) -> Result<bool> {
+    fn into_validity(self) -> Result<bool> {
         Ok(true)
     }
 }
 
 impl Written for bool {
-    fn is_valid(self) -> Result<bool> {
+    fn into_validity(self) -> Result<bool> {
         Ok(self)
     }
 }
 
 impl Written for Option<()> {
-    fn is_valid(self) -> Result<bool> {
+    fn into_validity(self) -> Result<bool> {
         Ok(self.is_some())
     }
 }
 
 impl<T: Written> Written for Result<T> {
-    fn is_valid(self) -> Result<bool> {
-        self?.is_valid()
+    fn into_validity(self) -> Result<bool> {
+        self?.into_validity()
     }
 }
