@@ -10,7 +10,7 @@ use crate::session::{Command, first_word};
 use crate::settings::keys;
 use crate::shell::help;
 use crate::syntax::lexer::{Token, TokenKind, keywords, quote_name, tokenize};
-use crate::warehouse::{PartitionFilter, Table, partition_name};
+use crate::warehouse::{PartitionFilter, Table};
 
 #[derive(Default)]
 pub struct Completion {
@@ -102,7 +102,7 @@ enum Names {
 }
 
 fn names(before: &[Token<'_>], mentions: &[Mention], context: &Context) -> Option<Names> {
-    let metastore = context.warehouse.metastore().ok()?;
+    let metastore = context.metastore().ok()?;
     let tables =
         |database: &str| Some(metastore.table_names(database).ok()?.into_iter().map(|(name, _)| name).collect_vec());
     let columns = |mention: &Mention| mention.table.all_columns().map(|column| column.name.clone()).collect_vec();
@@ -153,7 +153,6 @@ fn partition_values(table: &Table, key: &str, before: &[Token<'_>], context: &Co
         })?;
         Some(value.text.trim_matches(['\'', '"']).to_owned())
     });
-    let names = context.warehouse.metastore().ok()?.partition_names(table, &PartitionFilter(chosen.collect())).ok()?;
-    let values = names.iter().filter_map(|name| Some(name.split('/').nth(level)?.split_once('=')?.1)).dedup().unique();
-    Some(values.map(|value| partition_name::unescape(value).replace('\\', r"\\").replace('\'', r"\'")).collect())
+    let values = context.metastore().ok()?.partition_values(table, &PartitionFilter(chosen.collect()), level).ok()?;
+    Some(values.iter().map(|value| value.replace('\\', r"\\").replace('\'', r"\'")).collect())
 }

@@ -78,5 +78,5 @@ fn mention(tokens: &[Token<'_>], context: &Context) -> Option<Mention> {
         [] => return None,
     };
     let alias = rest.iter().find(|token| !is_word(token, &["as"])).and_then(name).unwrap_or_else(|| table.clone());
-    Some(Mention { alias, table: context.warehouse.metastore().ok()?.table(&database, &table).ok()?? })
+    Some(Mention { alias, table: context.metastore().ok()?.table(&database, &table).ok()?? })
 }

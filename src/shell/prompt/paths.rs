@@ -7,7 +7,7 @@ use crate::commands::Context;
 /// The entries of the folder that `typed` has reached, each spelt as `typed` would go on.
 pub fn entries(typed: &str, is_local: bool, context: &Context) -> Option<Vec<String>> {
     let folder = &typed[..typed.rfind('/').map_or(0, |slash| slash + 1)];
-    let namespace = context.warehouse.namespace(&context.settings).ok()?;
+    let namespace = context.namespace().ok()?;
     let text = if folder.is_empty() { "." } else { folder };
     let location = if is_local { namespace.resolve_local(text) } else { namespace.resolve(text) };
     let entries = fs::read_dir(namespace.path(&location.ok()?).ok()?).ok()?.flatten().filter_map(|entry| {

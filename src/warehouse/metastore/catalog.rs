@@ -114,6 +114,10 @@ impl Metastore for Catalog {
         self.stores().of(table).partition_names(table, filter)
     }
 
+    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>> {
+        self.stores().of(table).partition_values(table, filter, level)
+    }
+
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
         self.stores().of(table).partitions(table, filter)
     }

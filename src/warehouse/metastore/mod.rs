@@ -28,6 +28,8 @@ pub trait Metastore: Send + Sync {
     fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>>;
     /// Much cheaper than whole partitions: prune by name, then fetch the rest with `partitions_by_names`.
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
+    /// The distinct values of the key at `level`, among the partitions that match.
+    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>>;
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>>;
     /// Those that exist, in the order of `names`.
     fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>>;

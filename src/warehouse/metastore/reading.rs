@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rusqlite::{Row, params};
 
 use super::encoding::{self, Descriptor, damaged, json, location, owner, table_kind, text};
@@ -73,6 +74,16 @@ impl Store {
 
     pub fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
         self.matching_partitions("PART_NAME", table, filter, |row| Ok(row.get(0)?))
+    }
+
+    pub fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>> {
+        let mut folders = foldhash::HashSet::<String>::default();
+        self.matching_partitions("PART_NAME", table, filter, |row| {
+            let folder = text(row, 0)?.split('/').nth(level).filter(|folder| !folders.contains(*folder));
+            folders.extend(folder.map(str::to_owned));
+            Ok(())
+        })?;
+        Ok(folders.iter().flat_map(|folder| partition_name::values(folder)).map(String::from).sorted().collect())
     }
 
     pub fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
