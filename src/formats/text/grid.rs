@@ -54,8 +54,18 @@ impl Grid {
         self.exact
     }
 
+    /// Whether a column suffers from its row's being blank, or having too few or too many fields.
+    pub fn misfits(&self, row: usize, column: usize, data: &[u8]) -> bool {
+        let field = self.field(row, column);
+        match column + 1 == self.columns {
+            _ if field.is_null() => true,
+            true => self.has_surplus(row, data),
+            false => column == 0 && field.len == 0 && self.field(row, 1).is_null(),
+        }
+    }
+
     /// Whether a field that is not empty follows the last column's. Many programs end each line with a separator.
-    pub fn has_surplus(&self, row: usize, data: &[u8]) -> bool {
+    fn has_surplus(&self, row: usize, data: &[u8]) -> bool {
         let last = self.field(row, self.columns - 1);
         let Some(&[separator, next]) = data.get(last.range().end..).and_then(<[u8]>::first_chunk) else { return false };
         !b"\r\n".contains(&separator) && ![b'\r', b'\n', separator].contains(&next)

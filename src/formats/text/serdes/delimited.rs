@@ -47,8 +47,7 @@ impl Delimited {
             let row_at = |index: usize| chosen.map_or(index, |rows| rows[index] as usize);
             let mut fault = |index| faults.untidy.push((grid.row_start(row_at(index)), *position));
             if !grid.is_exact() {
-                let is_last = position + 1 == self.table_width;
-                let is_misfit = |row| grid.field(row, *position).is_null() || (is_last && grid.has_surplus(row, data));
+                let is_misfit = |row| grid.misfits(row, *position, data);
                 (0..fields.len()).filter(|&index| is_misfit(row_at(index))).for_each(&mut fault);
             }
             checked_column(&decoding, data, data_type, &fields, &mut fault)
