@@ -10,6 +10,9 @@ use datafusion::physical_expr::{PhysicalExpr, split_conjunction};
 use crate::error::Result;
 use crate::formats::{ReadRequest, all_of, batch, columns_of, renumbered, selection};
 
+/// Gives a column's values for the listed rows, or for all if there is no list.
+type Decode<'a> = dyn FnMut(usize, Option<&[u32]>) -> Result<ArrayRef> + 'a;
+
 pub struct Stages {
     stages: Vec<Stage>,
     /// How many columns are read, including those that only the filter needs.
@@ -47,12 +50,7 @@ impl Stages {
         &self.output
     }
 
-    /// `decode` gives a column's values for the listed rows, or for all if there is no list.
-    pub fn run(
-        &self,
-        mut rows: usize,
-        decode: &mut dyn FnMut(usize, Option<&[u32]>) -> Result<ArrayRef>,
-    ) -> Result<RecordBatch> {
+    pub fn run(&self, mut rows: usize, decode: &mut Decode<'_>) -> Result<RecordBatch> {
         let mut decoded: Vec<Option<ArrayRef>> = vec![None; self.width];
         let mut chosen: Option<Vec<u32>> = None;
         let mut fetch = |decoded: &mut [Option<ArrayRef>], column: usize, chosen: Option<&[u32]>| {
