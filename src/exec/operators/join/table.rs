@@ -63,7 +63,7 @@ impl Table {
             return Flow::source(schema, streams, |_, _| Ok(stream::empty().boxed()));
         }
         // The flow lets go of the table once each stream has it, so that its memory is freed when they end.
-        let shares = Mutex::new(vec![Arc::new(self); streams]);
+        let shares = Mutex::new(Vec::from_iter(std::iter::repeat_n(Arc::new(self), streams)));
         streamed.pipe(schema, move |input, _| {
             let Some(table) = shares.lock().pop() else { return Ok(stream::empty().boxed()) };
             let held_alone = stream::once(std::future::ready(Arc::clone(&table)))
