@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::optimize::matching_partitions;
 use super::resolve::{Resolver, Scope, Selection};
 use super::{Columns, Query};
 use crate::error::{Error, Result};
@@ -13,7 +12,7 @@ use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::syntax::ast;
 use crate::types::HiveType;
-use crate::warehouse::{Metastore, Partition, Table, Warehouse};
+use crate::warehouse::{Metastore, Table, Warehouse};
 
 /// The session, as one statement sees it.
 pub struct Planner<'a> {
@@ -73,16 +72,6 @@ impl Planner<'_> {
         };
         let parameters: Vec<_> = definition.parameters.iter().map(parameter).collect();
         Ok(self.bind_over(&definition.body, &parameters)?.data_type)
-    }
-
-    /// The partitions for which a condition on the partition columns is true.
-    pub fn partitions_matching(&self, table: &Table, condition: &ast::Expr) -> Result<Vec<Partition>> {
-        let mut columns = Columns::default();
-        let keys: Vec<_> =
-            table.partition_keys.iter().map(|key| columns.add(&key.name, key.data_type.clone())).collect();
-        let scope = Scope::of_values(keys.iter().map(|&key| (columns[key].name.clone(), columns.value(key))));
-        let predicate = Resolver::new(self, &mut columns).predicate(condition, &scope)?;
-        matching_partitions(self, table, &keys, &[predicate], &columns)
     }
 
     pub(super) fn table_in(&self, current_database: &str, name: &ast::TableName) -> Result<Table> {

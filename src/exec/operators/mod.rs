@@ -1,7 +1,7 @@
 //! The operators that a plan is lowered to, as methods of [`Flow`].
 //!
 //! Most are functions from streams to streams, which [`flow`] wraps as an `ExecutionPlan` so that they combine with
-//! DataFusion's. Grouping, joining and sorting are ours: they measured two to three times as fast, and always spill.
+//! DataFusion's. Grouping, joining and sorting are ours: they hold no more than a [`Budget`], and spill the rest.
 
 mod aggregate;
 mod exchange;

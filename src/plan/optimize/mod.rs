@@ -11,4 +11,4 @@ pub(super) use constants::propagate_constants;
 pub use estimate::estimated_rows;
 pub(super) use filters::push_filters;
 pub(super) use join_order::order_joins;
-pub(super) use partitions::{matching_partitions, prune};
+pub(super) use partitions::prune;

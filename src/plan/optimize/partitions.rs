@@ -42,7 +42,7 @@ pub fn prune(scan: &mut Scan, planner: &Planner<'_>, columns: &Columns) -> Resul
 }
 
 /// `keys` are the table's partition columns, and all that `predicates` read.
-pub fn matching_partitions(
+fn matching_partitions(
     planner: &Planner<'_>,
     table: &Table,
     keys: &[ColumnId],

@@ -25,7 +25,7 @@ impl Resolver<'_> {
         self.bind_at(expr, scope, Level::Groups)
     }
 
-    pub fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Expr> {
+    pub(super) fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Expr> {
         let value = self.bind(expr, scope)?;
         Ok(self.cast(value, &HiveType::Boolean).map_err(|error| error.at(expr.span))?.expr)
     }
