@@ -20,6 +20,7 @@ use crate::session::{Command, Session};
 use crate::settings::secrets;
 use crate::settings::{Settings, keys};
 use crate::syntax::split::{Piece, Splitter, split};
+use crate::types::Column;
 
 /// Real scripts nest two or three deep; more means that one sources itself.
 const MAX_SOURCE_DEPTH: usize = 64;
@@ -41,6 +42,8 @@ pub struct Shell {
     pub console: Console,
     /// A person is at the prompt, so long output may be paged.
     pub interactive: bool,
+    /// The columns of the latest result.
+    pub columns: Vec<Column>,
     launcher: Launcher,
     verbose: bool,
     starting: bool,
@@ -51,7 +54,7 @@ pub struct Shell {
 impl Shell {
     pub fn new(session: Session, console: Console, verbose: bool) -> Self {
         let launcher = Launcher::default();
-        Self { session, console, interactive: false, launcher, verbose, starting: false, source_depth: 0, failures: 0 }
+        Self { session, console, interactive: false, columns: Vec::new(), launcher, verbose, starting: false, source_depth: 0, failures: 0 }
     }
 
     pub fn silently<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -194,8 +197,8 @@ impl Shell {
         let mut fetched = 0;
         let mut finished = Instant::now();
         if !rows.columns.is_empty() {
-            let columns = rows.columns.clone();
-            let mut printer = Printer::new(&columns, self.session.settings(), self.interactive);
+            self.columns.clone_from(&rows.columns);
+            let mut printer = Printer::new(&self.columns, self.session.settings(), self.interactive);
             for batch in first.map(Ok).into_iter().chain(rows) {
                 let batch = batch?;
                 monitor.check_cancelled()?;

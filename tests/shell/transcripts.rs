@@ -57,3 +57,12 @@ fn update_fills_in_rows_under_a_frozen_clock() {
         "hive> select current_date,\n    >   '${x}';\n2024-02-29\ta\n## why\nhive> select y;\nFAILED: SemanticException [Error 10004]\n## end\n"
     );
 }
+
+#[test]
+fn only_a_doubles_last_digits_may_differ() {
+    let sandbox = Sandbox::new();
+    for (data_type, status) in [("double", 0), ("decimal(20,15)", 1), ("string", 1)] {
+        sandbox.write("t.txt", format!("hive> select cast('1.234567890123456' as {data_type});\n1.234567890123457\n"));
+        assert_eq!(sandbox.with_args(&["--test", "t.txt"]).status, status, "{data_type}");
+    }
+}

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
-use super::play::Outcome;
+use super::play::{Ending, Outcome};
 use crate::syntax::lexer::{TokenKind, tokenize};
 
 const FAILED: &str = "FAILED";
@@ -23,18 +24,20 @@ pub struct Comparison {
     pub expected: Vec<String>,
     pub actual: Vec<String>,
     failed: bool,
+    inexact: Vec<bool>,
 }
 
 impl Comparison {
     pub fn new(statement: &str, expected: &[String], outcome: Outcome) -> Self {
-        let failed = outcome.error.is_some();
-        let mut actual = outcome.error.map_or(outcome.rows, |error| vec![error]);
+        let Ending { error, inexact } = outcome.ending;
+        let failed = error.is_some();
+        let mut actual = error.map_or(outcome.rows, |error| vec![error]);
         let mut expected = expected.to_vec();
         if !is_ordered(statement) {
             expected.sort();
             actual.sort();
         }
-        Self { expected, actual, failed }
+        Self { expected, actual, failed, inexact }
     }
 
     pub fn holds(&self) -> bool {
@@ -42,7 +45,7 @@ impl Comparison {
             Some(error) if error.starts_with(FAILED) => self.failed && self.actual[0].starts_with(error.trim_end()),
             _ => {
                 let pairs = || self.expected.iter().zip(&self.actual);
-                !self.failed && self.expected.len() == self.actual.len() && pairs().all(|(a, b)| same_row(a, b))
+                !self.failed && self.expected.len() == self.actual.len() && pairs().all(|(a, b)| same_row(a, b, &self.inexact))
             }
         }
     }
@@ -70,15 +73,22 @@ fn is_ordered(statement: &str) -> bool {
     !is_query || words.iter().any(|word| word == "order")
 }
 
-/// Equal but for trailing blanks, a plan's estimates, and the last digits of doubles, which follow summing order.
-fn same_row(expected: &str, actual: &str) -> bool {
+/// Equal but for trailing blanks, a plan's estimates, and the last digits in the `inexact` columns.
+fn same_row(expected: &str, actual: &str, inexact: &[bool]) -> bool {
     let [expected, actual] = [expected, actual].map(|row| row.trim_end_matches([' ', '\t', '\r']));
     if expected == actual {
         return true;
     }
     let [expected, actual] = [expected, actual].map(|row| ESTIMATE.replace_all(row, "Statistics:"));
-    NUMBER.replace_all(&expected, "#") == NUMBER.replace_all(&actual, "#")
-        && NUMBER.find_iter(&expected).zip(NUMBER.find_iter(&actual)).all(|(a, b)| same_number(a.as_str(), b.as_str()))
+    let mut fields = expected.split('\t').zip_longest(actual.split('\t')).enumerate();
+    fields.all(|(column, pair)| {
+        pair.both().is_some_and(|(a, b)| a == b || inexact.get(column) == Some(&true) && same_doubles(a, b))
+    })
+}
+
+fn same_doubles(expected: &str, actual: &str) -> bool {
+    NUMBER.replace_all(expected, "#") == NUMBER.replace_all(actual, "#")
+        && NUMBER.find_iter(expected).zip(NUMBER.find_iter(actual)).all(|(a, b)| same_number(a.as_str(), b.as_str()))
 }
 
 fn same_number(a: &str, b: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Runs one transcript in a child process, since each needs its own working folder and warehouse.
 //!
-//! The child prints each statement's rows, then a mark and the statement's error, if any, on one line.
+//! The child prints each statement's rows, then a mark and its [`Ending`] as a line of JSON.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,18 +8,26 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::file::Transcript;
 use crate::shell::flags::Flags;
 use crate::shell::runner::{Shell, Stop, read_script};
+use crate::types::HiveType;
 
 const MARK: &str = "\0end of statement\0";
 
-#[derive(Clone)]
 pub struct Outcome {
     pub rows: Vec<String>,
+    pub ending: Ending,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
     pub error: Option<String>,
+    /// For each column, whether it holds doubles, whose last digits depend on the order in which they were summed.
+    pub inexact: Vec<bool>,
 }
 
 /// The outcome of each of the transcript's `steps` statements.
@@ -45,10 +53,10 @@ pub fn in_child(path: &Path, steps: usize, flags: &Flags) -> Result<Vec<Outcome>
     let mut rest = printed.as_str();
     let mut outcomes = Vec::new();
     while let Some((rows, after)) = rest.split_once(MARK) {
-        let error;
-        (error, rest) = after.split_once('\n').unwrap_or_default();
+        let ending;
+        (ending, rest) = after.split_once('\n').unwrap_or_default();
         let rows = rows.split_terminator('\n').map(str::to_owned).collect();
-        outcomes.push(Outcome { rows, error: (!error.is_empty()).then(|| error.to_owned()) });
+        outcomes.push(Outcome { rows, ending: serde_json::from_str(ending)? });
     }
     let last_words = String::from_utf8_lossy(&output.stderr);
     anyhow::ensure!(
@@ -64,11 +72,20 @@ pub fn in_child(path: &Path, steps: usize, flags: &Flags) -> Result<Vec<Outcome>
 pub fn here(path: &Path, shell: &mut Shell) -> Result<()> {
     for step in Transcript::parse(&read_script(path)?).steps {
         let error = match shell.run_script(&step.statement, None) {
-            Ok(()) | Err(Stop::Quit) => String::new(),
-            Err(Stop::Failed { headline, .. }) if headline.starts_with("FAILED") => headline,
-            Err(Stop::Failed { headline, .. }) => format!("FAILED: {headline}"),
+            Ok(()) | Err(Stop::Quit) => None,
+            Err(Stop::Failed { headline, .. }) if headline.starts_with("FAILED") => Some(headline),
+            Err(Stop::Failed { headline, .. }) => Some(format!("FAILED: {headline}")),
         };
-        writeln!(io::stdout(), "{MARK}{}", error.replace('\n', " "))?;
+        let inexact = shell.columns.drain(..).map(|column| holds_doubles(&column.data_type)).collect();
+        writeln!(io::stdout(), "{MARK}{}", serde_json::to_string(&Ending { error, inexact })?)?;
     }
     Ok(())
+}
+
+fn holds_doubles(data_type: &HiveType) -> bool {
+    match data_type {
+        HiveType::Array(value) | HiveType::Map(_, value) => holds_doubles(value),
+        HiveType::Struct(fields) => fields.iter().any(|field| holds_doubles(&field.data_type)),
+        _ => data_type.is_floating(),
+    }
 }
