@@ -54,7 +54,17 @@ pub struct Shell {
 impl Shell {
     pub fn new(session: Session, console: Console, verbose: bool) -> Self {
         let launcher = Launcher::default();
-        Self { session, console, interactive: false, columns: Vec::new(), launcher, verbose, starting: false, source_depth: 0, failures: 0 }
+        Self {
+            session,
+            console,
+            interactive: false,
+            columns: Vec::new(),
+            launcher,
+            verbose,
+            starting: false,
+            source_depth: 0,
+            failures: 0,
+        }
     }
 
     pub fn silently<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {

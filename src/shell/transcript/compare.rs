@@ -45,7 +45,9 @@ impl Comparison {
             Some(error) if error.starts_with(FAILED) => self.failed && self.actual[0].starts_with(error.trim_end()),
             _ => {
                 let pairs = || self.expected.iter().zip(&self.actual);
-                !self.failed && self.expected.len() == self.actual.len() && pairs().all(|(a, b)| same_row(a, b, &self.inexact))
+                !self.failed
+                    && self.expected.len() == self.actual.len()
+                    && pairs().all(|(a, b)| same_row(a, b, &self.inexact))
             }
         }
     }
