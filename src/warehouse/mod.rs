@@ -12,6 +12,7 @@ mod model;
 pub mod partition_name;
 mod shared;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub use metastore::{ChangedObject, HistoryEntry, Metastore, Outcome, PartitionFi
 pub use model::*;
 pub use partition_name::DEFAULT_PARTITION;
 
+use self::commit::ownership::Usage;
 use self::locks::{Mode, Resources};
 use self::metastore::Retention;
 use self::shared::Shared;
@@ -65,6 +67,13 @@ impl Warehouse {
 
     pub fn namespace(&self, settings: &Settings) -> Result<Namespace> {
         self.0.namespace(settings)
+    }
+
+    /// The locations of tables, partitions and databases that lie below a folder, which an overwrite of it spares.
+    pub fn used_below(&self, namespace: &Namespace, folder: &Path) -> Result<HashSet<PathBuf>> {
+        let mut used = Usage::new(namespace, &self.0.catalog()?.stores()).within(folder)?.locations;
+        used.remove(folder);
+        Ok(used)
     }
 
     /// A new location for a temporary table, removed with the session.

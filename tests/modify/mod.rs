@@ -99,3 +99,25 @@ fn random_statements_agree_with_a_model() {
         assert_eq!(Sandbox::new().ok(&script), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn the_rows_of_a_nested_table_are_neither_removed_nor_doubled() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table u (a int) stored as orc location '/u' tblproperties ('transactional'='true');
+        create external table nested (a int) stored as orc location '/u/in';
+        insert into nested values (1), (2); insert into u values (3)");
+    for statement in [
+        "update u set a = 7 where a = 1",
+        "delete from u",
+        "merge into u using (select 2 a) s on u.a = s.a when matched then delete",
+        "alter table u concatenate",
+        "alter table u compact 'major'",
+        "insert overwrite table u select * from u",
+    ] {
+        assert!(sandbox.fails(statement).contains("/u/in, which another table"), "{statement}");
+    }
+    sandbox.ok("update u set a = 4 where a = 3");
+    assert_eq!(sandbox.ok("select a from u order by a"), "1\n2\n4\n");
+    sandbox.ok("insert overwrite table u values (5); insert overwrite table nested select * from nested");
+    assert_eq!(sandbox.ok("select a from nested order by a"), "1\n2\n");
+}

@@ -111,3 +111,40 @@ fn bad_json_is_an_error_that_gives_the_line() {
     );
     assert!(error.contains("a.json: line 3: Bad JSON"), "{error}");
 }
+
+#[test]
+fn a_time_that_would_be_misread_is_null_and_explained() {
+    let cases = [
+        ("timestamp", "2024-03-01 10:30", "'yyyy-MM-dd HH:mm'"),
+        ("timestamp", "2024-03-01 9:05:00 PM", "'yyyy-MM-dd hh:mm:ss a'"),
+        ("timestamp", "0000-00-00 00:00:00", "serialization.null.format"),
+        ("timestamp", "15-03-24 10:30:00", "its pattern"),
+        ("date", "15-03-24", "its pattern"),
+        ("date", "0000-00-00", "serialization.null.format"),
+        ("date", "2024-03-00", "as a string"),
+        ("date", "2024-31-03", "as a string"),
+    ];
+    for (data_type, text, fix) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.txt", text.as_bytes());
+        let load = sandbox.run(&format!("create table t (v {data_type}); load data local inpath 'a.txt' into table t"));
+        let scan = sandbox.run("select v from t");
+        assert_eq!(scan.stdout, "NULL\n", "{text}");
+        for notice in [load.stderr, scan.stderr] {
+            assert!(notice.contains(text) && notice.contains(fix), "{text}: {notice}");
+        }
+    }
+}
+
+#[test]
+fn load_speaks_of_a_row_that_is_skipped_as_a_header() {
+    for (file, is_row) in [("1,a\n2,b\n", true), ("1,a", true), ("id,name\n2,b\n", false), (",name\n2,b\n", false)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", file.as_bytes());
+        let load = sandbox.run(
+            "create table t (id int, name string) row format delimited fields terminated by ','
+             tblproperties ('skip.header.line.count'='1'); load data local inpath 'a.csv' into table t",
+        );
+        assert_eq!((load.status, load.stderr.contains("looks like data")), (0, is_row), "{file}: {}", load.stderr);
+    }
+}

@@ -1,7 +1,7 @@
 //! Writes rows to staging, and plans the moves and the changes to the catalog that put them in a table.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -28,6 +28,8 @@ pub struct Loader<'a> {
     pub(super) transaction: &'a mut Transaction,
     /// The folders that the statement has filled so far, whose listings are thus out of date.
     filled: HashSet<Location>,
+    /// The folders that the statement's queries read.
+    scanned: HashSet<PathBuf>,
     replaced: Replaced,
 }
 
@@ -40,7 +42,7 @@ pub struct Replaced {
 
 impl<'a> Loader<'a> {
     pub fn new(context: &'a Context, transaction: &'a mut Transaction) -> Self {
-        Self { context, transaction, filled: HashSet::new(), replaced: Replaced::default() }
+        Self { context, transaction, filled: HashSet::new(), scanned: HashSet::new(), replaced: Replaced::default() }
     }
 
     /// Makes the rows that are appended take the place of these files.
@@ -49,8 +51,12 @@ impl<'a> Loader<'a> {
     }
 
     /// The rows of a query; none if statements are only being checked.
-    pub fn start(&self, query: Query) -> Result<Vec<Batches>> {
-        let context = self.context;
+    pub fn start(&mut self, query: Query) -> Result<Vec<Batches>> {
+        let (context, namespace) = (self.context, self.transaction.namespace());
+        for scan in query.root().scans() {
+            let folders = scan.partitions.iter().map(Partition::folder).chain([scan.table.folder()]);
+            self.scanned.extend(folders.filter_map(|folder| namespace.path(folder.ok()?).ok()));
+        }
         if context.check_only { Ok(Vec::new()) } else { query.start_parallel(&context.planner(), &context.engine) }
     }
 
@@ -136,16 +142,21 @@ impl<'a> Loader<'a> {
     /// Plans the files of one folder, and brings its figures up to date.
     fn fill(&mut self, part: Part, mut files: Vec<WrittenFile>, mode: Mode) -> Result<()> {
         let folder = part.folder()?;
+        let path = self.transaction.namespace().path(folder)?;
         let mut kept = Snapshot::default();
         if mode != Mode::Overwrite {
-            kept = Snapshot::of(&self.transaction.namespace().path(folder)?)?;
+            kept = Snapshot::of(&path)?;
+        } else if self.scanned.contains(&path) {
+            self.check_own(&part, &path, &Snapshot::of(&path)?.data)?;
         }
         if part.table.has_flag("immutable") && !kept.data.is_empty() {
             let problem = "Inserting into a non-empty immutable table is not allowed";
             return Err(Error::numbered(10256, format!("{problem} {}", part.table.name)));
         }
         let replaced = kept.data.extract_if(.., |file| self.replaced.files.remove(&file.path)).collect_vec();
+        self.check_own(&part, &path, &replaced)?;
         if kept.is_layered {
+            self.check_own(&part, &path, &kept.data)?;
             files.splice(..0, self.compact(&part, &std::mem::take(&mut kept.data))?);
         }
         if mode == Mode::Overwrite || kept.is_layered {
@@ -163,6 +174,25 @@ impl<'a> Loader<'a> {
             tables::touch(properties);
         });
         Ok(())
+    }
+
+    /// Fails if a file whose rows are written anew is also another table's. To remove it would take that table's rows,
+    /// and to spare it would double them here.
+    fn check_own(&self, part: &Part, folder: &Path, rewritten: &[FileStatus]) -> Result<()> {
+        if rewritten.is_empty() {
+            return Ok(());
+        }
+        let namespace = self.transaction.namespace();
+        let used = self.context.warehouse.used_below(namespace, folder)?;
+        let Some(nested) = rewritten.iter().flat_map(|file| file.path.ancestors()).find(|path| used.contains(*path))
+        else {
+            return Ok(());
+        };
+        let (table, nested) = (part.table.full_name(), namespace.location(nested));
+        Err(Error::execution(format!(
+            "Refusing to rewrite {table}: some of its rows are in {nested}, which another table or partition uses"
+        ))
+        .hint("Move one of the two, so that neither location is inside the other."))
     }
 
     pub(super) fn publish(&mut self, files: Vec<WrittenFile>, folder: &Location) -> Result<()> {

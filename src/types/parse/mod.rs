@@ -8,7 +8,10 @@ mod times;
 
 pub use self::bytes::base64;
 pub use numbers::{decimal, double, float, integer};
-pub use times::{date, interval_day_time, interval_year_month, timestamp, timestamp_local_tz};
+pub use times::{
+    date, interval_day_time, interval_year_month, stored_date, stored_timestamp, stored_timestamp_local_tz, timestamp,
+    timestamp_local_tz,
+};
 
 #[inline]
 pub fn boolean(text: &[u8]) -> Option<bool> {

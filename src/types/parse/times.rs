@@ -14,7 +14,38 @@ pub fn date(text: &[u8]) -> Option<i32> {
 fn plain_date(text: &[u8; 10]) -> Option<i32> {
     let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
     let [century, year, month, day] = digit_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
-    (1..=12).contains(&month).then(|| Civil { year: (century * 100 + year) as i32, month, day }.days())
+    is_month_and_day(month.into(), day.into()).then(|| Civil { year: (century * 100 + year) as i32, month, day }.days())
+}
+
+#[inline]
+fn is_month_and_day(month: i64, day: i64) -> bool {
+    (1..=12).contains(&month) && (1..=31).contains(&day)
+}
+
+/// A date in a file. Unlike [`date`], it makes nothing of `15-03-24` or `0000-00-00`.
+#[inline]
+pub fn stored_date(text: &[u8]) -> Option<i32> {
+    text.try_into().ok().and_then(plain_date).or_else(|| unusual_date(with_full_date(text)?))
+}
+
+/// A timestamp in a file. Its date is as in [`stored_date`], and a time of day that cannot be read is not midnight.
+#[inline(always)]
+pub fn stored_timestamp(text: &[u8]) -> Option<i128> {
+    plain_timestamp(text).or_else(|| unusual_timestamp(with_full_date(text)?, None))
+}
+
+/// A timestamp with local time zone in a file. Its date is as in [`stored_date`].
+pub fn stored_timestamp_local_tz(text: &[u8], zone: Zone) -> Option<i128> {
+    timestamp_local_tz(with_full_date(text)?, zone)
+}
+
+/// The text, if it starts with a year of four digits or more, a month and a day.
+#[inline(never)]
+fn with_full_date(text: &[u8]) -> Option<&[u8]> {
+    let (year, rest) = split_digits(split_sign(trim(text)).1);
+    let mut rest = Cursor(rest);
+    let (month, day) = (rest.after(b'-')?.number(2)?, rest.after(b'-')?.number(2)?);
+    (year.len() >= 4 && is_month_and_day(month, day)).then_some(text)
 }
 
 /// Checks and converts four two-digit numbers at once.
@@ -37,7 +68,7 @@ fn unusual_date(text: &[u8]) -> Option<i32> {
 /// Nanoseconds since 1970. Also reads a bare date and ISO 8601, and ignores a zone.
 #[inline(always)]
 pub fn timestamp(text: &[u8]) -> Option<i128> {
-    plain_timestamp(text).or_else(|| unusual_timestamp(text))
+    plain_timestamp(text).or_else(|| unusual_timestamp(text, Some(0)))
 }
 
 #[inline(always)]
@@ -51,16 +82,16 @@ fn plain_timestamp(text: &[u8]) -> Option<i128> {
     rest.0.is_empty().then(|| join_seconds(seconds, nanos))
 }
 
-/// Follows `TimestampUtils.stringToTimestamp`, whose last resort is the date alone.
+/// Follows `TimestampUtils.stringToTimestamp`, whose last resort is the date at `fallback_time`.
 #[inline(never)]
-fn unusual_timestamp(text: &[u8]) -> Option<i128> {
+fn unusual_timestamp(text: &[u8], fallback_time: Option<i128>) -> Option<i128> {
     let mut cursor = Cursor(trim(text));
     let day = midnight(cursor.date()?);
     let time = match cursor.0 {
         [] => 0,
         [b' ', rest @ ..] => {
             let mut rest = Cursor(rest);
-            rest.time().filter(|_| rest.0.is_empty() || rest.zone().is_some()).unwrap_or(0)
+            rest.time().filter(|_| rest.0.is_empty() || rest.zone().is_some()).or(fallback_time)?
         }
         [b'T', h1, h2, b':', m1, m2] => Cursor(&[*h1, *h2, b':', *m1, *m2, b':', b'0']).time()?,
         [b'T', rest @ ..] => {

@@ -11,7 +11,7 @@
 //! Whoever next finds steps in the journal whose statement is not in the history reverses them.
 
 mod journal;
-mod ownership;
+pub(super) mod ownership;
 mod planner;
 mod protocol;
 mod staging;

@@ -93,16 +93,17 @@ impl<'a> Decoding<'a> {
             HiveType::Binary => {
                 Arc::new(BinaryViewArray::from_iter(fields.iter().map(|field| field.get(data).map(binary))))
             }
-            HiveType::Date => self.parsed::<Date32Type>(data_type, fields, parse::date),
+            HiveType::Date => self.parsed::<Date32Type>(data_type, fields, parse::stored_date),
             HiveType::Timestamp if !self.options.timestamp_formats.is_empty() => {
                 self.parsed::<Decimal128Type>(data_type, fields, |text| {
                     let mut formats = self.options.timestamp_formats.iter();
-                    formats.find_map(|format| format.parse(text)).or_else(|| parse::timestamp(text))
+                    formats.find_map(|format| format.parse(text)).or_else(|| parse::stored_timestamp(text))
                 })
             }
-            HiveType::Timestamp => self.parsed::<Decimal128Type>(data_type, fields, parse::timestamp),
-            HiveType::TimestampLocalTz => self
-                .parsed::<Decimal128Type>(data_type, fields, |text| parse::timestamp_local_tz(text, self.options.zone)),
+            HiveType::Timestamp => self.parsed::<Decimal128Type>(data_type, fields, parse::stored_timestamp),
+            HiveType::TimestampLocalTz => self.parsed::<Decimal128Type>(data_type, fields, |text| {
+                parse::stored_timestamp_local_tz(text, self.options.zone)
+            }),
             HiveType::IntervalYearMonth => self.parsed::<Int32Type>(data_type, fields, parse::interval_year_month),
             HiveType::IntervalDayTime => self.parsed::<Decimal128Type>(data_type, fields, parse::interval_day_time),
             HiveType::Array(item) => self.arrays(item, fields, depth)?,

@@ -1,5 +1,7 @@
 //! Looks at the first lines of a file that is being loaded.
 
+use arrow::array::{Array, RecordBatch};
+
 use super::cause::{Cause, Suspect};
 use super::{Place, Untidy};
 use crate::error::{Error, Result};
@@ -8,6 +10,7 @@ use crate::formats::text::serdes::{Faults, deserializer};
 use crate::formats::text::{TextOptions, file};
 use crate::formats::{Layout, ReadRequest, Split};
 use crate::monitor::Monitor;
+use crate::types::HiveType;
 
 const SAMPLE_LINES: usize = 1000;
 
@@ -32,13 +35,61 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     if options.record_delimiter.is_some() {
         return Ok(None);
     }
+    let untidy = check_rows(layout, &options, split, partition)?;
+    let skipped = check_header(layout, &options, split).map_err(|error| error.context(split.path.display()))?;
+    Ok(skipped.into_iter().chain(untidy).reduce(|first, second| format!("{first}\n{second}")))
+}
+
+/// A notice if the table skips, as a header, a line that is plainly a row.
+fn check_header(layout: &Layout, options: &TextOptions, split: &Split) -> Result<Option<String>> {
+    if options.header_lines == 0 {
+        return Ok(None);
+    }
+    let Ok(deserializer) = deserializer(&ReadRequest::all(layout.clone(), Monitor::default()), options) else {
+        return Ok(None);
+    };
+    let (mut blocks, charset) =
+        file::open(split, &TextOptions { header_lines: 0, footer_lines: 0, ..options.clone() })?;
+    let Some(block) = blocks.next_block()? else { return Ok(None) };
+    let recoded = charset.map(|charset| charset.decode(block.data));
+    let data = recoded.as_deref().map_or(block.data, str::as_bytes);
+    let is_row = |line| {
+        let mut faults = Faults::default();
+        deserializer
+            .rows(data, &[line], &mut faults)
+            .is_ok_and(|row| faults.untidy.is_empty() && has_typed_value(layout, &row))
+    };
+    Ok(lines(data).take(options.header_lines.min(SAMPLE_LINES)).position(is_row).map(|index| {
+        let (name, table) = (split.path.display(), layout.table_name());
+        format!(
+            "Line {} of {name} looks like data, but {table} skips it as a header.\n\
+             Give the file a header, or if the table's other files have none: \
+             ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{index}');",
+            index + 1
+        )
+    }))
+}
+
+/// Whether the row has a value that a column's name could not pass for.
+fn has_typed_value(layout: &Layout, row: &RecordBatch) -> bool {
+    let is_typed =
+        |data_type: &HiveType| data_type.is_numeric() || data_type.is_datetime() || *data_type == HiveType::Boolean;
+    layout.columns.iter().zip(row.columns()).any(|(column, value)| is_typed(&column.data_type) && value.is_valid(0))
+}
+
+fn check_rows(
+    layout: &Layout,
+    options: &TextOptions,
+    split: &Split,
+    partition: &[(String, String)],
+) -> Result<Option<String>> {
     let in_file = |error: Error| error.context(split.path.display());
-    let (mut blocks, charset) = file::open(split, &options).map_err(in_file)?;
+    let (mut blocks, charset) = file::open(split, options).map_err(in_file)?;
     let Some(block) = blocks.next_block().map_err(in_file)? else { return Ok(None) };
     let recoded = charset.map(|charset| charset.decode(block.data));
     let data = recoded.as_deref().map_or(block.data, str::as_bytes);
     let rows = Vec::from_iter(lines(data).take(SAMPLE_LINES));
-    let suspect = |text| Suspect { layout, options: &options, text, partition };
+    let suspect = |text| Suspect { layout, options, text, partition };
     let suspects =
         Vec::from_iter(rows.iter().filter(|row| row.len > 0).map(|row| (row.start, suspect(&data[row.range()]))));
 
@@ -50,9 +101,9 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     let mut faults = Faults::default();
     let request = ReadRequest::all(layout.clone(), Monitor::default());
     // A SerDe that cannot read at all says so when the table is read.
-    let Ok(deserializer) = deserializer(&request, &options) else { return Ok(None) };
+    let Ok(deserializer) = deserializer(&request, options) else { return Ok(None) };
     if let Err(error) = deserializer.rows(data, &rows, &mut faults) {
-        let line = Place::new(split, &block, data, faults.fatal.unwrap_or(0)).line_number(&options)?;
+        let line = Place::new(split, &block, data, faults.fatal.unwrap_or(0)).line_number(options)?;
         let (name, table) = (split.path.display(), layout.table_name());
         return Ok(Some(format!("Line {line} of {name} will stop queries of {table}: {error}")));
     }

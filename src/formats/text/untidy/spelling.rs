@@ -4,7 +4,8 @@ use super::cause::{Cause, set_property};
 use crate::formats::Layout;
 use crate::types::{HiveType, parse};
 
-const WORDS_FOR_NULL: [&str; 8] = ["null", "none", "nil", "na", "n/a", "#n/a", "nan", "-"];
+const WORDS_FOR_NULL: [&str; 10] =
+    ["null", "none", "nil", "na", "n/a", "#n/a", "nan", "-", "0000-00-00", "0000-00-00 00:00:00"];
 
 pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
     let (name, data_type) = (&layout.columns[column].name, &layout.columns[column].data_type);
@@ -23,7 +24,8 @@ pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
         if pattern.is_some_and(|pattern| pattern.starts_with("MM/dd")) {
             fix += " If the day comes first, write dd/MM instead.";
         }
-        (": dates are spelt 2024-12-31", fix)
+        let is_date = *data_type == HiveType::Date;
+        (if is_date { ": dates are spelt 2024-12-31" } else { ": timestamps are spelt 2024-12-31 23:59:59" }, fix)
     } else if *data_type == HiveType::Boolean {
         let is_short = ["0", "1", "t", "f"].iter().any(|short| short.eq_ignore_ascii_case(text));
         let setting = "To accept 1, 0, t and f: SET hive.lazysimple.extended_boolean_literal=true;";
@@ -70,10 +72,11 @@ fn date_pattern(text: &str) -> Option<String> {
         [_, _, 1000..=9999] => "MM/dd/yyyy".to_owned(),
         _ => return None,
     };
-    match time.map(|time| time.split(':').count()) {
-        None => Some(date),
-        Some(2) => Some(date + " HH:mm"),
-        Some(3) => Some(date + " HH:mm:ss"),
-        Some(_) => None,
+    let Some(time) = time.map(str::to_uppercase) else { return Some(date) };
+    let (hour, half) = if time.ends_with(" AM") || time.ends_with(" PM") { ("hh", " a") } else { ("HH", "") };
+    match time.split(':').count() {
+        2 => Some(format!("{date} {hour}:mm{half}")),
+        3 => Some(format!("{date} {hour}:mm:ss{half}")),
+        _ => None,
     }
 }
