@@ -103,7 +103,7 @@ fn target<'a>(context: &Context, table: &'a Table, values: Vec<String>, overwrit
     if !table.is_partitioned() {
         return Ok(Part { table, partition: None });
     }
-    let mut partition = context.metastore()?.partition(table, &values)?.unwrap_or_else(|| table.new_partition(values));
+    let mut partition = context.find_partition(table, &values)?.unwrap_or_else(|| table.new_partition(values));
     if overwrite {
         partition.storage = table.storage.clone();
     }
@@ -176,13 +176,18 @@ fn load_rows(
         storage.input_format.clone_from(&input_format.value);
         storage.serde.clone_from(&serde.value);
     }
-    let source = Table { storage: storage.into(), partition_keys: Vec::new(), ..table.clone() };
+    let mut source = Table { storage: storage.into(), partition_keys: Vec::new(), ..table.clone() };
+    source.properties.insert(formats::text::REWRITTEN_BY_LOAD.to_owned(), "true".to_owned());
     let whole = Part { table: &source, partition: None };
     let remark = check_files(context, &whole, files).map_err(|error| error.at(statement.path.span))?;
-    if remark.is_some() && table.is_partitioned() && statement.target.partition.is_none() {
-        let keys = table.partition_keys.iter().map(|key| format!("{} = '…'", key.name)).join(", ");
-        let rule = "With no PARTITION clause, each line's last fields choose its partition";
-        context.monitor.notice(format!("{rule}. To choose one yourself, UNDO and add: PARTITION ({keys})"));
+    if let Some(mut remark) = remark {
+        if table.is_partitioned() && statement.target.partition.is_none() {
+            let keys = table.partition_keys.iter().map(|key| format!("{} = '…'", key.name)).join(", ");
+            let rule = "With no PARTITION clause, each line's last fields choose its partition";
+            remark += &format!(" {rule}. To choose one yourself, add: PARTITION ({keys})");
+        }
+        // The scan would say the same.
+        context.monitor.notice_once(&table.full_name(), remark);
     }
     rewrite::insert_files(context, transaction, table, filter, &source, files, statement.overwrite)?;
     if !statement.local {

@@ -19,6 +19,7 @@ mod load;
 mod modify;
 mod msck;
 mod part;
+mod partition_lookup;
 mod partition_spec;
 mod query;
 mod quoting;

@@ -106,9 +106,7 @@ pub(super) fn compare(context: &Context, table: &Table, filter: &PartitionFilter
     }
     let namespace = context.namespace()?;
     let known = context.metastore()?.partitions(table, &PartitionFilter::ALL)?;
-    let is_wanted = |values: &[String]| {
-        filter.0.iter().zip(values).all(|(wanted, value)| wanted.iter().all(|wanted| wanted == value))
-    };
+    let is_wanted = |values: &[String]| super::partition_lookup::admits(filter, values, &table.partition_keys);
     for partition in known.iter().filter(|partition| is_wanted(&partition.values)) {
         if warehouse::status(&namespace.path(partition.folder()?)?)?.is_none() {
             differences.missing.push(partition.name.clone());

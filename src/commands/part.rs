@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::error::Result;
-use crate::formats::Layout;
+use crate::formats::{Layout, text};
 use crate::plan::Query;
 use crate::syntax::ast;
 use crate::warehouse::{
@@ -76,9 +76,15 @@ impl Context {
         let filter = self.partition_filter(table, spec)?;
         let partitions = match spec {
             Some(spec) if filter.0.iter().all(Option::is_some) => vec![self.partition(table, spec)?],
-            _ => self.metastore()?.partitions(table, &filter)?,
+            _ => self.matching_partitions(table, &filter)?,
         };
         Ok(partitions.into_iter().map(|partition| Part { table, partition: Some(partition) }).collect())
+    }
+
+    /// Whether a file that goes from one table to the other keeps its rows, with no more or fewer lines skipped.
+    pub(super) fn skip_same_lines(&self, one: &Table, other: &Table) -> Result<bool> {
+        let skipped = |table| text::skipped_lines(&Part { table, partition: None }.layout(self)?);
+        Ok(skipped(one)? == skipped(other)?)
     }
 
     /// The one partition that a spec names, or with none the table.

@@ -48,7 +48,7 @@ impl Context {
     /// The one partition that a spec names, or else Error 10006.
     pub(super) fn partition(&self, table: &Table, spec: &ast::PartitionSpec) -> Result<Partition> {
         let values = self.partition_values(table, spec)?;
-        let found = self.metastore()?.partition(table, &values)?;
+        let found = self.find_partition(table, &values)?;
         // A check makes no dynamic partitions, so any might exist in a real run.
         found
             .or_else(|| self.check_only.then(|| table.new_partition(values)))
@@ -57,7 +57,7 @@ impl Context {
 
     /// The partitions under a spec that may be partial, or else Error 10006. With no spec, all there are.
     pub(super) fn partitions(&self, table: &Table, spec: Option<&ast::PartitionSpec>) -> Result<Vec<Partition>> {
-        let partitions = self.metastore()?.partitions(table, &self.partition_filter(table, spec)?)?;
+        let partitions = self.matching_partitions(table, &self.partition_filter(table, spec)?)?;
         match spec {
             Some(spec) if partitions.is_empty() && !self.check_only => Err(self.partition_not_found(spec)),
             _ => Ok(partitions),

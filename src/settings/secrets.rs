@@ -1,4 +1,6 @@
-//! Recognises credentials, to keep them out of listings, echoes and history.
+//! Recognises credentials, to keep them out of listings, echoes, messages and history.
+
+use std::ops::Range;
 
 const MARKERS: &[&str] = &[
     "password",
@@ -35,8 +37,23 @@ pub fn reveals_secret(statement: &str) -> bool {
 }
 
 pub fn has_uri_password(text: &str) -> bool {
-    text.split("://").skip(1).any(|rest| {
-        let authority = rest.split(['/', ' ', '\'', '"']).next().unwrap_or_default();
-        authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
+    uri_passwords(text).next().is_some()
+}
+
+/// The text with stars in place of the password of each URI.
+pub fn hide_uri_passwords(text: &str) -> String {
+    let mut hidden = text.to_owned();
+    for password in uri_passwords(text) {
+        hidden.replace_range(password.clone(), &"*".repeat(password.len()));
+    }
+    hidden
+}
+
+fn uri_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(at, mark)| {
+        let start = at + mark.len();
+        let authority = text[start..].split(['/', ' ', '\n', '\'', '"']).next()?;
+        let (user, _) = authority.rsplit_once('@')?;
+        Some(start + user.find(':')? + 1..start + user.len())
     })
 }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::terminal::{self, Colour};
 use crate::monitor::{Level, Monitor};
+use crate::settings::secrets::hide_uri_passwords;
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 const PROGRESS_TICK: Duration = Duration::from_millis(100);
@@ -44,6 +45,7 @@ impl Console {
 
     pub fn print(&self, message: &str, colour: Option<Colour>) {
         let mut stderr = io::stderr();
+        let message = &hide_uri_passwords(message);
         let message = if stderr.is_terminal() { terminal::visible(message) } else { message.into() };
         let line = match colour.filter(|_| terminal::takes_colour(&stderr)) {
             Some(colour) => colour.paint(&message) + "\n",

@@ -47,7 +47,7 @@ impl Place<'_> {
 impl Report<'_> {
     /// Hive's own line.
     pub fn headline(&self) -> String {
-        let message = self.error.message();
+        let message = &secrets::hide_uri_passwords(self.error.message());
         let position = self.error.span().map(|span| self.place(span)).map(|at| format!("{}:{}", at.line, at.column()));
         let at = |word: &str| position.as_ref().map(|position| format!("{word} {position} ")).unwrap_or_default();
         let task = |class: &str| {

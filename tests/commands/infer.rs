@@ -13,7 +13,10 @@ fn table_from(sandbox: &Sandbox, path: &str) -> (String, String) {
 
 #[test]
 fn text_files_get_a_fitting_table() {
-    let cases: [(&[u8], &str, &str); 10] = [
+    let cases: [(&[u8], &str, &str); 13] = [
+        (b"1,\"C:\\dir\"\n2,\"D:\\\"\n", "c1 string, c2 string", "1\tC:\\dir\n2\tD:\\\n"),
+        (b"1,\"a\"\n2,\"b\\\"c\\\"d\"\n", "c1 string, c2 string", "1\ta\n2\tb\"c\"d\n"),
+        (b"1,\"a\"\n2,\"b\"\"c\"\n", "c1 string, c2 string", "1\ta\n2\tb\"c\n"),
         (b"count\n1\n2\n", "count int", "1\n2\n"),
         (
             b"Order ID,Price,When,Zip\n1,1.50,2024-01-31,007\n3000000000,2,,100\n",

@@ -1,5 +1,6 @@
 mod definitions;
 mod infer;
+mod keeping;
 mod manual;
 mod moving;
 mod tree;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BooleanArray, Scalar, StringViewArray};
 use arrow::compute::kernels::cmp;
 use arrow::compute::{and_kleene, is_not_null, is_null};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use crate::commands::partition_spec::key_index;
 use crate::commands::{Context, tables};
@@ -24,16 +24,15 @@ pub(super) fn add(
     let (table, mut transaction) = context.write_table(name)?;
     let wanted: Vec<Partition> =
         specs.iter().map(|(spec, path)| new_partition(context, &table, spec, path.as_ref())).try_collect()?;
-    let names = wanted.iter().map(|partition| partition.name.clone()).collect_vec();
+    let names = context.known_names(&table, &wanted)?;
     let existing = context.metastore()?.partitions_by_names(&table, &names)?;
     let mut taken: HashSet<String> = existing.into_iter().map(|partition| partition.name).collect();
     let mut added = Vec::new();
-    for (partition, (spec, _)) in wanted.into_iter().zip(specs) {
-        if taken.insert(partition.name.clone()) {
+    for (partition, name, (spec, _)) in izip!(wanted, names, specs) {
+        if taken.insert(name.clone()) {
             added.push(partition);
         } else if !if_not_exists {
-            let error =
-                Error::ddl(format!("AlreadyExistsException(message:Partition already exists: {})", partition.name));
+            let error = Error::ddl(format!("AlreadyExistsException(message:Partition already exists: {name})"));
             return Err(error.at(spec.span).hint("Write ADD IF NOT EXISTS PARTITION to allow that."));
         }
     }

@@ -14,7 +14,7 @@ pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::Ta
     if full_name(name) == full_name(new_name) {
         return Ok(());
     }
-    let ((old, new, children), mut transaction) = context.write(|claims| {
+    let ((old, mut new, children), mut transaction) = context.write(|claims| {
         let old = context.claim_table(name, claims)?;
         let (named, database) = context.new_table(new_name)?;
         if let Some(existing) = context.claim_name(new_name, old.temporary, claims)? {
@@ -31,21 +31,46 @@ pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::Ta
         children.iter().for_each(|child| claims.write_table(child));
         Ok((old, new, children))
     })?;
-    if let Some((from, to)) = old.location.as_ref().zip(new.location.as_ref()).filter(|(from, to)| from != to) {
-        transaction.move_folder(from, to)?;
-        let mut partitions = context.metastore()?.partitions(&old, &PartitionFilter::ALL)?;
-        for folder in partitions.iter_mut().filter_map(|partition| partition.location.as_mut()) {
-            if let Some(relative) = folder.relative_to(from) {
-                *folder = to.join(relative);
-            }
-        }
-        transaction.put_partitions(&old, partitions);
+    if new.location != old.location {
+        new.location = Some(move_table(context, &mut transaction, &old, new.folder()?)?);
     }
     for child in children {
         transaction.alter_table(&child, constraints::with_references_moved(&child, &old, &new));
     }
     transaction.alter_table(&old, constraints::with_references_moved(&new, &old, &new));
     transaction.commit()
+}
+
+/// Moves a table's folder with the partitions in it, and returns where it then is.
+fn move_table(context: &Context, transaction: &mut Transaction, table: &Table, to: &Location) -> Result<Location> {
+    let from = table.folder()?;
+    let mut partitions = context.metastore()?.partitions(table, &PartitionFilter::ALL)?;
+    if must_stay(context, transaction, from, &partitions)? {
+        return Ok(from.clone());
+    }
+    transaction.move_folder(from, to)?;
+    for folder in partitions.iter_mut().filter_map(|partition| partition.location.as_mut()) {
+        if let Some(relative) = folder.relative_to(from) {
+            *folder = to.join(relative);
+        }
+    }
+    transaction.put_partitions(table, partitions);
+    Ok(to.clone())
+}
+
+/// Hive moves a folder that something else uses too, which leaves that one empty.
+fn must_stay(
+    context: &Context,
+    transaction: &Transaction,
+    folder: &Location,
+    partitions: &[Partition],
+) -> Result<bool> {
+    let inner = partitions.iter().filter_map(|partition| partition.location.as_ref());
+    let is_shared = transaction.is_shared(folder, inner)?;
+    if is_shared {
+        context.monitor.notice(format!("{folder} stays where it is, since another table or partition uses its files."));
+    }
+    Ok(is_shared)
 }
 
 /// Whether the table's folder moves when it is renamed: it is managed, and lies where its name put it.
@@ -61,16 +86,16 @@ pub(super) fn partition(context: &Context, statement: &ast::AlterTable, new_spec
     })?;
     let (table, mut transaction) = context.write_table(&statement.table)?;
     let old = context.partition(&table, spec)?;
-    let Partition { name, values, location, .. } = table.new_partition(context.partition_values(&table, new_spec)?);
-    if context.metastore()?.partition(&table, &values)?.is_some() {
+    let Partition { name, values, .. } = table.new_partition(context.partition_values(&table, new_spec)?);
+    if context.find_partition(&table, &values)?.is_some_and(|found| found.name != old.name || name == old.name) {
         return Err(
             Error::ddl(format!("Unable to rename partition. Partition already exists: {name}")).at(new_spec.span)
         );
     }
     let mut new = Partition { name, values, ..old.clone() };
     if table.kind == TableKind::Managed {
-        new.location = location;
-        move_folder(&mut transaction, &table, old.folder()?, new.folder()?)?;
+        let folder = table.folder()?.join(&new.name);
+        move_partition(context, &mut transaction, &table, &mut new, folder)?;
     }
     transaction.drop_partitions(&table, vec![old.name]);
     transaction.put_partitions(&table, vec![new]);
@@ -85,13 +110,13 @@ pub(super) fn exchange(
 ) -> Result<()> {
     let ((target, source), mut transaction) =
         context.write(|claims| Ok((context.claim_table(name, claims)?, context.claim_table(source_name, claims)?)))?;
-    check_exchangeable(&target, &source).map_err(|error| error.at(source_name.span()))?;
+    check_exchangeable(context, &target, &source).map_err(|error| error.at(source_name.span()))?;
     let filter = context.partition_filter(&source, Some(spec))?;
     if filter.0.iter().tuple_windows().any(|(parent, child)| parent.is_none() && child.is_some()) {
         return Err(Error::numbered(10234, "Partition values specified are not continuous.").at(spec.span));
     }
     let mut partitions = context.partitions(&source, Some(spec))?;
-    if let Some(existing) = context.metastore()?.partition_names(&target, &filter)?.first() {
+    if let Some(existing) = context.matching_names(&target, &filter)?.first() {
         return Err(
             Error::numbered(10118, format!("Partition already exists [{}({existing})]", target.name)).at(spec.span)
         );
@@ -99,14 +124,13 @@ pub(super) fn exchange(
     transaction.drop_partitions(&source, partitions.iter().map(|partition| partition.name.clone()).collect());
     for partition in &mut partitions {
         let folder = target.folder()?.join(&partition.name);
-        move_folder(&mut transaction, &source, partition.folder()?, &folder)?;
-        partition.location = Some(folder);
+        move_partition(context, &mut transaction, &source, partition, folder)?;
     }
     transaction.put_partitions(&target, partitions);
     transaction.commit()
 }
 
-fn check_exchangeable(target: &Table, source: &Table) -> Result<()> {
+fn check_exchangeable(context: &Context, target: &Table, source: &Table) -> Result<()> {
     if [target, source].iter().any(|table| table.has_flag(tables::TRANSACTIONAL)) {
         return Err(Error::numbered(10236, "Exchange partition is not allowed with transactional tables."));
     }
@@ -120,13 +144,27 @@ fn check_exchangeable(target: &Table, source: &Table) -> Result<()> {
             "Tables have incompatible schemas and their partitions cannot be exchanged.",
         ));
     }
+    if !context.skip_same_lines(target, source)? {
+        let problem = "Tables differ in skip.header.line.count or skip.footer.line.count";
+        return Err(Error::numbered(10235, format!("{problem} and their partitions cannot be exchanged."))
+            .hint("Copy the rows with INSERT."));
+    }
     Ok(())
 }
 
-fn move_folder(transaction: &mut Transaction, table: &Table, from: &Location, to: &Location) -> Result<()> {
-    if from == to {
+fn move_partition(
+    context: &Context,
+    transaction: &mut Transaction,
+    table: &Table,
+    partition: &mut Partition,
+    to: Location,
+) -> Result<()> {
+    let from = partition.folder()?;
+    if *from == to || must_stay(context, transaction, from, &[])? {
         return Ok(());
     }
-    transaction.move_folder(from, to)?;
-    transaction.remove_empty_parents(from, table.folder()?)
+    transaction.move_folder(from, &to)?;
+    transaction.remove_empty_parents(from, table.folder()?)?;
+    partition.location = Some(to);
+    Ok(())
 }

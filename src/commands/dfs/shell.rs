@@ -9,6 +9,7 @@ use super::syntax::{Arguments, Command};
 use crate::commands::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
+use crate::settings::secrets::hide_uri_passwords;
 use crate::warehouse::{self, Claims, FileStatus, Location, Locks, Namespace, Transaction};
 
 pub const NOT_FOUND: &str = "No such file or directory";
@@ -85,9 +86,9 @@ pub fn path_error(shown: &str, reason: impl Display) -> Error {
 }
 
 pub fn report(stderr: &mut dyn Write, command: &str, error: &Error) {
-    writeln!(stderr, "{command}: {error}").ok();
+    writeln!(stderr, "{command}: {}", hide_uri_passwords(error.message())).ok();
     if let Some(fix) = error.fix() {
-        writeln!(stderr, "{fix}").ok();
+        writeln!(stderr, "{}", hide_uri_passwords(fix)).ok();
     }
 }
 

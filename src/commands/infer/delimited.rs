@@ -13,6 +13,8 @@ use crate::types::{Column, HiveType};
 const SEPARATORS: [&str; 5] = ["\x01", "\t", "|", ";", ","];
 /// The share of lines, in tenths, that must have the same number of fields.
 const AGREEMENT: usize = 9;
+/// OpenCSVSerde always has an escape character, and drops it from values. Its default is the backslash.
+const HARMLESS_ESCAPE: &str = "\x07";
 
 pub(super) fn guess(files: &[Vec<Vec<u8>>]) -> Result<Guess> {
     let lines = files.iter().flatten().map(Vec::as_slice).collect_vec();
@@ -35,10 +37,15 @@ pub(super) fn guess(files: &[Vec<Vec<u8>>]) -> Result<Guess> {
             data_type,
         )
     };
+    let escape = if body.iter().flatten().any(|field| escapes_quotes(field)) {
+        String::new()
+    } else {
+        format!(", 'escapeChar' = {}", literal(HARMLESS_ESCAPE))
+    };
     let separator = literal(separator);
     let storage = if is_quoted {
         format!(
-            "ROW FORMAT SERDE {}\nWITH SERDEPROPERTIES ('separatorChar' = {separator})",
+            "ROW FORMAT SERDE {}\nWITH SERDEPROPERTIES ('separatorChar' = {separator}{escape})",
             literal(Serde::OpenCsv.class())
         )
     } else {
@@ -56,6 +63,11 @@ fn usual_width(lines: &[&[u8]], separator: &str) -> Option<usize> {
 
 fn unquoted(field: &str) -> &str {
     field.strip_prefix('"').and_then(|field| field.strip_suffix('"')).unwrap_or(field)
+}
+
+/// Whether a quote inside the field is written `\"`, and not doubled.
+fn escapes_quotes(field: &str) -> bool {
+    unquoted(field).replace("\"\"", "").contains("\\\"")
 }
 
 fn column_type<'a>(rows: impl Iterator<Item = &'a Vec<String>>, index: usize) -> HiveType {

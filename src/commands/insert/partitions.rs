@@ -1,6 +1,6 @@
 //! Finds or makes the partitions that an insert's rows went to.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,8 +10,8 @@ use crate::commands::Context;
 use crate::error::{Error, Result};
 use crate::exec::write::WrittenPartition;
 use crate::formats::registry::Serde;
-use crate::types::{Column, HiveType};
-use crate::warehouse::{Partition, PartitionFilter, Table, partition_name};
+use crate::types::HiveType;
+use crate::warehouse::Partition;
 
 const NAMES_SHOWN: usize = 10;
 
@@ -22,7 +22,7 @@ pub(super) fn filled(context: &Context, target: &Target, written: &[WrittenParti
     if *mode == Mode::Create {
         return Ok(fresh);
     }
-    let names = known_names(context, table, &fresh)?;
+    let names = context.known_names(table, &fresh)?;
     let existing = context.metastore()?.partitions_by_names(table, &names)?;
     match mode {
         Mode::Append => check_additions(context, target, &existing)?,
@@ -50,36 +50,6 @@ fn new_partition(context: &Context, target: &Target, dynamic: &[String]) -> Resu
         values.push(respelled.unwrap_or_else(|| value.clone()));
     }
     Ok(target.table.new_partition(values))
-}
-
-/// The name under which each partition exists, or else its own. With an integer key, Hive takes `m=09` and `m=9` for
-/// two partitions, so that overwriting the one leaves the old rows in the other.
-fn known_names(context: &Context, table: &Table, fresh: &[Partition]) -> Result<Vec<String>> {
-    let wanted: HashSet<_> = fresh.iter().map(|partition| &partition.name).collect();
-    let (mut exact, mut others) = (HashSet::new(), HashMap::new());
-    if table.partition_keys.iter().any(|key| key.data_type.is_integer()) {
-        for name in context.metastore()?.partition_names(table, &PartitionFilter::ALL)? {
-            if wanted.contains(&name) {
-                exact.insert(name);
-            } else {
-                others.insert(meaning(&name, &table.partition_keys), name);
-            }
-        }
-    }
-    let known = |Partition { name, .. }: &Partition| {
-        let other = if exact.contains(name) { None } else { others.remove(&meaning(name, &table.partition_keys)) };
-        other.unwrap_or_else(|| name.clone())
-    };
-    Ok(fresh.iter().map(known).collect())
-}
-
-/// A name's values, with each integer in its shortest spelling.
-fn meaning(name: &str, keys: &[Column]) -> Vec<String> {
-    let values = partition_name::values(name).zip(keys).map(|(value, key)| match value.parse::<i64>() {
-        Ok(number) if key.data_type.is_integer() => number.to_string(),
-        _ => value.into_owned(),
-    });
-    values.collect()
 }
 
 fn report_replacements(context: &Context, replaced: &[Partition]) {

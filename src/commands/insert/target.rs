@@ -89,7 +89,7 @@ impl Target {
         if !self.dynamic_keys().is_empty() {
             return Err(Error::numbered(10127, format!("Dynamic partitions do not support IF NOT EXISTS: {self}")));
         }
-        Ok(self.table.is_partitioned() && context.metastore()?.partition(&self.table, &self.values)?.is_some())
+        Ok(self.table.is_partitioned() && context.find_partition(&self.table, &self.values)?.is_some())
     }
 }
 

@@ -127,7 +127,7 @@ fn partitions(context: &Context, target: &ast::TableOrPartition) -> Result<Rows>
         return Err(Error::ddl(not_partitioned(&table)).at(target.table.span()));
     }
     let filter = context.partition_filter(&table, target.partition.as_ref())?;
-    let mut names = context.metastore()?.partition_names(&table, &filter)?;
+    let mut names = context.matching_names(&table, &filter)?;
     if context.settings.get(&keys::DECODE_PARTITION_NAMES) && !context.wants_json() {
         names = names.iter().map(|name| partition_name::unescape(name).into_owned()).collect();
     }

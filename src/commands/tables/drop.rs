@@ -1,6 +1,6 @@
 //! `DROP TABLE`, `DROP VIEW` and `TRUNCATE`.
 
-use super::constraints;
+use super::{EXTERNAL_PURGE, constraints};
 use crate::commands::{Context, rewrite, statistics};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
@@ -8,7 +8,7 @@ use crate::warehouse::{Location, PartitionFilter, Table, TableKind, Transaction}
 
 /// Whether dropping or truncating the table removes its files.
 pub fn owns_files(table: &Table) -> bool {
-    table.kind != TableKind::External || table.has_flag("external.table.purge")
+    table.kind != TableKind::External || table.has_flag(EXTERNAL_PURGE)
 }
 
 pub fn drop(

@@ -18,6 +18,7 @@ use crate::warehouse::{self, Claims, Database, Location, Owner, Properties, SYST
 
 pub(super) const COMMENT: &str = "comment";
 pub(super) const EXTERNAL: &str = "EXTERNAL";
+pub(super) const EXTERNAL_PURGE: &str = "external.table.purge";
 pub(super) const TRANSACTIONAL: &str = "transactional";
 pub(super) const BUCKETING_VERSION: &str = "bucketing_version";
 pub(super) const LAST_MODIFIED_TIME: &str = "last_modified_time";

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::{METADATA_FILE, Metadata, copy_folder, data_folder};
 use crate::commands::Context;
-use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, touch};
+use crate::commands::partition_lookup::meaning;
+use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, EXTERNAL_PURGE, owns_files, touch};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Transaction};
@@ -21,7 +22,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let name = statement.target.as_ref().map_or(&unqualified, |target| &target.table);
     if let Some(spec) = statement.target.as_ref().and_then(|target| target.partition.as_ref()) {
         let values = context.partition_values(&exported, spec)?;
-        partitions.retain(|partition| partition.values == values);
+        partitions.retain(|partition| meaning(&partition.values, &exported.partition_keys) == values);
         if partitions.is_empty() {
             return Err(context.partition_not_found(spec).hint("The export does not hold it."));
         }
@@ -79,6 +80,10 @@ impl Import<'_> {
         table.properties.clone_from(&exported.properties);
         table.properties.remove(EXTERNAL);
         table.properties.extend(self.external.then(|| (EXTERNAL.to_owned(), "TRUE".to_owned())));
+        if self.is_in_place() || self.location.as_ref().is_some_and(|location| self.root.contains(location)) {
+            // Dropping the table would delete the export.
+            table.properties.remove(EXTERNAL_PURGE);
+        }
         touch(&mut table.properties);
         table.location = Some(match &self.location {
             Some(location) => location.clone(),
@@ -110,6 +115,10 @@ impl Import<'_> {
                 "Table Serde format does not match",
             ),
             (ours.buckets != theirs.buckets || hash(table) != hash(exported), "Table bucketing spec does not match"),
+            (
+                !self.context.skip_same_lines(table, exported)?,
+                "skip.header.line.count or skip.footer.line.count does not match",
+            ),
             (self.external && table.kind != TableKind::External, "External table cannot overwrite existing table"),
             (is_elsewhere, "Location does not match"),
         ];
@@ -128,11 +137,12 @@ impl Import<'_> {
         table: &Table,
         mut partitions: Vec<Partition>,
     ) -> Result<()> {
-        let names = partitions.iter().map(|partition| partition.name.clone()).collect_vec();
+        let names = self.context.known_names(table, &partitions)?;
         if let Some(existing) = self.context.metastore()?.partitions_by_names(table, &names)?.first() {
             return Err(Error::numbered(10118, format!("Partition already exists {}", existing.name)));
         }
-        let parent = if self.is_in_place() { &self.root } else { self.location.as_ref().unwrap_or(table.folder()?) };
+        let stays = self.is_in_place() && !owns_files(table);
+        let parent = if stays { &self.root } else { self.location.as_ref().unwrap_or(table.folder()?) };
         for partition in &mut partitions {
             partition.location = Some(parent.join(&partition.name));
             self.bring(transaction, Some(partition), partition.folder()?)?;

@@ -25,10 +25,10 @@ use crate::error::Result;
 use crate::types::Column;
 pub use decode::{Decoding, verbatim};
 pub use extent::Extent;
-pub use options::TextOptions;
+pub use options::{TextOptions, skipped_lines};
 pub use serdes::{RowDecoder, own_columns};
 pub(super) use untidy::check_sample;
-pub use untidy::{first_lines, guess_encoding, split_fields};
+pub use untidy::{REWRITTEN_BY_LOAD, first_lines, guess_encoding, split_fields};
 
 pub struct Text;
 

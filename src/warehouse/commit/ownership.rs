@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::staging::HIDDEN_PREFIX;
 use crate::error::{Error, Result};
 use crate::warehouse::files::real_path;
@@ -13,8 +15,8 @@ use crate::warehouse::{Namespace, list};
 pub struct Usage<'a> {
     namespace: &'a Namespace,
     stores: &'a Stores,
-    /// The real paths of the tables that are reached through a symbolic link, once they are needed.
-    linked_tables: Option<Vec<PathBuf>>,
+    /// The stored and real paths of the tables that are reached through a symbolic link, once they are needed.
+    linked_tables: Option<Vec<(PathBuf, PathBuf)>>,
 }
 
 /// Paths that must stay, and the folders on the way to them.
@@ -31,27 +33,35 @@ impl<'a> Usage<'a> {
 
     /// What is in use at or below a folder.
     pub fn within(&mut self, folder: &Path) -> Result<Used> {
+        let mut used = Used::default();
+        self.uses(folder)?.iter().for_each(|relative| used.add(folder, relative));
+        Ok(used)
+    }
+
+    /// For each database, table and partition at or below a folder, its path from there.
+    pub fn uses(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
         let real = real_path(folder);
         let mut aliases = self.namespace.aliases(folder);
         if real != folder {
             aliases.extend(self.namespace.aliases(&real));
         }
-        let mut used = Used::default();
-        for alias in aliases {
-            for location in self.stores.locations_within(&alias)? {
-                used.add(folder, location.relative_to(&alias).unwrap_or_default().as_ref());
+        let mut uses = Vec::new();
+        for alias in aliases.iter().unique() {
+            for location in self.stores.locations_within(alias)? {
+                uses.push(PathBuf::from(location.relative_to(alias).unwrap_or_default()));
             }
         }
-        for relative in self.linked_tables()?.iter().filter_map(|table| table.strip_prefix(&real).ok()) {
-            used.add(folder, relative);
+        for (stored, table) in self.linked_tables()? {
+            let is_counted = |relative: &&Path| *stored == folder.join(relative);
+            uses.extend(table.strip_prefix(&real).ok().filter(|relative| !is_counted(relative)).map(Path::to_owned));
         }
-        Ok(used)
+        Ok(uses)
     }
 
-    fn linked_tables(&mut self) -> Result<&[PathBuf]> {
+    fn linked_tables(&mut self) -> Result<&[(PathBuf, PathBuf)]> {
         if self.linked_tables.is_none() {
             let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
-            let linked = paths.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path));
+            let linked = paths.map(|path| (path.clone(), real_path(&path))).filter(|(path, real)| path != real);
             self.linked_tables = Some(linked.collect());
         }
         Ok(self.linked_tables.as_deref().unwrap_or_default())

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::ownership::check_export_folder;
+use itertools::Itertools;
+
+use super::ownership::{Usage, check_export_folder};
 use super::staging::Staging;
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};
@@ -267,6 +269,14 @@ impl Transaction {
     /// The commit fails if `to` exists, unless it is an empty folder.
     pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
         self.operations.push(Operation::Rename { from, to });
+    }
+
+    /// Whether the folder of a table or partition, or one of its own `inner` ones, is something else's location too.
+    pub fn is_shared<'a>(&self, folder: &Location, inner: impl Iterator<Item = &'a Location>) -> Result<bool> {
+        let own = inner.filter_map(|inner| inner.relative_to(folder)).chain([""]).map(PathBuf::from).counts();
+        let stores = self.shared.catalog()?.stores();
+        let all = Usage::new(&self.namespace, &stores).uses(&self.namespace.path(folder)?)?.into_iter().counts();
+        Ok(own.iter().any(|(path, own)| all.get(path).is_some_and(|all| all > own)))
     }
 
     /// As `rename`, for the folder of a table or partition. Other tables' folders that lie in it stay where they are,

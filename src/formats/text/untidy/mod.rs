@@ -23,6 +23,9 @@ pub use sample::{check_sample, first_lines};
 /// More untidy lines than this at the top of a file are not a heading.
 const LONGEST_HEADING: usize = 10;
 
+/// A layout with this flag reads files whose rows `LOAD` writes afresh, so a change to the table comes too late for them.
+pub const REWRITTEN_BY_LOAD: &str = "hivesh.rewritten.by.load";
+
 /// Collects what the threads of a scan find.
 pub struct Untidy {
     layout: Layout,
@@ -114,7 +117,15 @@ impl Untidy {
             Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
         let Cause { what, fix } = suspect.cause(*column, number, *run);
         let (at_least, verb) = (if self.partial { "At least " } else { "" }, if *lines == 1 { "does" } else { "do" });
-        let (count, table, path) = (counted(*lines, "line"), self.layout.table_name(), first.file.path.display());
+        let (path, fix) = if self.layout.flag(REWRITTEN_BY_LOAD) {
+            // Several files are read through links in staging.
+            let link = first.file.path.read_link().ok().filter(|_| self.partition.is_none());
+            (link, format!("The rows are rewritten as they were read, so first UNDO.\n{fix}\nThen LOAD again."))
+        } else {
+            (None, fix)
+        };
+        let (count, table) = (counted(*lines, "line"), self.layout.table_name());
+        let path = path.as_ref().unwrap_or(&first.file.path).display();
         Ok(Some(format!("{at_least}{count} {verb} not fit {table}. Line {number} of {path} {what}.\n{fix}")))
     }
 }
