@@ -57,6 +57,23 @@ fn a_record_delimiter_replaces_line_ends() {
 }
 
 #[test]
+fn a_file_that_is_cut_during_the_scan_is_an_error() {
+    let layout = layout(&["string"], &[]);
+    let text = "1234567\n".repeat(200_000);
+    let size = text.len() as u64;
+    for range in [0..size, 0..size - 100, 100..size] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &text).unwrap();
+        let reader = layout.format().unwrap().reader(request(&layout)).unwrap();
+        let mut batches = reader.read(&Split { range, ..Split::whole(file.path().to_owned(), size) }).unwrap();
+        batches.next().unwrap().unwrap();
+        file.as_file().set_len(size / 2).unwrap();
+        let error = batches.find_map(Result::err).unwrap().to_string();
+        assert!(error.contains("became shorter"), "{error}");
+    }
+}
+
+#[test]
 fn short_lines_of_a_wide_table_come_in_small_batches() {
     let layout = layout(&["int"; 1000], &[("skip.header.line.count", "1"), ("skip.footer.line.count", "1")]);
     let file = tempfile::NamedTempFile::new().unwrap();

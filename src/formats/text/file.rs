@@ -1,7 +1,9 @@
 //! Opens the lines of a split: decompressed, without a byte order mark, header or footer.
 
+use std::borrow::Borrow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -10,7 +12,7 @@ use memchr::memchr2;
 
 use super::TextOptions;
 use super::lines::{Blocks, line_end_length};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::Split;
 use crate::formats::codec::Codec;
 use crate::formats::fit::{SIGNATURE_BYTES, check_is_text};
@@ -29,24 +31,23 @@ pub fn splits(path: &Path, options: &TextOptions) -> bool {
 
 /// The lines that start within the split, and the charset that they are still in.
 pub fn open(split: &Split, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
-    let mut file = split.open()?;
+    let file = split.open()?;
     let end = next_line_start(&file, split.range.end, split.file_size)?;
     if split.range.start == 0 {
-        return from_start(file.take(end), Codec::of_file(&split.path), options);
+        return from_start(Part { file, unread: 0..end }, Codec::of_file(&split.path), options);
     }
     let start = next_line_start(&file, split.range.start, split.file_size)?.max(header_end(split, options)?);
     let size = end.saturating_sub(start);
-    file.seek(SeekFrom::Start(start))?;
-    Ok((Blocks::new(Box::new(file.take(size)), start, Some(size), options), options.charset))
+    Ok((Blocks::new(Box::new(Part { file, unread: start..start + size }), start, Some(size), options), options.charset))
 }
 
-fn from_start(file: io::Take<File>, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
+fn from_start(part: Part<File>, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
     let (mut input, size): (Box<dyn Read + Send>, _) = match codec {
-        Some(codec) => (codec.decoder(file)?, None),
+        Some(codec) => (codec.decoder(part)?, None),
         None => {
-            let size = file.limit();
+            let size = part.unread.end;
             // The buffer lets a small file be read in one call, although its start is looked at first.
-            (Box::new(BufReader::with_capacity(size.min(4096) as usize, file)), Some(size))
+            (Box::new(BufReader::with_capacity(size.min(4096) as usize, part)), Some(size))
         }
     };
     let mut start = Vec::with_capacity(SIGNATURE_BYTES as usize);
@@ -79,7 +80,7 @@ fn header_end(split: &Split, options: &TextOptions) -> Result<u64> {
     if options.header_lines == 0 {
         return Ok(0);
     }
-    let (mut blocks, _) = from_start(split.open()?.take(split.file_size), None, options)?;
+    let (mut blocks, _) = from_start(Part { file: split.open()?, unread: 0..split.file_size }, None, options)?;
     Ok(blocks.next_block()?.map_or(split.file_size, |block| block.offset))
 }
 
@@ -89,7 +90,7 @@ fn next_line_start(file: &File, offset: u64, file_size: u64) -> io::Result<u64> 
     while position + 1 < file_size {
         let mut buffer = [0; 4096];
         let count = buffer.len().min((file_size - position) as usize);
-        file.read_exact_at(&mut buffer[..count], position)?;
+        Part { file, unread: position..file_size }.read_exact(&mut buffer[..count])?;
         // The last byte is looked at only as the LF of a CRLF.
         match memchr2(b'\n', b'\r', &buffer[..count - 1]) {
             Some(end) => return Ok(position + (end + line_end_length(&buffer[end..count])) as u64),
@@ -97,6 +98,28 @@ fn next_line_start(file: &File, offset: u64, file_size: u64) -> io::Result<u64> 
         }
     }
     Ok(file_size)
+}
+
+/// Bytes that the file had when it was listed. Text has no trailer, so only their count shows that it was cut since.
+struct Part<F> {
+    file: F,
+    unread: Range<u64>,
+}
+
+impl<F: Borrow<File>> Read for Part<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = (self.unread.end - self.unread.start).min(buffer.len() as u64) as usize;
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let count = self.file.borrow().read_at(&mut buffer[..wanted], self.unread.start)?;
+        if count == 0 {
+            let error = Error::execution("The file became shorter while it was being read");
+            return Err(error.hint("Run the statement again once no other program is writing to the file.").into());
+        }
+        self.unread.start += count as u64;
+        Ok(count)
+    }
 }
 
 /// Reads UTF-16 as UTF-8.
