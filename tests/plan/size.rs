@@ -31,6 +31,18 @@ fn many_equalities_keep_their_null() {
 }
 
 #[test]
+fn nested_tests_that_copy_their_operand_are_refused_before_they_explode() {
+    for test in ["# in (s, '2', 3.0)", "# between 0 and 3.5", "(#, s) in ((1, 'a'), (1, 'b'))"] {
+        let query = |depth| {
+            let nested = (0..depth).fold("n".to_owned(), |inner, _| format!("if({}, 1, 0)", test.replace('#', &inner)));
+            format!("select {nested} from (select explode(array(1, 1)) n) t lateral view explode(array('1')) e as s")
+        };
+        assert_eq!(Sandbox::new().ok(&query(6)), if test.starts_with('#') { "1\n1\n" } else { "0\n0\n" });
+        assert!(Sandbox::new().fails(&query(30)).contains("expands to more than"), "{test}");
+    }
+}
+
+#[test]
 fn a_long_chain_of_joins() {
     let joins = (1..140).map(|table| format!("join t t{table} on t{table}.a = t0.a")).join(" ");
     assert_eq!(Sandbox::new().ok(&format!("create table t as select 1 a; select count(*) from t t0 {joins}")), "1\n");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::compute::and_kleene;
 use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::{Cast, Expr, Operator, binary_expr};
 use indexmap::IndexMap;
 
@@ -18,6 +19,9 @@ use crate::settings::keys::STRICT_TYPE_SAFETY;
 use crate::types::{can_cast, comparison_type, decimal};
 
 const MIXED_CANDIDATES: &str = "The arguments for IN should be the same type!";
+
+/// `IN` and `BETWEEN` may copy an operand into several comparisons, so nesting them multiplies its size at each level.
+const MOST_COPIED_PARTS: usize = 20_000;
 
 macro_rules! comparison {
     ($names:expr, $operator:ident, $doc:literal, $examples:expr) => {
@@ -124,6 +128,20 @@ fn interpreted(constant: Typed, other: &Typed, environment: &Environment) -> Res
     }
 }
 
+/// An operand for one more comparison.
+fn copy(operand: &Typed) -> Result<Typed> {
+    let mut parts = 0;
+    let is_too_large = operand.expr.exists(|_| {
+        parts += 1;
+        Ok(parts > MOST_COPIED_PARTS)
+    })?;
+    if is_too_large {
+        let message = format!("An operand of IN or BETWEEN expands to more than {MOST_COPIED_PARTS} terms");
+        return Err(Error::semantic(message).hint("Compute the operand as a column of a subquery."));
+    }
+    Ok(operand.clone())
+}
+
 /// Each candidate meets the value in their own common type, so `text IN ('a', 1)` compares strings and also numbers.
 fn membership(call: Call) -> Result<Typed> {
     if let HiveType::Struct(fields) = call.data_type(0) {
@@ -138,14 +156,15 @@ fn membership(call: Call) -> Result<Typed> {
         let common = comparison_type(call.data_type(0), &candidate.data_type);
         let common = common.ok_or_else(|| call.wrong_arguments(MIXED_CANDIDATES))?.or(HiveType::Boolean);
         if wide_decimal(call.data_type(0), &candidate.data_type, &common).is_some() {
-            tests.push(compare(call.args[0].clone(), Operator::Eq, candidate, environment)?.expr);
+            tests.push(compare(copy(&call.args[0])?, Operator::Eq, candidate, environment)?.expr);
             continue;
         }
         let candidate = cast(candidate, &common, environment)?;
         lists.entry(common).or_default().push(candidate.expr);
     }
     for (common, mut list) in lists {
-        let value = cast(call.args[0].clone(), &common, environment)?.expr;
+        let value = if tests.is_empty() { call.args[0].clone() } else { copy(&call.args[0])? };
+        let value = cast(value, &common, environment)?.expr;
         tests.push(if list.len() == 1 { value.eq(list.remove(0)) } else { value.in_list(list, false) });
     }
     Ok(junction(Operator::Or, tests))
@@ -156,7 +175,7 @@ fn row_membership(call: Call, width: usize) -> Result<Typed> {
     if call.types().any(|row| !matches!(row, HiveType::Struct(fields) if fields.len() == width)) {
         return Err(call.wrong_arguments(MIXED_CANDIDATES));
     }
-    let field = |row: &Typed, index| field_at(row.clone(), index, call.environment);
+    let field = |row: &Typed, index| field_at(copy(row)?, index, call.environment);
     let equals = |candidate: &Typed| {
         let fields = (0..width).map(|index| {
             Ok(compare(field(&call.args[0], index)?, Operator::Eq, field(candidate, index)?, call.environment)?.expr)
@@ -183,6 +202,6 @@ fn between(mut call: Call) -> Result<Typed> {
     }
     let environment = call.environment;
     let [value, low, high] = call.operands()?;
-    let above = compare(value.clone(), Operator::GtEq, low, environment)?;
+    let above = compare(copy(&value)?, Operator::GtEq, low, environment)?;
     Ok(junction(Operator::And, vec![above.expr, compare(value, Operator::LtEq, high, environment)?.expr]))
 }
