@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::internal_err;
 use datafusion::error::Result as DataFusionResult;
 use datafusion::logical_expr::expr::{Sort, WindowFunction};
 use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
@@ -121,12 +122,6 @@ impl WindowUDFImpl for Adapter {
     }
 
     fn partition_evaluator(&self, _: PartitionEvaluatorArgs) -> DataFusionResult<Box<dyn PartitionEvaluator>> {
-        Ok(Box::new(self.call.clone()))
-    }
-}
-
-impl PartitionEvaluator for WindowCall {
-    fn evaluate_all(&mut self, values: &[ArrayRef], rows: usize) -> DataFusionResult<ArrayRef> {
-        Ok(self.compute(values, rows)?)
+        internal_err!("window functions run through WindowCall::compute")
     }
 }
