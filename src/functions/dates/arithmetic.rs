@@ -10,7 +10,7 @@ use crate::types::{DatePattern, Rounding, WEEKDAYS, Zone};
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["date_add"],
-        signature: Method(&[date("date"), int("days")]),
+        signature: Counted(&[date("date"), int("days")]),
         doc: "The date that many days later.",
         examples: &[("date_add('2024-02-28', 2)", "2024-03-01")],
         body: Kernel(HiveType::Date, |args| {
@@ -19,7 +19,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["date_sub"],
-        signature: Method(&[date("date"), int("days")]),
+        signature: Counted(&[date("date"), int("days")]),
         doc: "The date that many days earlier.",
         examples: &[("date_sub('2024-01-01', 1)", "2023-12-31")],
         body: Kernel(HiveType::Date, |args| {
@@ -28,7 +28,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["datediff"],
-        signature: Generic(&[date("end"), date("start")]),
+        signature: Counted(&[date("end"), date("start")]),
         doc: "The days from start to end, ignoring the time of day.",
         examples: &[("datediff('2024-03-01', '2024-02-01')", "29")],
         body: Kernel(HiveType::Int, |args| args.map(i32::wrapping_sub)),

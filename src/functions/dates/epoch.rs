@@ -34,7 +34,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["unix_timestamp"],
-        signature: Generic(&[time("time").optional(), text("pattern").optional()]),
+        signature: Counted(&[time("time").optional(), text("pattern").optional()]),
         doc: "Seconds since 1970 at a time in the session's zone, or now. A string is read by the Java pattern, which is \
               `yyyy-MM-dd HH:mm:ss` unless given.",
         examples: &[("unix_timestamp('2024-03-05 22:07 +0800', 'yyyy-MM-dd HH:mm Z')", "1709647620")],
@@ -42,7 +42,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["to_unix_timestamp"],
-        signature: Generic(&[time("time"), text("pattern").optional()]),
+        signature: Counted(&[time("time"), text("pattern").optional()]),
         doc: "The same as unix_timestamp, but the time must be given.",
         examples: &[("to_unix_timestamp('1970-01-02 Z', 'yyyy-MM-dd X')", "86400")],
         body: Scalar(unix_time),

@@ -15,7 +15,7 @@ const WITH_DAYS: &[Param] = &[Param::new("time", "a date, a timestamp, a string 
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["to_date"],
-        signature: Method(&[date("time")]),
+        signature: Counted(&[date("time")]),
         doc: "The date of a timestamp or string.",
         examples: &[("to_date('2024-03-05 10:20:30')", "2024-03-05")],
         body: Scalar(|mut call| Ok(call.args.remove(0))),
