@@ -45,6 +45,10 @@ impl Resolver<'_> {
     }
 
     pub(super) fn arguments(&mut self, call: &ast::Call, scope: &Scope, level: Level) -> Result<Vec<Typed>> {
+        if call.name.name == "count" && !call.distinct && call.arguments.len() > 1 {
+            let error = Error::semantic("DISTINCT keyword must be specified").at(call.name.span);
+            return Err(error.hint("count takes one value, or several after DISTINCT."));
+        }
         let mut arguments = Vec::new();
         for argument in &call.arguments {
             match &argument.kind {

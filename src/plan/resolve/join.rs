@@ -114,12 +114,13 @@ impl Resolver<'_> {
 
 pub(super) fn check_aliases(left: &Scope, right: &Scope, span: Span) -> Result<()> {
     match right.tables().find(|table| left.has_table(table)) {
-        Some(table) => {
-            let error = Error::numbered(10008, format!("Ambiguous table alias '{table}'"));
-            Err(error.at(span).hint("Give each use of a table an alias of its own."))
-        }
+        Some(table) => Err(ambiguous_alias(table, span).hint("Give each use of a table an alias of its own.")),
         None => Ok(()),
     }
+}
+
+pub(super) fn ambiguous_alias(alias: &str, span: Span) -> Error {
+    Error::numbered(10008, format!("Ambiguous table alias '{alias}'")).at(span)
 }
 
 fn alias_span(relation: &ast::Relation) -> Span {

@@ -21,6 +21,7 @@ mod window;
 use std::rc::Rc;
 
 use datafusion::logical_expr::Expr;
+use itertools::Itertools;
 
 use self::expansion::Edits;
 pub(super) use self::scope::Scope;
@@ -71,6 +72,9 @@ impl<'a> Resolver<'a> {
 
     pub fn query(&mut self, query: &ast::Query) -> Result<Selection> {
         self.planner.monitor.check_cancelled()?;
+        if let Some(name) = query.with.iter().map(|cte| &cte.name).duplicates_by(|name| &name.name).next() {
+            return Err(join::ambiguous_alias(&name.name, name.span).hint("Give each WITH query a name of its own."));
+        }
         let before = self.frame.ctes.len();
         let depth = self.frame.ctes.last().map_or(0, |(_, depth)| depth + 1);
         self.frame.ctes.extend(query.with.iter().map(|cte| (Rc::new(cte.clone()), depth)));
