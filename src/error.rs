@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 
 use arrow::error::ArrowError;
-use datafusion::error::DataFusionError;
+use datafusion_common::error::DataFusionError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

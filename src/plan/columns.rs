@@ -4,8 +4,8 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use arrow::datatypes::{Field, Schema, SchemaRef};
-use datafusion::common::Column as Reference;
-use datafusion::logical_expr::Expr;
+use datafusion_common::Column as Reference;
+use datafusion_expr::Expr;
 
 use crate::functions::Typed;
 use crate::types::{Column, HiveType};

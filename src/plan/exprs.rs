@@ -1,8 +1,8 @@
 //! Looks into bound expressions, and puts them together.
 
-use datafusion::common::ScalarValue;
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, lit};
+use datafusion_common::ScalarValue;
+use datafusion_common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion_expr::{BinaryExpr, Expr, Operator, binary_expr, lit};
 
 use super::{ColumnId, ColumnSet};
 use crate::functions::Typed;
@@ -124,5 +124,5 @@ pub fn null_safe_equal(left: Expr, right: Expr) -> Expr {
 
 pub fn if_else(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
     let branches = vec![(Box::new(condition), Box::new(then))];
-    Expr::Case(datafusion::logical_expr::Case::new(None, branches, Some(Box::new(otherwise))))
+    Expr::Case(datafusion_expr::Case::new(None, branches, Some(Box::new(otherwise))))
 }

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 
 use super::lower::{Order, Readings, lower};
 use super::optimize::{order_joins, propagate_constants, prune, push_filters};

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::Schema;
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 
 use super::{ColumnId, ColumnSet};
 use crate::exec::operators::{Leaders, Script};

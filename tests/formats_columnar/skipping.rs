@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int32Array, RecordBatch};
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::Operator;
-use datafusion::physical_expr::expressions::{binary, col, is_null, lit};
+use datafusion_common::ScalarValue;
+use datafusion_expr::Operator;
+use datafusion_physical_expr::expressions::{binary, col, is_null, lit};
 use hivesh::formats::registry::{ORC, PARQUET};
 use hivesh::formats::{Filter, Layout, ReadRequest};
 use hivesh::monitor::Monitor;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray};
-use datafusion::logical_expr::Operator;
-use datafusion::physical_expr::conjunction;
-use datafusion::physical_expr::expressions::{BinaryExpr, col, lit};
+use datafusion_expr::Operator;
+use datafusion_physical_expr::conjunction;
+use datafusion_physical_expr::expressions::{BinaryExpr, col, lit};
 use hivesh::formats::registry::Serde;
 use hivesh::formats::text::{Extent, RowDecoder};
 use hivesh::formats::{Filter, ReadRequest};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, RecordBatch, UInt32Array, UInt32Builder};
 use arrow::compute::{take, take_arrays};
 use arrow::datatypes::SchemaRef;
-use datafusion::error::Result;
+use datafusion_common::error::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::flow::{BATCH_ROWS, Flow, Formula, batch_of, evaluate_all};

@@ -10,9 +10,9 @@ use arrow::array::{BooleanArray, RecordBatch};
 use arrow::compute::{filter_record_batch, interleave_record_batch};
 use arrow::datatypes::Schema;
 use arrow::row::{Row, RowConverter, Rows, SortField};
-use datafusion::common::runtime::SpawnedTask;
-use datafusion::error::{DataFusionError, Result};
-use datafusion::physical_expr::PhysicalSortExpr;
+use datafusion_common::error::{DataFusionError, Result};
+use datafusion_common_runtime::SpawnedTask;
+use datafusion_physical_expr::PhysicalSortExpr;
 use futures::{StreamExt, stream};
 
 use super::flow::{Stream, evaluate};

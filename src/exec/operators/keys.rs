@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::*;
 use arrow::row::{RowConverter, SortField};
-use datafusion::error::Result;
+use datafusion_common::error::Result;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::{AsArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::SchemaRef;
-use datafusion::error::Result;
-use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion_common::error::Result;
+use datafusion_physical_plan::limit::GlobalLimitExec;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::flow::{Flow, Formula, batch_of, evaluate, evaluate_all};

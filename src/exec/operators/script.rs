@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
+use datafusion_physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use futures::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use tempfile::TempDir;

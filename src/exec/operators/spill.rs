@@ -8,10 +8,10 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray, RecordBatch, UInt32Array, make_array};
 use arrow::compute::{BatchCoalescer, take_record_batch};
 use arrow::datatypes::{ByteViewType, DataType, SchemaRef};
-use datafusion::arrow::ipc::reader::StreamReader;
-use datafusion::arrow::ipc::writer::StreamWriter;
-use datafusion::common::hash_utils::{RandomState, create_hashes};
-use datafusion::error::Result;
+use arrow::ipc::reader::StreamReader;
+use arrow::ipc::writer::StreamWriter;
+use datafusion_common::error::Result;
+use datafusion_common::hash_utils::{RandomState, create_hashes};
 use futures::{StreamExt, stream};
 
 use super::flow::{Formula, Stream, batch_of, evaluate_all};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use datafusion::common::ScalarValue;
-use datafusion::physical_expr::utils::{Guarantee, LiteralGuarantee, collect_columns};
+use datafusion_common::ScalarValue;
+use datafusion_physical_expr::utils::{Guarantee, LiteralGuarantee, collect_columns};
 
 use super::ScanRequest;
 use crate::settings::{Settings, keys};

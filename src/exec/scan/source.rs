@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringViewArray, UInt32Array, new_null_array};
 use arrow::compute::take;
 use arrow::datatypes::{Schema, SchemaRef};
-use datafusion::physical_expr::split_conjunction;
+use datafusion_physical_expr::split_conjunction;
 use itertools::Itertools;
 
 use super::{DataFile, ScanRequest, TableScan};

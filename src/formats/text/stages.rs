@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, RecordBatch};
 use arrow::compute::{FilterBuilder, prep_null_mask_filter};
 use arrow::datatypes::SchemaRef;
-use datafusion::physical_expr::{PhysicalExpr, split_conjunction};
+use datafusion_physical_expr::{PhysicalExpr, split_conjunction};
 
 use crate::error::Result;
 use crate::formats::{ReadRequest, all_of, batch, columns_of, renumbered, selection};

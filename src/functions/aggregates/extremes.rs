@@ -8,8 +8,8 @@ use std::sync::Arc;
 use arrow::array::{UInt64Array, make_comparator};
 use arrow::compute::{SortOptions, take};
 use arrow::datatypes::{Float32Type, Float64Type};
-use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
-use datafusion::logical_expr::AggregateUDF;
+use datafusion_expr::AggregateUDF;
+use datafusion_functions_aggregate::min_max::{max_udaf, min_udaf};
 
 use crate::functions::framework::prelude::*;
 use crate::functions::framework::{Aggregation, Fold, Keep};

@@ -1,8 +1,8 @@
 //! Counts, sums and averages.
 
 use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type, i256};
-use datafusion::functions_aggregate::count::count_udaf;
-use datafusion::functions_aggregate::sum::sum_udaf;
+use datafusion_functions_aggregate::count::count_udaf;
+use datafusion_functions_aggregate::sum::sum_udaf;
 
 use super::{measure, summable};
 use crate::functions::framework::prelude::*;

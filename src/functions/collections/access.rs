@@ -6,7 +6,7 @@ use arrow::array::{Array, AsArray, UInt32Array, make_comparator};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::kernels::cmp::not_distinct;
 use arrow::compute::{SortOptions, is_not_null, is_null, nullif, take};
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 
 use super::elements;
 use crate::functions::Environment;

@@ -1,8 +1,8 @@
 //! `CASE` and `if`.
 
-use datafusion::common::ScalarValue;
-use datafusion::common::tree_node::TreeNode;
-use datafusion::logical_expr::{Case, Expr};
+use datafusion_common::ScalarValue;
+use datafusion_common::tree_node::TreeNode;
+use datafusion_expr::{Case, Expr};
 use itertools::Itertools;
 
 use super::choices::{Choices, true_rows};

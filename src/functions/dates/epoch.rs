@@ -1,6 +1,6 @@
 //! The clock, Unix time, patterns and zones.
 
-use datafusion::common::ScalarValue;
+use datafusion_common::ScalarValue;
 
 use super::{time, timestamp};
 use crate::functions::framework::prelude::*;

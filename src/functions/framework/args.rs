@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, Datum, UInt32Array, new_null_array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use arrow::datatypes::DataType;
-use datafusion::logical_expr::ColumnarValue;
+use datafusion_expr::ColumnarValue;
 
 use super::output::Written;
 use super::{Input, Output};

@@ -1,6 +1,6 @@
 //! What a table-generating function binds to.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 
 use crate::functions::Typed;
 use crate::types::Column;

@@ -1,8 +1,8 @@
 //! Arithmetic and bitwise operators. Integers wrap on overflow, and division by zero gives NULL.
 
 use arrow::compute::kernels::numeric::neg_wrapping;
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Operator, binary_expr};
+use datafusion_common::ScalarValue;
+use datafusion_expr::{Operator, binary_expr};
 
 use super::decimals::{self, Operation};
 use super::{cast, number, times};

@@ -1,6 +1,6 @@
 //! `CAST`, and the functions named after types.
 
-use datafusion::logical_expr::{Cast, Expr};
+use datafusion_expr::{Cast, Expr};
 
 use super::literals::narrowed;
 use crate::functions::Environment;

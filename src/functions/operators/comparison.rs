@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::compute::and_kleene;
 use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
-use datafusion::common::tree_node::TreeNode;
-use datafusion::logical_expr::{Cast, Expr, Operator, binary_expr};
+use datafusion_common::tree_node::TreeNode;
+use datafusion_expr::{Cast, Expr, Operator, binary_expr};
 use indexmap::IndexMap;
 
 use super::cast;

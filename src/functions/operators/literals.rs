@@ -1,7 +1,7 @@
 //! The types and values of constants.
 
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::Expr;
+use datafusion_common::ScalarValue;
+use datafusion_expr::Expr;
 
 use super::cast;
 use crate::functions::Environment;

@@ -1,7 +1,7 @@
 //! `AND`, `OR`, `NOT` and the `IS` tests, in SQL's three-valued logic.
 
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr, Operator, binary_expr};
+use datafusion_common::ScalarValue;
+use datafusion_expr::{Expr, Operator, binary_expr};
 
 use crate::functions::framework::prelude::*;
 

@@ -1,6 +1,6 @@
 //! `+` and `-` on dates, timestamps and intervals.
 
-use datafusion::logical_expr::Operator;
+use datafusion_expr::Operator;
 
 use super::arithmetic::native;
 use super::cast;

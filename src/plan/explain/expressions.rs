@@ -1,9 +1,9 @@
 //! Writes bound expressions as Hive's `getExprString` does.
 
 use arrow::datatypes::DataType;
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::expr::InList;
-use datafusion::logical_expr::{BinaryExpr, Case, Expr, Operator};
+use datafusion_common::ScalarValue;
+use datafusion_expr::expr::InList;
+use datafusion_expr::{BinaryExpr, Case, Expr, Operator};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 

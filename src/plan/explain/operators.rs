@@ -1,6 +1,6 @@
 //! Hive's name and details for each operator of a plan.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 use serde_json::{Value, json};
 

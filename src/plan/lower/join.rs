@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::datatypes::{Field, Schema};
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::{Itertools, izip};
 
 use super::layout::project;

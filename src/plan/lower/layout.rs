@@ -4,13 +4,13 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::compute::SortOptions;
 use arrow::datatypes::{Field, Schema, SchemaRef};
-use datafusion::common::DFSchema;
-use datafusion::config::ConfigOptions;
-use datafusion::logical_expr::Expr;
-use datafusion::logical_expr::execution_props::ExecutionProps;
-use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
-use datafusion::physical_expr::expressions::Column;
-use datafusion::physical_expr::{PhysicalSortExpr, create_physical_expr};
+use datafusion_common::DFSchema;
+use datafusion_common::config::ConfigOptions;
+use datafusion_expr::Expr;
+use datafusion_expr::execution_props::ExecutionProps;
+use datafusion_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion_physical_expr::expressions::Column;
+use datafusion_physical_expr::{PhysicalSortExpr, create_physical_expr};
 use foldhash::HashMap;
 use itertools::Itertools;
 

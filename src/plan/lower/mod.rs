@@ -10,7 +10,7 @@ mod window;
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use foldhash::HashMap;
 use itertools::Itertools;
 

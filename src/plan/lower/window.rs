@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use super::{Layout, Lowering, Order, only_wanted, with_inputs};

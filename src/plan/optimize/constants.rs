@@ -1,6 +1,6 @@
 //! A result column that a filter holds equal to a constant is that constant, and need not be carried from the scan.
 
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op};
 
 use crate::plan::{ColumnId, Node, Operator, Output};
 

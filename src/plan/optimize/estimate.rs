@@ -1,6 +1,6 @@
 //! Guesses how many rows an operator gives, from the sizes of files and nothing else.
 
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op};
 
 use crate::plan::exprs::Equality;
 use crate::plan::{JoinKind, Node, Operator};

@@ -1,7 +1,7 @@
 //! Moves each predicate as close to the tables as it can go.
 
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
+use datafusion_common::ScalarValue;
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;

@@ -1,6 +1,6 @@
 //! Shares out the predicates above a join, and its own conditions, between the join and its two sides.
 
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op};
 
 use super::filters::conjuncts;
 use crate::functions::Typed;

@@ -1,6 +1,6 @@
 //! Orders inner joins greedily: the pair with the smallest estimated result is joined first.
 
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op};
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op};
 use itertools::Itertools;
 
 use super::estimate::{estimated_rows, share, unfiltered_rows};

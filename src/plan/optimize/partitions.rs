@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use arrow::array::AsArray;
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
+use datafusion_expr::{BinaryExpr, Expr, Operator};
 use itertools::Itertools;
 
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 //! Conditions rise through the subquery's operators, and an equality passes a grouping as one more key. Where that is
 //! not enough, the subquery is joined with the distinct outer values that it reads, which leaves only equalities.
 
-use datafusion::logical_expr::{Expr, Operator as Op, lit};
+use datafusion_expr::{Expr, Operator as Op, lit};
 use foldhash::HashMap;
 use itertools::Itertools;
 

@@ -1,6 +1,6 @@
 //! Expressions. Names are found here; every typing rule is in `functions`.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use super::{Resolver, Scope};

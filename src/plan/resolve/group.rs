@@ -1,6 +1,6 @@
 //! `GROUP BY`, grouping sets and aggregates.
 
-use datafusion::logical_expr::{Operator as Op, binary_expr, lit};
+use datafusion_expr::{Operator as Op, binary_expr, lit};
 use foldhash::HashMap;
 use itertools::Itertools;
 

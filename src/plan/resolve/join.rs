@@ -1,6 +1,6 @@
 //! `JOIN`.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use super::expr::unknown;

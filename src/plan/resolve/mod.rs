@@ -20,7 +20,7 @@ mod window;
 
 use std::rc::Rc;
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use self::expansion::Edits;

@@ -1,6 +1,6 @@
 //! The end of a query: `DISTINCT`, `ORDER BY`, `SORT BY`, `DISTRIBUTE BY`, `CLUSTER BY` and `LIMIT`.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use super::scope::Aliases;

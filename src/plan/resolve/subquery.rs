@@ -1,10 +1,10 @@
 //! `WHERE` and `HAVING`, and subqueries in expressions, which all become joins.
 
 use arrow::array::AsArray;
-use datafusion::common::ScalarValue;
-use datafusion::functions_aggregate::count::count_udaf;
-use datafusion::functions_aggregate::first_last::first_value_udaf;
-use datafusion::logical_expr::{BinaryExpr, Expr, Operator as Op, lit};
+use datafusion_common::ScalarValue;
+use datafusion_expr::{BinaryExpr, Expr, Operator as Op, lit};
+use datafusion_functions_aggregate::count::count_udaf;
+use datafusion_functions_aggregate::first_last::first_value_udaf;
 use itertools::Itertools;
 
 use super::decorrelate::Decorrelator;

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, ArrayRef, new_null_array};
 use arrow::compute::interleave;
-use datafusion::common::ScalarValue;
+use datafusion_common::ScalarValue;
 use indexmap::IndexMap;
 use itertools::Itertools;
 

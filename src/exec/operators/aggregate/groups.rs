@@ -5,9 +5,9 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow::compute::{BatchCoalescer, take_arrays};
 use arrow::datatypes::{Field, Schema, SchemaRef};
-use datafusion::error::Result;
-use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
-use datafusion::physical_expr::GroupsAccumulatorAdapter;
+use datafusion_common::error::Result;
+use datafusion_expr::{EmitTo, GroupsAccumulator};
+use datafusion_physical_expr::GroupsAccumulatorAdapter;
 
 use super::Aggregation;
 use crate::exec::operators::flow::{BATCH_ROWS, Formula, batch_of, columns, evaluate_all, types_of};

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::buffer::BooleanBuffer;
-use datafusion::common::hash_utils::{RandomState, create_hashes};
+use datafusion_common::hash_utils::{RandomState, create_hashes};
 
 use crate::error::Result;
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, UInt32Array, new_null_array};
 use arrow::compute::{concat_batches, filter, take};
 use arrow::datatypes::{FieldRef, SchemaRef};
-use datafusion::error::Result;
+use datafusion_common::error::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 

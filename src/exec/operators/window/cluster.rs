@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow::array::{BooleanArray, BooleanBufferBuilder};
 use arrow::datatypes::SchemaRef;
-use datafusion::error::Result;
-use datafusion::execution::TaskContext;
+use datafusion_common::error::Result;
+use datafusion_execution::TaskContext;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 
 use super::WindowSpec;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::{concat_batches, partition};
 use arrow::datatypes::SchemaRef;
-use datafusion::error::Result;
-use datafusion::physical_expr::PhysicalSortExpr;
+use datafusion_common::error::Result;
+use datafusion_physical_expr::PhysicalSortExpr;
 use futures::{StreamExt, TryStreamExt, stream};
 
 pub use self::cluster::Leaders;

@@ -15,8 +15,8 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
-use datafusion::logical_expr::expr::AggregateFunction;
-use datafusion::logical_expr::{AggregateUDF, Expr, lit};
+use datafusion_expr::expr::AggregateFunction;
+use datafusion_expr::{AggregateUDF, Expr, lit};
 
 use super::identity::Identity;
 use super::{Call, Output, Over};

@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field, FieldRef};
-use datafusion::common::internal_err;
-use datafusion::error::Result as DataFusionResult;
-use datafusion::logical_expr::expr::{Sort, WindowFunction};
-use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
-use datafusion::logical_expr::{
+use datafusion_common::error::Result as DataFusionResult;
+use datafusion_common::internal_err;
+use datafusion_expr::expr::{Sort, WindowFunction};
+use datafusion_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
+use datafusion_expr::{
     Expr, PartitionEvaluator, Signature, Volatility, WindowFunctionDefinition, WindowUDF, WindowUDFImpl,
 };
 

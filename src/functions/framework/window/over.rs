@@ -1,6 +1,6 @@
 //! The `OVER` clause of a call.
 
-use datafusion::logical_expr::Expr;
+use datafusion_expr::Expr;
 
 use crate::error::{Error, Result};
 use crate::functions::Typed;
