@@ -88,7 +88,7 @@ impl Resolver<'_> {
                 Ok(value)
             }
             (Some(alias), _) => Ok(alias),
-            (None, Err(error)) => Err(error),
+            (None, Err(error)) => scope.sole_key(&name.name).filter(|_| level == Level::Groups).ok_or(error),
             (None, Ok(None)) => {
                 let mask = scope.groups.as_ref().and_then(|groups| groups.mask.clone());
                 let found = mask.filter(|_| name.name == "grouping__id").or(self.outer_column(None, name)?);

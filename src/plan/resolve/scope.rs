@@ -122,6 +122,17 @@ impl Scope {
         only(matches.map(|(column, _)| column), name)
     }
 
+    /// Only keys outlive `GROUP BY`, so a name that several tables have is clear if just one of them is a key.
+    pub(super) fn sole_key(&self, name: &str) -> Option<Typed> {
+        let groups = self.groups.as_ref()?;
+        self.by_name
+            .get(name)?
+            .iter()
+            .filter_map(|&index| groups.after(&self.columns[index].0.value))
+            .exactly_one()
+            .ok()
+    }
+
     pub(super) fn is_ordering(&self) -> bool {
         self.aliases.as_ref().is_some_and(|aliases| aliases.for_ordering)
     }

@@ -30,6 +30,8 @@ impl Resolver<'_> {
         }
         self.lift_subqueries(&mut source, listed.iter().copied())?;
         self.lift_windows(&mut source, &listed, &select.windows)?;
+        // In Hive the aliases that `HAVING` could name stay in view of the windows.
+        source.scope.aliases = None;
 
         if let Some((call, item)) = self.generator_item(&select.items)? {
             let outputs = self.generate(&mut source, call, &item.aliases, false)?;
@@ -56,9 +58,7 @@ impl Resolver<'_> {
         };
         let outputs = items.iter().filter_map(aliased).collect();
         source.scope.aliases = Some(Aliases { outputs, for_ordering: false });
-        self.filter(source, condition)?;
-        source.scope.aliases = None;
-        Ok(())
+        self.filter(source, condition)
     }
 
     fn generator_item<'e>(&self, items: &'e [ast::SelectItem]) -> Result<Option<(&'e ast::Call, &'e ast::SelectItem)>> {
