@@ -52,8 +52,12 @@ pub fn hide_uri_passwords(text: &str) -> String {
 fn uri_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices("://").filter_map(|(at, mark)| {
         let start = at + mark.len();
-        let authority = text[start..].split(['/', ' ', '\n', '\'', '"']).next()?;
-        let (user, _) = authority.rsplit_once('@')?;
-        Some(start + user.find(':')? + 1..start + user.len())
+        let uri = text[start..].split([' ', '\n', '\'', '"']).next()?;
+        let authority = uri.split('/').next()?;
+        let (user, after) = authority.split_once(':')?;
+        let has_port = after.parse::<u16>().is_ok();
+        // An S3 key may hold slashes, so what is no port runs on to the `@`.
+        let end = authority.rfind('@').or_else(|| uri.find('@').filter(|_| !has_port))?;
+        (end > user.len()).then(|| start + user.len() + 1..start + end)
     })
 }

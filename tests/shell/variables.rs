@@ -55,3 +55,14 @@ fn secrets_are_never_listed_or_echoed() {
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(!printed.contains("hunter2") && printed.contains("fs.s3a.secret.key is a hidden config\n"), "{printed}");
 }
+
+#[test]
+fn a_uris_password_may_hold_slashes() {
+    use hivesh::settings::secrets::hide_uri_passwords;
+
+    assert_eq!(hide_uri_passwords("'s3a://AK:SE/KR+ET@b/x@y'"), "'s3a://AK:********@b/x@y'");
+    assert_eq!(hide_uri_passwords("s3a://AK:/x@b s3a://AK:p@ss@b"), "s3a://AK:**@b s3a://AK:****@b");
+    for plain in ["hdfs://nn:8020/mail=a@b", "hdfs://me@nn:8020/x", "file:///a:b@c"] {
+        assert_eq!(hide_uri_passwords(plain), plain);
+    }
+}

@@ -24,7 +24,6 @@ mod typing;
 mod warehouse;
 mod writing;
 
-#[allow(unused_imports)]
 pub use self::{queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
 
 /// The declarations, under the headings of the reference page.
