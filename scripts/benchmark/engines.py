@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .tables import TABLES, Table
@@ -36,6 +36,7 @@ class Failure(Exception):
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    processor_seconds: float
     peak_megabytes: float
     output: Path
 
@@ -111,9 +112,14 @@ class Engines:
             (folder / "ready").touch()
         return folder
 
-    def hive(self, sql: str) -> Run:
+    def hive(self, sql: str, through: str = "-e") -> Run:
         settings = [word for setting in HIVE_SETTINGS for word in ("--hiveconf", setting)]
-        return self.run("hive", [self.hive_binary, "-S", *settings, "-e", sql])
+        command: list[str | Path] = [self.hive_binary, "-S", *settings]
+        if through == "-e":
+            return self.run("hive", [*command, "-e", sql])
+        script = self.work / "script.sql"
+        script.write_text(sql)
+        return self.run("hive", [*command, "-f", script]) if through == "-f" else self.run("hive", command, script)
 
     def duckdb(self, sql: str, mode: str = "list") -> Run:
         views = "".join(table.duckdb_view(self.folder(table)) for table in tables_in(sql))
@@ -125,19 +131,18 @@ class Engines:
         sources = {table.name: table.clickhouse_source(self.folder(table)) for table in tables_in(sql)}
         sql = re.sub(r"\w+", lambda word: sources.get(word[0], word[0]), sql)
         run = self.run("clickhouse", [CACHE / "venv/bin/python", "-c", CLICKHOUSE, sql])
-        return Run(float(run.output.read_text()), run.peak_megabytes, run.output)
+        return replace(run, seconds=float(run.output.read_text()))
 
-    def run(self, name: str, command: list[str | Path]) -> Run:
+    def run(self, name: str, command: list[str | Path], source: Path = Path(os.devnull)) -> Run:
         environment = {**os.environ, "HIVESH_HOME": str(self.work / "home"), "TZ": "UTC"}
         output, errors = self.work / f"{name}.stdout", self.work / f"{name}.stderr"
-        with output.open("wb") as stdout, errors.open("wb") as stderr:
+        with source.open("rb") as stdin, output.open("wb") as stdout, errors.open("wb") as stderr:
             start = time.perf_counter()
-            child = subprocess.Popen(
-                command, cwd=self.work, env=environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
-            )
+            child = subprocess.Popen(command, cwd=self.work, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             raise Failure(f"{name}: {errors.read_text(errors='replace').strip()[-300:]}")
-        return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+        peak_megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, peak_megabytes, output)

@@ -26,6 +26,8 @@ class Job:
     duckdb_mode: str = "list"
     # How far a number may be from DuckDB's, beyond the rounding of doubles.
     tolerance: float = 0
+    # How `hive` is given the statements: `-e`, `-f` or `stdin`.
+    through: str = "-e"
 
 
 GROUP = "select shop, count(*), sum(amt) from {} group by shop order by shop"
@@ -142,98 +144,6 @@ FORMATS = [
 ]
 
 
-def printing(style: str, duckdb_mode: str) -> Job:
-    """Each engine draws its own borders and quotes, so only the numbers are compared."""
-    query = "select id, cust, qty from sales where qty <= 2"
-    return Job(
-        f"print-{style}",
-        f"set hivesh.format={style}; {query}",
-        query,
-        clickhouse="",
-        duckdb_mode=duckdb_mode,
-    )
-
-
-def alone(name: str, sql: str, check: tuple[str, str], setup: str = "", reset: str = "") -> Job:
-    """Work that neither peer does on Hive's folders."""
-    return Job(name, sql, "", "", setup=setup, reset=reset, check=check)
-
-
-SMALL_TABLE = "create table if not exists small (a int); truncate table small; insert into small values (1), (2), (3)"
-SMALL_QUERIES = "".join(f"select sum(a) + {index} from small;" for index in range(1000))
-MUTABLE = (
-    f"drop table if exists mutable purge; create table mutable ({declared(SALES)}) "
-    "stored as orc tblproperties ('transactional'='true'); insert into mutable select * from sales"
-)
-QUANTITY = "select sum(qty) from mutable"
-
-STATEMENTS = [
-    Job(
-        "1000-queries",
-        SMALL_QUERIES,
-        f"create table small as from (values (1), (2), (3)) t(a); {SMALL_QUERIES}",
-        clickhouse="",
-        setup=SMALL_TABLE,
-    ),
-    alone(
-        "1000-inserts",
-        "".join(f"insert into small values ({index});" for index in range(1000)),
-        ("select count(*), sum(a) from small", "select 1003, 6 + sum(i) from range(1000) t(i)"),
-        reset=SMALL_TABLE,
-    ),
-    alone(
-        "update",
-        "update mutable set qty = 0 where shop = 's7'",
-        (QUANTITY, "select sum(qty) from sales where shop <> 's7'"),
-        reset=MUTABLE,
-    ),
-    alone(
-        "merge",
-        "merge into mutable m using customers c on m.cust = c.cust when matched and city = 'city7' then delete",
-        (QUANTITY, "select sum(qty) from sales join customers using (cust) where city <> 'city7'"),
-        reset=MUTABLE,
-    ),
-    Job("print-hive", "select id, cust, qty from sales where qty <= 2", clickhouse=""),
-    printing("csv2", "csv"),
-    printing("json", "jsonlines"),
-    printing("markdown", "markdown"),
-    printing("table", "table"),
-]
-
-PARTS_DEFINITION = "(id bigint) partitioned by (p int)"
-PARTS_FILL = (
-    "set hive.exec.max.dynamic.partitions=100000; set hive.exec.max.dynamic.partitions.pernode=100000;"
-    "insert into parts partition (p) select id, cast(id as int) from sales where id < 100000"
-)
-PARTS_EMPTY = f"drop table if exists parts purge; create table parts {PARTS_DEFINITION} location '/parts'"
-PARTS_FULL = f"{PARTS_EMPTY}; {PARTS_FILL}"
-PARTS_SUM = "select count(*), sum(id), sum(p) from {}"
-PARTS_EXPECTED = "select count(*), sum(id), sum(id) from sales where id < 100000"
-SHOW_PARTS = "show partitions parts"
-ONE_PART = "select id from parts where p = 777"
-JOINED_PARTS = "select sum(id) from parts join holidays on p = kind"
-
-# These run in order, on the table that the first one writes.
-PARTITIONS = [
-    alone("100k-write", PARTS_FILL, (PARTS_SUM.format("parts"), PARTS_EXPECTED), reset=PARTS_EMPTY),
-    alone(
-        "100k-msck",
-        "msck repair table found",
-        (PARTS_SUM.format("found"), PARTS_EXPECTED),
-        reset=f"drop table if exists found; create external table found {PARTS_DEFINITION} location '/parts'",
-    ),
-    alone("100k-show", SHOW_PARTS, (SHOW_PARTS, "select 'p=' || id from sales where id < 100000"), "drop table found"),
-    alone("100k-prune", ONE_PART, (ONE_PART, "select 777")),
-    alone("100k-join", JOINED_PARTS, (JOINED_PARTS, "select sum(kind) from holidays")),
-    alone(
-        "100k-drop",
-        "drop table parts",
-        ("select count(*) from sys.tbls where tbl_name = 'parts'", "select 0"),
-        reset=PARTS_FULL,
-    ),
-]
-
-
 def tpch_jobs(prefix: str) -> list[Job]:
     """Hive's quotients and averages of decimals have six places, where DuckDB's are doubles."""
     queries = enumerate(tpch.queries(prefix), 1)
@@ -244,8 +154,6 @@ SUITES = {
     "main": MAIN,
     "shapes": SHAPES,
     "formats": FORMATS,
-    "statements": STATEMENTS,
-    "partitions": PARTITIONS,
     "tpch": tpch_jobs("tpch_"),
     "tpch-parquet": tpch_jobs("tpch_parquet_"),
 }
