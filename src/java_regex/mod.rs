@@ -1,9 +1,12 @@
 //! Regular expressions with the syntax and behaviour of `java.util.regex`.
 //!
-//! A pattern runs on the cheapest engine that can express it: a substring search, finite automata, or backtracking.
+//! A pattern runs on the cheapest engine that can express it: a substring search, a quick walk that falls back on
+//! finite automata, or full backtracking.
 
+mod program;
 mod properties;
 mod translate;
+mod walk;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -12,11 +15,14 @@ use memchr::memmem::Finder;
 
 use crate::error::{Error, Result};
 use crate::types::find_either;
+use program::Program;
 use translate::{LINE_ENDS, Translation};
 
 /// How many steps one search may take before it fails, where Java would run for hours.
 const BACKTRACK_LIMIT: usize = 100_000_000;
 const COMPILED_SIZE_LIMIT: usize = 256 << 20;
+/// Automata tell sooner than a walk whether a text longer than this has a match.
+const LONG_TEXT: usize = 96;
 
 #[derive(Debug)]
 pub struct JavaRegex {
@@ -31,21 +37,30 @@ pub struct JavaRegex {
 enum Engine {
     Byte(u8),
     Literal(Box<Finder<'static>>),
-    Automaton(regex::Regex),
+    Regular(Regular),
     Backtracking(Box<fancy_regex::Regex>),
 }
 
-/// Where the groups of a match are. It is reused from search to search, with one pattern only.
+#[derive(Debug)]
+struct Regular {
+    program: Option<Program>,
+    syntax: String,
+    /// Built when a search first needs them, since that takes ten times as long as the program.
+    automata: OnceLock<Result<regex::Regex, String>>,
+}
+
+/// Where the groups of a match are. It may be reused from search to search.
 #[derive(Debug, Default)]
 pub struct Groups {
-    ranges: Vec<Option<Range<usize>>>,
-    scratch: Option<regex::CaptureLocations>,
+    /// The start and the end of each.
+    slots: Vec<Option<usize>>,
 }
 
 impl Groups {
     /// The text of a group that took part in the match. Group 0 is the whole match.
+    #[inline]
     pub fn text<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
-        text.get(self.ranges.get(group)?.clone()?)
+        text.get((*self.slots.get(2 * group)?)?..self.slots[2 * group + 1]?)
     }
 }
 
@@ -83,7 +98,7 @@ impl JavaRegex {
 
     pub fn is_found(&self, text: &str) -> Result<bool> {
         match self.engine(text)? {
-            Engine::Automaton(regex) => Ok(regex.is_match(text)),
+            Engine::Regular(regular) if text.len() > LONG_TEXT => Ok(regular.automata()?.is_match(text)),
             _ => Ok(self.find(text, 0)?.is_some()),
         }
     }
@@ -94,29 +109,17 @@ impl JavaRegex {
         match self.engine {
             _ if from > text.len() => Ok(None),
             Engine::Byte(byte) => Ok(find_either(text.as_bytes(), from, [byte; 2]).map(|at| at..at + 1)),
-            _ => self.engine(text)?.find(text, from),
+            _ => self.engine(text)?.find(text, from, &mut []),
         }
     }
 
     /// Like [`Self::find`], and also fills in `groups`.
     pub fn capture(&self, text: &str, from: usize, groups: &mut Groups) -> Result<Option<Range<usize>>> {
-        groups.ranges.clear();
-        match self.engine(text)? {
-            _ if self.groups == 0 || from > text.len() => groups.ranges.push(self.find(text, from)?),
-            Engine::Backtracking(regex) => {
-                if let Some(found) = regex.captures_from_pos(text, from).map_err(gave_up)? {
-                    groups.ranges.extend(found.iter().map(|group| Some(group?.range())));
-                }
-            }
-            Engine::Automaton(regex) => {
-                let found = groups.scratch.get_or_insert_with(|| regex.capture_locations());
-                if regex.captures_read_at(found, text, from).is_some() {
-                    groups.ranges.extend((0..found.len()).map(|group| found.get(group).map(|(start, end)| start..end)));
-                }
-            }
-            Engine::Byte(_) | Engine::Literal(_) => {}
-        }
-        Ok(groups.ranges.first().cloned().flatten())
+        groups.slots.clear();
+        groups.slots.resize(2 * (self.groups + 1), None);
+        let found = if from > text.len() { None } else { self.engine(text)?.find(text, from, &mut groups.slots)? };
+        note(&mut groups.slots, [found.clone()]);
+        Ok(found)
     }
 
     /// Where to search next after `found`. Java allows an empty match right after one that is not empty.
@@ -175,27 +178,60 @@ impl<'t> Iterator for Split<'_, 't> {
 }
 
 impl Engine {
-    fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
-        let found = |offset: Option<usize>, length| offset.map(|offset| from + offset..from + offset + length);
-        Ok(match self {
-            Self::Byte(byte) => found(memchr::memchr(*byte, &text.as_bytes()[from..]), 1),
-            Self::Literal(finder) => found(finder.find(&text.as_bytes()[from..]), finder.needle().len()),
-            Self::Automaton(regex) => regex.find_at(text, from).map(|found| found.range()),
-            Self::Backtracking(regex) => regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range()),
-        })
-    }
-
     fn new(syntax: &str, backtracks: bool) -> Result<Self, String> {
         if backtracks {
             let regex = fancy_regex::RegexBuilder::new(syntax).backtrack_limit(BACKTRACK_LIMIT).build();
             return regex.map(|regex| Self::Backtracking(Box::new(regex))).map_err(|error| error.to_string());
         }
-        // Only the message's last line is free of the translated pattern.
-        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-        regex::RegexBuilder::new(syntax).size_limit(COMPILED_SIZE_LIMIT).build().map(Self::Automaton).map_err(reason)
+        let program = Program::new(syntax);
+        let automata = if program.is_some() { OnceLock::new() } else { Ok(automata(syntax)?).into() };
+        Ok(Self::Regular(Regular { program, syntax: syntax.to_owned(), automata }))
+    }
+
+    /// Notes in `slots`, unless it is empty, where the groups from 1 on are.
+    fn find(&self, text: &str, from: usize, slots: &mut [Option<usize>]) -> Result<Option<Range<usize>>> {
+        let found = |offset: Option<usize>, length| offset.map(|offset| from + offset..from + offset + length);
+        Ok(match self {
+            Self::Byte(byte) => found(memchr::memchr(*byte, &text.as_bytes()[from..]), 1),
+            Self::Literal(finder) => found(finder.find(&text.as_bytes()[from..]), finder.needle().len()),
+            Self::Regular(regular) => match regular.program.as_ref().map(|program| program.find(text, from, slots)) {
+                Some(Ok(found)) => found,
+                _ if slots.is_empty() => regular.automata()?.find_at(text, from).map(|found| found.range()),
+                _ => regular.automata()?.captures_at(text, from).and_then(|groups| {
+                    note(slots, groups.iter().map(|group| Some(group?.range())));
+                    Some(groups.get(0)?.range())
+                }),
+            },
+            Self::Backtracking(regex) if slots.is_empty() => {
+                regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range())
+            }
+            Self::Backtracking(regex) => regex.captures_from_pos(text, from).map_err(gave_up)?.and_then(|groups| {
+                note(slots, groups.iter().map(|group| Some(group?.range())));
+                Some(groups.get(0)?.range())
+            }),
+        })
     }
 }
 
-fn gave_up(error: fancy_regex::Error) -> Error {
+impl Regular {
+    fn automata(&self) -> Result<&regex::Regex> {
+        self.automata.get_or_init(|| automata(&self.syntax)).as_ref().map_err(gave_up)
+    }
+}
+
+fn automata(syntax: &str) -> Result<regex::Regex, String> {
+    // Only the message's last line is free of the translated pattern.
+    let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+    regex::RegexBuilder::new(syntax).size_limit(COMPILED_SIZE_LIMIT).build().map_err(reason)
+}
+
+#[inline]
+fn note(slots: &mut [Option<usize>], groups: impl IntoIterator<Item = Option<Range<usize>>>) {
+    for (ends, group) in slots.as_chunks_mut().0.iter_mut().zip(groups) {
+        *ends = group.map_or([None; 2], |group| [Some(group.start), Some(group.end)]);
+    }
+}
+
+fn gave_up(error: impl std::fmt::Display) -> Error {
     Error::execution(format!("A regular expression could not be matched: {error}"))
 }

@@ -40,7 +40,10 @@ pub fn div_rem(value: i128, divisor: i128) -> (i128, i128) {
     match (i64::try_from(value), i64::try_from(divisor)) {
         // The processor divides 64 bits itself; 128 take a library call.
         (Ok(value), Ok(divisor @ 1..)) => ((value / divisor).into(), (value % divisor).into()),
-        _ => (value.wrapping_div(divisor), value.wrapping_rem(divisor)),
+        _ => {
+            let quotient = value.wrapping_div(divisor);
+            (quotient, value.wrapping_sub(quotient.wrapping_mul(divisor)))
+        }
     }
 }
 
@@ -75,8 +78,24 @@ pub fn rescale(value: i128, from: u8, precision: u8, scale: u8) -> Option<i128> 
 pub fn to_double(value: i128, scale: u8) -> f64 {
     match FLOAT_POWERS.get(usize::from(scale)) {
         Some(power) if value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => value as i64 as f64 / power,
-        _ => format!("{value}e-{scale}").parse().unwrap_or(f64::NAN),
+        _ => long_to_double(value, scale),
     }
+}
+
+#[inline(never)]
+fn long_to_double(value: i128, scale: u8) -> f64 {
+    /// Up to here, dividing 128 bits by a power of five leaves more bits than a double has, with two to spare.
+    const EXACT_SCALES: u8 = 31;
+    if scale > EXACT_SCALES || value == 0 {
+        return format!("{value}e-{scale}").parse().unwrap_or(f64::NAN);
+    }
+    let shift = value.unsigned_abs().leading_zeros();
+    let (shifted, fives) = (value.unsigned_abs() << shift, power(scale) as u128 >> scale);
+    let quotient = shifted / fives;
+    // The lowest bit stands for any remainder, so that what is just above a half is not rounded as one.
+    let size = (quotient | u128::from(quotient * fives != shifted)) as f64;
+    let unit = f64::from_bits(u64::from(1023 - shift - u32::from(scale)) << 52);
+    (size * unit).copysign(if value < 0 { -1.0 } else { 1.0 })
 }
 
 /// The same number with no zeros at the end of its fraction, which is how Hive holds it.

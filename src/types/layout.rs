@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray};
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
@@ -85,6 +85,29 @@ pub fn map_array(
 
 pub fn struct_array(fields: &[Column], values: Vec<ArrayRef>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     Ok(Arc::new(StructArray::try_new(arrow_fields(fields), values, nulls)?))
+}
+
+/// The same lists or maps, without the elements of other rows that a slice still holds.
+///
+/// Work on all the elements at once would otherwise be repeated for each slice of a large result.
+pub fn trimmed(array: ArrayRef) -> Result<ArrayRef> {
+    let (offsets, elements): (_, &dyn Array) = match array.data_type() {
+        DataType::List(_) => (array.as_list::<i32>().offsets(), array.as_list::<i32>().values()),
+        DataType::Map(..) => (array.as_map().offsets(), array.as_map().entries()),
+        _ => return Ok(array),
+    };
+    let (first, count) = (offsets[0] as usize, (offsets[array.len()] - offsets[0]) as usize);
+    if count == elements.len() {
+        return Ok(array);
+    }
+    let (offsets, elements) = (OffsetBuffer::from_lengths(offsets.lengths()), elements.slice(first, count));
+    match array.data_type() {
+        DataType::List(_) => list_array(offsets, elements, array.nulls().cloned()),
+        _ => {
+            let [keys, values] = [0, 1].map(|part| Arc::clone(elements.as_struct().column(part)));
+            map_array(offsets, keys, values, array.nulls().cloned())
+        }
+    }
 }
 
 fn element_field(element: DataType) -> FieldRef {

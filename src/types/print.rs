@@ -30,7 +30,22 @@ pub fn padded(value: impl itoa::Integer, width: usize, out: &mut Vec<u8>) {
 
 #[inline]
 pub(super) fn two_digits(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10 % 10) as u8, b'0' + (value % 10) as u8]
+    const PAIRS: [[u8; 2]; 100] = {
+        let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+        while number < 100 {
+            pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+            number += 1;
+        }
+        pairs
+    };
+    PAIRS[value as usize % 100]
+}
+
+/// Appends bytes that are ASCII. With an iterator of known length, this is several times faster than pushing each.
+#[inline]
+pub fn push_ascii(out: &mut String, bytes: impl Iterator<Item = u8>) {
+    // SAFETY: the mask leaves only ASCII, which is valid UTF-8.
+    unsafe { out.as_mut_vec() }.extend(bytes.map(|byte| byte & 0x7F));
 }
 
 #[inline]
@@ -44,16 +59,16 @@ fn sign(negative: bool, out: &mut Vec<u8>) {
 #[inline]
 pub fn double(value: f64, out: &mut Vec<u8>) {
     let size = value.abs();
-    if (PLAIN.end..1e15).contains(&size) {
-        return large(value, out);
-    }
     if !PLAIN.contains(&size) {
-        return scientific(value, f64::MANTISSA_DIGITS, value.is_subnormal(), out);
+        return match (f64::MIN_POSITIVE..1e15).contains(&size) {
+            true => with_exponent(zmij::Buffer::new().format_finite(value), out),
+            false => scientific(value, f64::MANTISSA_DIGITS, value.is_subnormal(), out),
+        };
     }
     // Most stored doubles are amounts, for which the search for the shortest digits can be skipped.
     let cents = (size * 100.0 + 0.5) as u32;
     if f64::from(cents) / 100.0 != size {
-        return out.extend_from_slice(ryu::Buffer::new().format_finite(value).as_bytes());
+        return out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
     }
     sign(value < 0.0, out);
     integer(cents / 100, out);
@@ -62,25 +77,28 @@ pub fn double(value: f64, out: &mut Vec<u8>) {
     out.truncate(out.len() - usize::from(hundredths == b'0'));
 }
 
-/// [`scientific`], without its allocations, for the sizes that `ryu` prints with no exponent.
-fn large(value: f64, out: &mut Vec<u8>) {
-    sign(value < 0.0, out);
-    let mut buffer = ryu::Buffer::new();
-    let (whole, fraction) = buffer.format_finite(value.abs()).split_once('.').unwrap_or_default();
-    let shortest = out.len() + "1.0".len();
-    for part in [&whole[..1], ".", &whole[1..], fraction] {
-        out.extend_from_slice(part.as_bytes());
-    }
-    while out.len() > shortest && out.pop_if(|digit| *digit == b'0').is_some() {}
+/// [`scientific`], without its allocations, for the sizes at which Java prints the `shortest` digits.
+fn with_exponent(shortest: &str, out: &mut Vec<u8>) {
+    let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
+    sign(mantissa.starts_with('-'), out);
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (whole, places) = (whole.trim_start_matches(['-', '0']), fraction.len());
+    let fraction = if whole.is_empty() { fraction.trim_start_matches('0') } else { fraction };
+    let start = out.len();
+    [whole, fraction, "0"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    out.insert(start + 1, b'.');
+    while out.len() > start + "1.0".len() && out.pop_if(|digit| *digit == b'0').is_some() {}
     out.push(b'E');
-    integer(whole.len() - 1, out);
+    integer(exponent.parse().unwrap_or(0) + (whole.len() + fraction.len()) as i32 - places as i32 - 1, out);
 }
 
 /// Java's `Float.toString`.
 #[inline]
 pub fn float(value: f32, out: &mut Vec<u8>) {
     if PLAIN.contains(&value.abs().into()) {
-        out.extend_from_slice(ryu::Buffer::new().format_finite(value).as_bytes());
+        out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
+    } else if (f32::MIN_POSITIVE..1.0).contains(&value.abs()) {
+        with_exponent(zmij::Buffer::new().format_finite(value), out);
     } else {
         scientific(value, f32::MANTISSA_DIGITS, value.is_subnormal(), out);
     }
@@ -99,11 +117,10 @@ fn scientific(value: impl Into<f64> + LowerExp + Copy, mantissa_bits: u32, subno
         };
         return out.extend_from_slice(word.as_bytes());
     }
-    let mut text = if size.fract() == 0.0 && size < i64::MAX as f64 {
-        format!("{:e}", significant_digits(size as u64, mantissa_bits))
-    } else {
-        format!("{value:e}")
-    };
+    if size < i64::MAX as f64 && size as u64 as f64 == size {
+        return with_exponent(itoa::Buffer::new().format(significant_digits(size as u64, mantissa_bits)), out);
+    }
+    let mut text = format!("{value:e}");
     if subnormal && !text.contains('.') {
         text = format!("{value:.1e}");
     } else if size > i64::MAX as f64 && lies_halfway(&text, size) {

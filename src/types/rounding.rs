@@ -35,11 +35,14 @@ impl Rounding {
     #[inline]
     pub(super) fn unscaled(self, value: f64, scale: usize) -> Option<i64> {
         let size = value.abs();
-        let unit = FLOAT_POWERS.get(scale).filter(|unit| size * *unit < 1e14 && self != Self::TowardsZero)?;
-        // Up to 15 digits, a double prints as the halfway decimal exactly if it is the double nearest to that.
+        let unit = FLOAT_POWERS.get(scale).filter(|unit| size * *unit < 1e14)?;
+        // Up to 15 digits, a double prints as a given decimal exactly if it is the double nearest to that.
         let kept = (size * unit) as i64;
-        let half = (kept as f64 + 0.5) / unit;
-        let rounded = kept + i64::from(self.steps(kept.into(), size.total_cmp(&half)));
+        let against = |step: f64| size.total_cmp(&((kept as f64 + step) / unit));
+        let rounded = match self {
+            Self::TowardsZero => kept + i64::from(against(1.0).is_ge()) - i64::from(against(0.0).is_lt()),
+            _ => kept + i64::from(self.steps(kept.into(), against(0.5))),
+        };
         Some(if value < 0.0 { -rounded } else { rounded })
     }
 
@@ -57,7 +60,7 @@ impl Rounding {
 
     /// `value` without its last `digits` digits.
     #[inline]
-    fn drop_digits(self, value: i128, digits: u64) -> i128 {
+    pub fn drop_digits(self, value: i128, digits: u64) -> i128 {
         let Some(unit) = POWERS.get(digits as usize) else { return 0 };
         let (kept, dropped) = div_rem(value, *unit);
         kept + i128::from(self.steps(kept, (dropped.unsigned_abs() * 2).cmp(&unit.unsigned_abs()))) * value.signum()

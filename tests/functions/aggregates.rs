@@ -28,7 +28,7 @@ fn random_table(rows: i64, groups: i64) -> (Vec<Row>, Sandbox) {
 }
 
 /// Calls with `{}` for the `OVER` clause, in the order of [`expected`].
-const CALLS: [&str; 8] = [
+const CALLS: [&str; 11] = [
     "count(v) {}",
     "sum(v) {}",
     "min(v) {}",
@@ -36,7 +36,10 @@ const CALLS: [&str; 8] = [
     "int(sum(cast(v as decimal(38,1))) {})",
     "count(distinct v) {}",
     "sum(distinct v) {}",
-    "size(collect_list(v) {})",
+    "size(sort_array(collect_list(v) {}))",
+    "size(collect_set(v) {})",
+    "int(4 * percentile(v, 0.25) {})",
+    "int(round(percentile_approx(v, 0.5) {} * 1000))",
 ];
 
 fn calls(over: &str) -> String {
@@ -47,9 +50,24 @@ fn expected<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
     let values = rows.filter_map(|row| row.value).collect_vec();
     let (all, distinct) = (|| values.iter().copied(), || values.iter().copied().unique());
     let (count, sum) = (Some(values.len() as i64), all().sum1());
-    [count, sum, all().min(), all().max(), sum, Some(distinct().count() as i64), distinct().sum1(), count]
+    let (kinds, sorted) = (Some(distinct().count() as i64), all().sorted().collect_vec());
+    let (quartile, median) = (count.filter(|count| *count > 0).map(|_| four_quartiles(&sorted)), median(&sorted));
+    [count, sum, all().min(), all().max(), sum, kinds, distinct().sum1(), count, kinds, quartile, median]
         .map(printed)
         .join("\t")
+}
+
+/// Four times the first quartile, which is whole.
+fn four_quartiles(sorted: &[i64]) -> i64 {
+    (0..4).map(|step| sorted[(sorted.len() - 1 + step) / 4]).sum()
+}
+
+/// In thousandths, as Hive reads it from a histogram with a bin for each value.
+fn median(sorted: &[i64]) -> Option<i64> {
+    let middle = *sorted.get(sorted.len().checked_sub(1)? / 2)?;
+    let [below, up_to] = [middle, middle + 1].map(|limit| sorted.partition_point(|value| *value < limit));
+    let (low, above) = (sorted[below.saturating_sub(1)], sorted.len() as f64 / 2.0 - below as f64);
+    Some(((low as f64 + above * (middle - low) as f64 / (up_to - below) as f64) * 1000.0).round() as i64)
 }
 
 #[test]
@@ -119,9 +137,30 @@ fn an_approximate_percentile_of_many_values_is_close() {
 fn arrays_that_would_exhaust_the_memory_are_refused() {
     let sandbox = with_table("v int", (0..30_000).map(|value| value.to_string()));
     for over in ["()", "(order by v)"] {
-        let error = sandbox.fails(&format!("select size(collect_set(v) over {over}) from t"));
+        let error = sandbox.fails(&format!("select collect_set(v) over {over} from t"));
         assert!(error.contains("count(distinct x) over"), "{error}");
+        let sizes = format!("select max(n) from (select size(collect_set(v) over {over}) as n from t) t");
+        assert_eq!(sandbox.ok(&sizes), "30000\n");
     }
+}
+
+#[test]
+fn a_running_histogram_is_that_of_its_rows() {
+    let (_, sandbox) = random_table(60, 1);
+    let calls = "histogram_numeric(k, 5) {}, percentile_approx(k, array(0.2, 0.7), 5) {}";
+    let running = sandbox.ok(&format!("select {} from t", calls.replace("{}", "over (order by id)")));
+    let each = (0..60).map(|last| format!("select {} from t where id <= {last};", calls.replace("{}", "")));
+    assert_eq!(running, sandbox.ok(&each.collect::<String>()));
+}
+
+#[test]
+fn arrays_of_many_groups_keep_their_own_elements() {
+    let sandbox = with_table("v int", (0..40_000).map(|value| value.to_string()));
+    let pairs = "select v div 2 as k, collect_list(v) as pair from t group by v div 2";
+    assert_eq!(
+        sandbox.ok(&format!("select count(*) from ({pairs}) t where array_contains(pair, 2 * k + 1)")),
+        "20000\n"
+    );
 }
 
 #[test]

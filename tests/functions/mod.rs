@@ -5,6 +5,9 @@ mod declarations;
 mod documents;
 mod odd_arguments;
 mod patterns;
+mod strings;
+
+use rand::prelude::*;
 
 use crate::support::Sandbox;
 
@@ -22,4 +25,8 @@ fn with_table(columns: &str, rows: impl IntoIterator<Item = String>) -> Sandbox 
 
 fn printed(value: Option<impl ToString>) -> String {
     value.map_or("NULL".to_owned(), |value| value.to_string())
+}
+
+fn random_text(random: &mut StdRng, pieces: &[&str], most: usize) -> String {
+    (0..random.random_range(0..=most)).map(|_| *pieces.choose(random).unwrap()).collect()
 }

@@ -1,6 +1,6 @@
 //! Rounding a double gives what rounding its printed digits gives.
 
-use hivesh::types::{Rounding, parse};
+use hivesh::types::{Rounding, decimal, parse};
 use rand::Rng;
 
 use super::for_random;
@@ -14,5 +14,28 @@ fn doubles_round_as_their_digits_do() {
         let rounded = parse::decimal(format!("{value:e}").as_bytes(), 38, places).unwrap();
         let expected: f64 = format!("{rounded}e-{places}").parse().unwrap();
         assert_eq!(Rounding::HalfUp.double(value, places.into()), expected, "{value} to {places}");
+    });
+}
+
+#[test]
+fn doubles_are_cut_as_their_digits_are() {
+    for_random(|random| {
+        let digits = random.random::<i64>() >> random.random_range(16..64);
+        let (scale, places) = (random.random_range(0..12_u32), random.random_range(0..12_u32));
+        let value: f64 = format!("{digits}e-{scale}").parse().unwrap();
+        let kept = digits / 10_i64.pow(scale.saturating_sub(places));
+        let expected: f64 = format!("{kept}e-{}", scale.min(places)).parse().unwrap();
+        assert_eq!(Rounding::TowardsZero.double(value, places.into()), expected, "{value} to {places}");
+    });
+}
+
+#[test]
+fn a_decimal_becomes_the_nearest_double() {
+    for_random(|random| {
+        let (any, scale) = (random.random::<i128>() >> random.random_range(1..128), random.random_range(0..=38));
+        let halfway = ((random.random::<i64>() >> 9) | 1) as i128 * decimal::power(scale % 20);
+        for (value, scale) in [(any, scale), (halfway + random.random_range(-1..=1), scale % 20)] {
+            assert_eq!(decimal::to_double(value, scale), format!("{value}e-{scale}").parse::<f64>().unwrap());
+        }
     });
 }

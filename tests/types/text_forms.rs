@@ -44,6 +44,18 @@ fn large_doubles_print_with_their_shortest_digits() {
 }
 
 #[test]
+fn small_numbers_print_with_their_shortest_digits() {
+    let java = |text: String| if text.contains('.') { text.replace('e', "E") } else { text.replace('e', ".0E") };
+    for_random(|random| {
+        let digits = random.random_range(1..1000) * [1, -1, 1_234_567][random.random_range(0..3)];
+        let double: f64 =
+            format!("{digits}e-{}", random.random_range(if digits < 1000 { 6 } else { 13 }..30)).parse().unwrap();
+        assert_eq!(printed(|out| print::double(double, out)), java(format!("{double:e}")));
+        assert_eq!(printed(|out| print::float(double as f32 / 2.0, out)), java(format!("{:e}", double as f32 / 2.0)));
+    });
+}
+
+#[test]
 fn numbers_parse_as_rust_parses_them() {
     for_random(|random| {
         let digits = (random.random::<i64>() >> random.random_range(0..64)).to_string();

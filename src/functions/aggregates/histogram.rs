@@ -1,5 +1,7 @@
 //! The streaming histogram of Ben-Haim and Tom-Tov, as in Hive's `NumericHistogram`.
 
+use std::ops::Range;
+
 use crate::functions::java::JavaRandom;
 
 /// Hive's seed for choosing among equally close bins.
@@ -13,30 +15,53 @@ pub struct Bin {
     pub height: f64,
 }
 
-/// At most `limit` bins in ascending order. Each different value has its own while there is room.
-pub fn histogram(values: &[f64], limit: usize) -> Vec<Bin> {
-    if values.len() > limit && values.len().saturating_mul(limit) <= STREAMING_BUDGET {
-        streamed(values, limit)
-    } else {
-        sorted(values, limit)
-    }
+/// Gives the histograms of a series of ranges. One that extends the last, as a running frame does, goes on from it.
+pub struct Histogram<'a> {
+    values: &'a [f64],
+    limit: usize,
+    rows: Range<usize>,
+    bins: Vec<Bin>,
+    random: JavaRandom,
 }
 
-fn streamed(values: &[f64], limit: usize) -> Vec<Bin> {
-    let mut random = JavaRandom::new(SEED);
-    let mut bins: Vec<Bin> = Vec::new();
-    for &value in values {
+impl<'a> Histogram<'a> {
+    pub fn new(values: &'a [f64], limit: usize) -> Self {
+        Self { values, limit, rows: 0..0, bins: Vec::new(), random: JavaRandom::new(SEED) }
+    }
+
+    /// Whether Hive's method is affordable for so many more values.
+    pub fn can_stream(&self, count: usize) -> bool {
+        count.saturating_mul(self.limit) <= STREAMING_BUDGET
+    }
+
+    /// At most `limit` bins in ascending order. Each different value has its own while there is room.
+    pub fn of(&mut self, rows: Range<usize>) -> &[Bin] {
+        if rows.start != self.rows.start {
+            (self.rows, self.random) = (rows.start..rows.start, JavaRandom::new(SEED));
+            self.bins.clear();
+        }
+        let added = &self.values[self.rows.end..rows.end];
+        if self.can_stream(added.len()) {
+            added.iter().for_each(|&value| self.add(value));
+        } else {
+            self.bins = sorted(&self.values[rows.clone()], self.limit);
+        }
+        self.rows = rows;
+        &self.bins
+    }
+
+    fn add(&mut self, value: f64) {
+        let bins = &mut self.bins;
         match bins.binary_search_by(|bin| bin.centre.total_cmp(&value)) {
             Ok(index) => bins[index].height += 1.0,
             Err(index) => bins.insert(index, Bin { centre: value, height: 1.0 }),
         }
-        if bins.len() > limit {
-            let index = closest_pair(&bins, &mut random);
+        if bins.len() > self.limit {
+            let index = closest_pair(bins, &mut self.random);
             bins[index] = bins[index].joined(bins[index + 1]);
             bins.remove(index + 1);
         }
     }
-    bins
 }
 
 fn closest_pair(bins: &[Bin], random: &mut JavaRandom) -> usize {
@@ -85,18 +110,21 @@ impl Bin {
         let height = self.height + next.height;
         Self { centre: self.centre * (self.height / height) + next.centre / height * next.height, height }
     }
+
+    /// The value that is `above` rows into this bin, given the centre of the one before.
+    pub fn interpolated(self, previous: Option<f64>, above: f64) -> f64 {
+        previous.map_or(self.centre, |low| low + above * (self.centre - low) / self.height)
+    }
 }
 
-/// Interpolates within the bin where the running total reaches `fraction` of the whole.
-pub fn quantile(bins: &[Bin], fraction: f64) -> Option<f64> {
-    let total: f64 = bins.iter().map(|bin| bin.height).sum();
-    let (mut below, mut previous) = (0.0, None);
+/// Interpolates within the bin where the running total reaches `fraction` of `count`, the sum of the heights.
+pub fn quantile(bins: &[Bin], count: usize, fraction: f64) -> f64 {
+    let (total, mut below, mut previous) = (count as f64, 0.0, None);
     for bin in bins {
         if (below + bin.height) / total >= fraction {
-            let between = |low: f64| low + (fraction * total - below) * (bin.centre - low) / bin.height;
-            return Some(previous.map_or(bin.centre, between));
+            return bin.interpolated(previous, fraction * total - below);
         }
         (below, previous) = (below + bin.height, Some(bin.centre));
     }
-    None
+    f64::NAN
 }

@@ -5,6 +5,7 @@ mod extremes;
 mod histogram;
 mod ngrams;
 mod percentiles;
+mod ranks;
 mod statistics;
 mod sums;
 

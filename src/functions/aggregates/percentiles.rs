@@ -1,16 +1,18 @@
 //! Percentiles and histograms.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, Float64Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Float64Type, Int64Type};
-use itertools::Itertools;
 
-use super::histogram::{Bin, histogram, quantile};
+use super::histogram::{Bin, Histogram, quantile};
 use super::measure;
+use super::ranks::{Ranks, for_each_range};
 use crate::functions::framework::prelude::*;
-use crate::functions::framework::{Aggregation, Keep, Output};
+use crate::functions::framework::{Aggregation, Keep, check_elements};
 use crate::types::{Column, list_array, struct_array};
 
 const DEFAULT_BINS: usize = 10_000;
@@ -34,7 +36,8 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["percentile_approx"],
         signature: Generic(&[measure("value").to(&HiveType::Double), FRACTION, integer("bins").optional()]),
-        doc: "A percentile read from a histogram of at most that many bins (10,000 if omitted). An array of fractions gives an array.",
+        doc: "A percentile read from a histogram of at most that many bins (10,000 if omitted), or from the \
+              values themselves where that is quicker. An array of fractions gives an array.",
         examples: &[("percentile_approx(x, 0.5) from (select explode(array(1, 2, 4.5, 5, 19)) x) t", "3.25")],
         body: Aggregate(percentile_approx),
     },
@@ -68,48 +71,70 @@ impl Fractions {
             .ok_or_else(|| Error::execution(format!("A percentile's fraction must lie {}", self.range)))
     }
 
-    /// `percentiles` is given a group's values, if it has any, and the fractions in its first row.
+    /// `percentiles` is given the values and their ranges, and calls [`Results::add`] for each range.
     fn aggregation(
         self,
         mut call: Call,
-        percentiles: impl Fn(&ArrayRef, &[f64]) -> Vec<Option<f64>> + Send + Sync + 'static,
+        percentiles: impl Fn(&ArrayRef, &[Range<usize>], &mut Results) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Aggregation> {
         let many = matches!(call.data_type(1), HiveType::Array(_));
         let returns = if many { HiveType::array(HiveType::Double) } else { HiveType::Double };
         call.convert(1, &returns)?;
         let constant = call.constant(1).map(|constant| self.read(&constant.to_array()?, 0)).transpose()?;
-        let (data_type, inputs) = (returns.arrow(), if constant.is_some() { &[0][..] } else { &[0, 1] });
+        let inputs = if constant.is_some() { &[0][..] } else { &[0, 1] };
         let aggregation = call.reducing(returns, Keep::All, move |args, ranges| {
-            let results = ranges.iter().map(|rows| {
-                let Some(first) = rows.clone().next() else { return Ok(None) };
-                let fractions = constant.clone().map_or_else(|| self.read(&args[1], first), Ok)?;
-                Ok(Some(percentiles(&args[0].slice(first, rows.len()), &fractions)))
-            });
+            let fractions =
+                |row| constant.as_deref().map_or_else(|| self.read(&args[1], row).map(Cow::from), |all| Ok(all.into()));
+            let mut results = Results { fractions: &fractions, values: Vec::new(), counts: Vec::new() };
+            percentiles(&args[0], ranges, &mut results)?;
+            let Results { values, counts, .. } = results;
             if many {
-                Output::collect(results.map_ok(|results| results.map(List)), &data_type)
-            } else {
-                Output::collect(results.map_ok(|results| results?[0]), &data_type)
+                let valid = ranges.iter().map(|rows| !rows.is_empty()).collect();
+                return list_array(
+                    OffsetBuffer::from_lengths(counts),
+                    Arc::new(Float64Array::from(values)),
+                    Some(valid),
+                );
             }
+            let mut values = values.into_iter();
+            Ok(Arc::new(Float64Array::from_iter(counts.iter().map(|&count| values.by_ref().take(count).last()))))
         });
         Ok(aggregation.reading(inputs))
     }
 }
 
+struct Results<'a> {
+    /// The fractions in a row.
+    fractions: &'a dyn Fn(usize) -> Result<Cow<'a, [f64]>>,
+    values: Vec<f64>,
+    /// How many of the values belong to each range.
+    counts: Vec<usize>,
+}
+
+impl Results<'_> {
+    /// Adds the percentile for each fraction in the range's first row, if it has one.
+    fn add(&mut self, rows: &Range<usize>, percentile: impl FnMut(f64) -> f64) -> Result<()> {
+        let fractions = if rows.is_empty() { Cow::default() } else { (self.fractions)(rows.start)? };
+        self.values.extend(fractions.iter().copied().map(percentile));
+        self.counts.push(fractions.len());
+        Ok(())
+    }
+}
+
 fn percentile(call: Call) -> Result<Aggregation> {
     let fractions = Fractions { allows: |fraction| (0.0..=1.0).contains(&fraction), range: "from 0 to 1" };
-    fractions.aggregation(call, |values, fractions| {
-        let mut values = values.as_primitive::<Int64Type>().values().to_vec();
-        fractions.iter().map(|&fraction| Some(interpolated(&mut values, fraction))).collect()
+    fractions.aggregation(call, |values, ranges, results| {
+        for_each_range(values.as_primitive::<Int64Type>().values(), ranges, |rows, mut ranks| {
+            results.add(rows, |fraction| interpolated(&mut ranks, (rows.len() - 1) as f64 * fraction))
+        })
     })
 }
 
-fn interpolated(values: &mut [i64], fraction: f64) -> f64 {
-    let position = (values.len() - 1) as f64 * fraction;
-    let (_, &mut low, above) = values.select_nth_unstable(position as usize);
-    match above.iter().min() {
-        Some(&high) if high != low && position.fract() > 0.0 => {
-            (position.ceil() - position) * low as f64 + (position - position.floor()) * high as f64
-        }
+fn interpolated(ranks: &mut Ranks, position: f64) -> f64 {
+    let (rank, whole) = (position as usize, position as usize as f64);
+    let low = ranks.value(rank);
+    match (position > whole).then(|| ranks.value(rank + 1)) {
+        Some(high) if high != low => (whole + 1.0 - position) * low as f64 + (position - whole) * high as f64,
         _ => low as f64,
     }
 }
@@ -118,10 +143,33 @@ fn percentile_approx(call: Call) -> Result<Aggregation> {
     let limit = call.constant_count(2, 1)?.unwrap_or(DEFAULT_BINS);
     let fractions =
         Fractions { allows: |fraction| fraction > 0.0 && fraction < 1.0, range: "strictly between 0 and 1" };
-    fractions.aggregation(call, move |values, fractions| {
-        let bins = histogram(values.as_primitive::<Float64Type>().values(), limit);
-        fractions.iter().map(|&fraction| quantile(&bins, fraction)).collect()
+    fractions.aggregation(call, move |values, ranges, results| {
+        let values = values.as_primitive::<Float64Type>().values();
+        let keys: Vec<_> = values.iter().map(|value| flipped(value.to_bits() as i64)).collect();
+        let mut histogram = Histogram::new(values, limit);
+        for_each_range(&keys, ranges, |rows, mut ranks| {
+            if rows.len() <= limit || !histogram.can_stream(rows.len()) {
+                return results.add(rows, |fraction| unmerged_quantile(&mut ranks, rows.len(), fraction));
+            }
+            let bins = histogram.of(rows.clone());
+            results.add(rows, |fraction| quantile(bins, rows.len(), fraction))
+        })
     })
+}
+
+/// Turns the bits of doubles into integers of the same order, and back.
+fn flipped(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+/// [`quantile`] of the histogram in which each different value has its own bin.
+fn unmerged_quantile(ranks: &mut Ranks, count: usize, fraction: f64) -> f64 {
+    let (total, double) = (count as f64, |key| f64::from_bits(flipped(key) as u64));
+    let nearly = ((fraction * total) as usize).saturating_sub(2);
+    let rank = (nearly..count).find(|rank| (rank + 1) as f64 / total >= fraction).unwrap_or(count - 1);
+    let (key, ties) = ranks.ties(rank);
+    let previous = ties.start.checked_sub(1).map(|rank| double(ranks.value(rank)));
+    Bin { centre: double(key), height: ties.len() as f64 }.interpolated(previous, fraction * total - ties.start as f64)
 }
 
 fn histogram_numeric(call: Call) -> Result<Aggregation> {
@@ -129,8 +177,9 @@ fn histogram_numeric(call: Call) -> Result<Aggregation> {
     let fields = vec![Column::new("x", HiveType::Double), Column::new("y", HiveType::Double)];
     let aggregation =
         call.reducing(HiveType::array(HiveType::Struct(fields.clone())), Keep::All, move |args, ranges| {
-            let values = args[0].as_primitive::<Float64Type>().values();
-            let histograms: Vec<_> = ranges.iter().map(|rows| histogram(&values[rows.clone()], limit)).collect();
+            check_elements(ranges.iter().map(|rows| rows.len().min(limit)).sum())?;
+            let mut histogram = Histogram::new(args[0].as_primitive::<Float64Type>().values(), limit);
+            let histograms: Vec<_> = ranges.iter().map(|rows| histogram.of(rows.clone()).to_vec()).collect();
             let column =
                 |read: fn(&Bin) -> f64| Arc::new(histograms.iter().flatten().map(read).collect::<Float64Array>()) as _;
             let bins = struct_array(&fields, vec![column(|bin| bin.centre), column(|bin| bin.height)], None)?;

@@ -1,12 +1,11 @@
 //! Between bytes and text.
 
-use std::fmt::Write;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{MESSAGE, UPPER_DIGITS, write_hex};
 use crate::functions::framework::prelude::*;
+use crate::functions::math::write_in_base;
 use crate::types::{Charset, parse};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -79,7 +78,7 @@ fn hex(mut call: Call) -> Result<Typed> {
     if call.data_type(0).is_integer() {
         call.convert(0, &HiveType::BigInt)?;
         return call.kernel(HiveType::String, |args| {
-            args.write(|out: &mut String, number: i64| write!(out, "{number:X}").ok())
+            args.write(|out: &mut String, number: i64| write_in_base(out, number as u64, 16))
         });
     }
     call.convert_to_bytes(0)?;

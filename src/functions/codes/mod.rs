@@ -5,6 +5,7 @@ mod digests;
 mod encodings;
 
 use super::framework::prelude::*;
+use crate::types::print;
 
 pub(super) static FUNCTIONS: &[&[Function]] = &[encodings::FUNCTIONS, digests::FUNCTIONS, cipher::FUNCTIONS];
 
@@ -16,7 +17,5 @@ const UPPER_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 #[inline]
 fn write_hex(out: &mut String, bytes: &[u8], digits: &[u8; 16]) {
-    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
-    // The mask shows the compiler that each character is one byte.
-    out.extend(nibbles.map(|nibble| char::from(digits[usize::from(nibble)] & 0x7F)));
+    print::push_ascii(out, bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF].map(|it| digits[usize::from(it)])));
 }

@@ -54,6 +54,13 @@ pub fn simple_case(mut call: Call) -> Result<Typed> {
     compared().try_for_each(|index| call.convert(index, &common))?;
     let returns = call.unify(results)?;
     let value = call.args.remove(0);
+    let is_small = matches!(value.expr, Expr::Column(_)) && candidates.len() <= MOST_EAGER_BRANCHES;
+    if is_small && value.data_type.is_primitive() && !value.data_type.is_floating() && call.args.iter().all(is_cheap) {
+        for candidate in call.args.chunks_exact_mut(2).map(|branch| &mut branch[0]) {
+            *candidate = Typed::new(value.expr.clone().eq(candidate.expr.clone()), HiveType::Boolean);
+        }
+        return searched_case(call);
+    }
     let (branches, otherwise) = paired(call.args, &returns)?;
     Ok(lazy_case(Some(value), branches, otherwise))
 }
@@ -68,7 +75,9 @@ fn paired(args: Vec<Typed>, returns: &HiveType) -> Result<(Vec<Branch>, Typed)> 
 /// Whether a value can be computed for rows that do not need it: quickly, and with no risk of an error.
 fn is_cheap(value: &Typed) -> bool {
     let is_costly = |part: &Expr| match part {
-        Expr::ScalarFunction(call) => Ok(!matches!(call.name(), "cast" | "when")),
+        Expr::ScalarFunction(call) => {
+            Ok(!matches!(call.name(), "cast" | "when" | "+" | "-" | "*" | "coalesce" | "nvl"))
+        }
         _ => Ok(matches!(part, Expr::Case(_))),
     };
     matches!(value.expr.exists(is_costly), Ok(false))
@@ -87,7 +96,7 @@ fn first_true(args: &Args) -> Result<ArrayRef> {
     let last = args.all().len() - 1;
     let mut choices = Choices::new(args, last);
     for condition in (0..last).step_by(2).rev() {
-        choices.prefer(condition + 1, &true_rows(&args.array(condition)?));
+        choices.prefer(condition + 1, true_rows(&args.array(condition)?));
     }
     choices.gather()
 }

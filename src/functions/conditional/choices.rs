@@ -2,37 +2,95 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, BooleanArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::array::{Array, ArrayData, AsArray, BooleanArray, MAX_INLINE_VIEW_LEN, StringViewArray, make_array};
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::compute::kernels::cmp::eq;
 use arrow::compute::{interleave, is_not_null, nullif};
+use arrow::datatypes::{ArrowNativeType, DataType};
 
+use crate::functions::framework::Arg;
 use crate::functions::framework::prelude::*;
 use crate::types::{self, comparison_type, union_type};
 
 /// The argument that each row takes its value from.
 pub struct Choices<'a> {
     args: &'a Args,
-    sources: Vec<&'a dyn Array>,
-    /// For each row, a source and a place in it.
-    picks: Vec<(usize, usize)>,
+    default: &'a Arg,
+    /// Each overrides those before it, in its rows.
+    preferred: Vec<(&'a Arg, BooleanBuffer)>,
 }
 
 impl<'a> Choices<'a> {
     pub fn new(args: &'a Args, default: usize) -> Self {
-        let arg = args.get(default);
-        Self { args, sources: vec![&*arg.values], picks: (0..args.rows()).map(|row| (0, arg.index(row))).collect() }
+        Self { args, default: args.get(default), preferred: Vec::new() }
     }
 
     /// Makes `rows` take the argument at `index` instead.
-    pub fn prefer(&mut self, index: usize, rows: &BooleanBuffer) {
-        let (arg, source) = (self.args.get(index), self.sources.len());
-        self.sources.push(&*arg.values);
-        rows.set_indices().for_each(|row| self.picks[row] = (source, arg.index(row)));
+    pub fn prefer(&mut self, index: usize, rows: BooleanBuffer) {
+        self.preferred.push((self.args.get(index), rows));
     }
 
     pub fn gather(&self) -> Result<ArrayRef> {
-        Ok(interleave(&self.sources, &self.picks)?)
+        match self.args.returns().primitive_width() {
+            Some(4) => self.numbers::<i32>(),
+            Some(8) => self.numbers::<i64>(),
+            Some(16) => self.numbers::<i128>(),
+            _ if *self.args.returns() == DataType::Utf8View => Ok(self.texts()),
+            _ => self.interleaved(),
+        }
+    }
+
+    fn numbers<T: ArrowNativeType>(&self) -> Result<ArrayRef> {
+        let values = self.overlaid(|arg| {
+            let data = arg.values.to_data();
+            ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len())
+        });
+        let data = ArrayData::builder(self.args.returns().clone()).len(values.len()).nulls(self.nulls());
+        Ok(make_array(data.add_buffer(values.into()).build()?))
+    }
+
+    /// The result shares the arguments' buffers.
+    fn texts(&self) -> ArrayRef {
+        let mut buffers = Vec::new();
+        let views = self.overlaid(|arg| {
+            let (texts, shift) = (arg.values.as_string_view(), buffers.len() as u128);
+            buffers.extend_from_slice(texts.data_buffers());
+            let moved = |&view: &u128| view + if view as u32 > MAX_INLINE_VIEW_LEN { shift << 64 } else { 0 };
+            if shift == 0 { texts.views().clone() } else { texts.views().iter().map(moved).collect() }
+        });
+        // SAFETY: each view is an argument's, with the number of its buffer raised by the count of those before them.
+        Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers, self.nulls()) })
+    }
+
+    fn overlaid<T: ArrowNativeType>(&self, mut values_of: impl FnMut(&Arg) -> ScalarBuffer<T>) -> Vec<T> {
+        let first = values_of(self.default);
+        let mut chosen = if self.default.is_constant { vec![first[0]; self.args.rows()] } else { first.to_vec() };
+        for (arg, rows) in &self.preferred {
+            let values = values_of(arg);
+            rows.set_indices().for_each(|row| chosen[row] = values[arg.index(row)]);
+        }
+        chosen
+    }
+
+    fn nulls(&self) -> Option<NullBuffer> {
+        let valid = |arg: &Arg| match arg.values.nulls().filter(|nulls| nulls.null_count() > 0) {
+            None => BooleanBuffer::new_set(self.args.rows()),
+            Some(_) if arg.is_constant => BooleanBuffer::new_unset(self.args.rows()),
+            Some(nulls) => nulls.inner().clone(),
+        };
+        let overlay = |others, (arg, rows): &(&Arg, BooleanBuffer)| &(&valid(arg) & rows) | &(&others & &!rows);
+        Some(NullBuffer::new(self.preferred.iter().fold(valid(self.default), overlay))).filter(|it| it.null_count() > 0)
+    }
+
+    /// For any type.
+    fn interleaved(&self) -> Result<ArrayRef> {
+        let mut sources = vec![&*self.default.values];
+        let mut picks: Vec<_> = (0..self.args.rows()).map(|row| (0, self.default.index(row))).collect();
+        for (arg, rows) in &self.preferred {
+            rows.set_indices().for_each(|row| picks[row] = (sources.len(), arg.index(row)));
+            sources.push(&*arg.values);
+        }
+        Ok(interleave(&sources, &picks)?)
     }
 }
 
@@ -55,7 +113,7 @@ pub fn coalesce(mut call: Call) -> Result<Typed> {
         let last @ 1.. = complete.unwrap_or(args.all().len() - 1) else { return args.array(0) };
         let mut choices = Choices::new(args, last);
         for index in (0..last).rev() {
-            choices.prefer(index, is_not_null(&args.array(index)?)?.values());
+            choices.prefer(index, is_not_null(&args.array(index)?)?.into_parts().0);
         }
         choices.gather()
     })
@@ -85,7 +143,7 @@ pub fn extreme(mut call: Call, beats: fn(&ArrayRef, &ArrayRef) -> Result<Boolean
         let arrays = args.arrays()?;
         let (mut choices, mut best) = (Choices::new(args, 0), Arc::clone(&arrays[0]));
         for (index, next) in arrays.iter().enumerate().skip(1) {
-            choices.prefer(index, beats(next, &best)?.values());
+            choices.prefer(index, beats(next, &best)?.into_parts().0);
             best = choices.gather()?;
         }
         match arrays.iter().fold(None, |nulls, array| NullBuffer::union(nulls.as_ref(), array.nulls())) {

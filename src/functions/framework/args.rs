@@ -11,7 +11,7 @@ use datafusion_expr::ColumnarValue;
 use super::output::Written;
 use super::{Input, Output};
 use crate::error::Result;
-use crate::types::TextBuilder;
+use crate::types::{TextBuilder, trimmed};
 
 pub struct Args {
     args: Vec<Arg>,
@@ -42,7 +42,7 @@ impl Datum for Arg {
 impl Args {
     pub(super) fn new(values: Vec<ColumnarValue>, rows: usize, returns: DataType) -> Result<Self> {
         let arg = |value| match value {
-            ColumnarValue::Array(values) => Ok(Arg { values, is_constant: false }),
+            ColumnarValue::Array(values) => Ok(Arg { values: trimmed(values)?, is_constant: false }),
             ColumnarValue::Scalar(value) => Ok(Arg { values: value.to_array()?, is_constant: true }),
         };
         Ok(Self { args: values.into_iter().map(arg).collect::<Result<_>>()?, rows, returns })

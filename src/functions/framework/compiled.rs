@@ -1,21 +1,22 @@
 //! The compiled form of an argument that is a pattern, path or format.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use crate::error::Result;
 
 /// How many different patterns of one batch are kept at once.
-const CAPACITY: usize = 256;
+const CAPACITY: usize = 1024;
 
 pub struct Compiled<'a, T> {
     constant: Option<&'a T>,
     compile: &'a dyn Fn(&str) -> Result<T>,
-    seen: HashMap<String, T>,
+    seen: IndexMap<String, T, RandomState>,
 }
 
 impl<'a, T> Compiled<'a, T> {
     pub fn new(constant: Option<&'a T>, compile: &'a dyn Fn(&str) -> Result<T>) -> Self {
-        Self { constant, compile, seen: HashMap::default() }
+        Self { constant, compile, seen: IndexMap::default() }
     }
 
     /// The compiled form of `source`, which must be the argument's value in the current row.
@@ -28,12 +29,12 @@ impl<'a, T> Compiled<'a, T> {
     }
 
     fn varying(&mut self, source: &str) -> Result<&T> {
-        if !self.seen.contains_key(source) {
-            if self.seen.len() == CAPACITY {
-                self.seen.clear();
-            }
-            self.seen.insert(source.to_owned(), (self.compile)(source)?);
+        if let Some(index) = self.seen.get_index_of(source) {
+            return Ok(&self.seen[index]);
         }
-        Ok(&self.seen[source])
+        if self.seen.len() == CAPACITY {
+            self.seen.clear();
+        }
+        Ok(self.seen.entry(source.to_owned()).or_insert((self.compile)(source)?))
     }
 }

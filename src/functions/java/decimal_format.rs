@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::digits::Digits;
 use super::value::{Rows, Value};
 use crate::functions::framework::prelude::*;
+use crate::types::Rounding;
 
 /// `DecimalFormat` shows no more places of a double than this.
 const MAX_PLACES: usize = 340;
@@ -130,10 +131,14 @@ impl DecimalFormat {
             Value::Double(value) => (&Value::Double(value * 10_f64.powi(self.power)), 0),
             _ => (number, self.power),
         };
-        let text = number.text();
-        let [prefix, suffix] = if text.starts_with('-') { &self.negative } else { &self.positive };
+        let [prefix, suffix] = if number.number().map_or_else(|| number.text().starts_with('-'), f64::is_sign_negative)
+        {
+            &self.negative
+        } else {
+            &self.positive
+        };
         out.push_str(prefix);
-        let digits = Digits::parse(&text).shifted(power.into());
+        let digits = Digits::of(number).shifted(power.into());
         match (number, self.exponent) {
             (Value::Double(value), _) if value.is_infinite() => out.push('∞'),
             (_, Some(width)) => self.write_scientific(out, digits, width)?,
@@ -141,7 +146,7 @@ impl DecimalFormat {
             (Value::Double(value), _) if digits.is_halfway(self.most_places) => {
                 self.write_plain(out, Digits::parse(&format!("{value:.0$}", self.most_places)));
             }
-            _ => self.write_plain(out, digits.rounded(self.most_places, false)),
+            _ => self.write_plain(out, digits.rounded(self.most_places, Rounding::HalfEven)),
         }
         out.write_str(suffix)
     }
@@ -155,7 +160,7 @@ impl DecimalFormat {
     fn write_scientific(&self, out: &mut String, digits: Digits, width: usize) -> std::fmt::Result {
         let significant = (self.most_whole + self.most_places).max(1);
         let leading = digits.exponent();
-        let digits = digits.shifted(-leading).rounded(significant - 1, false).shifted(leading);
+        let digits = digits.shifted(-leading).rounded(significant - 1, Rounding::HalfEven).shifted(leading);
         let is_engineering = self.most_whole > self.least_whole.max(1);
         let exponent = match digits.exponent() {
             _ if digits.is_zero() => 0,

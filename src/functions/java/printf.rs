@@ -5,6 +5,8 @@ use std::fmt::Write;
 use super::digits::Digits;
 use super::value::{Rows, Value, convert_arguments};
 use crate::functions::framework::prelude::*;
+use crate::types::Rounding;
+use crate::types::print::push_ascii;
 
 const DEFAULT_PRECISION: usize = 6;
 
@@ -109,7 +111,7 @@ impl Specifier {
     }
 
     fn has(&self, flag: char) -> bool {
-        self.flags.contains(flag)
+        self.flags.bytes().any(|known| char::from(known) == flag)
     }
 
     /// `None` if the conversion does not suit the value.
@@ -120,17 +122,25 @@ impl Specifier {
             let upper = out.split_off(start).to_uppercase();
             out.push_str(&upper);
         }
-        let missing = self.width.saturating_sub(out[start..].chars().count());
-        match zeros_at.filter(|_| self.has('0')) {
-            Some(at) => out.insert_str(at, &"0".repeat(missing)),
-            None => out.insert_str(if self.has('-') { out.len() } else { start }, &" ".repeat(missing)),
+        if self.width > 0 {
+            let (at, filler) = match zeros_at.filter(|_| self.has('0')) {
+                Some(at) => (at, b'0'),
+                None => (if self.has('-') { out.len() } else { start }, b' '),
+            };
+            let (missing, end) = (self.width.saturating_sub(out[start..].chars().count()), out.len());
+            push_ascii(out, std::iter::repeat_n(filler, missing));
+            out.extend_from_within(at..end);
+            out.drain(at..end);
         }
         Some(())
     }
 
     /// For a number, gives the place where zeros may pad it.
     fn write_unpadded(&self, out: &mut String, value: &Value) -> Option<Option<usize>> {
-        let mut text = |text: &str| out.extend(text.chars().take(self.precision.unwrap_or(usize::MAX)));
+        let mut text = |text: &str| match self.precision {
+            Some(precision) => out.extend(text.chars().take(precision)),
+            None => out.push_str(text),
+        };
         match (self.conversion.to_ascii_lowercase(), value) {
             ('%', _) => text("%"),
             ('n', _) => text("\n"),
@@ -166,10 +176,10 @@ impl Specifier {
         out.extend(sign.filter(|_| !number.is_nan()));
         let zeros_at = number.is_finite().then_some(out.len());
         let precision = self.precision.unwrap_or(DEFAULT_PRECISION);
-        let digits = || Digits::parse(&Value::Double(number).text());
+        let digits = || Digits::of(&Value::Double(number));
         match self.conversion.to_ascii_lowercase() {
             _ if !number.is_finite() => out.push_str(&Value::Double(number.abs()).text()),
-            'd' => self.write_fixed(out, Digits::parse(&value.text()), 0),
+            'd' => self.write_fixed(out, Digits::of(value), 0),
             'f' => self.write_fixed(out, digits(), precision),
             'e' => write_scientific(out, digits(), precision)?,
             'g' => {
@@ -187,7 +197,7 @@ impl Specifier {
     }
 
     fn write_fixed(&self, out: &mut String, digits: Digits, places: usize) {
-        let digits = digits.rounded(places, true);
+        let digits = digits.rounded(places, Rounding::HalfUp);
         digits.write(out, digits.whole_digits().max(1), if self.has(',') { 3 } else { 0 }, places);
     }
 }
@@ -195,7 +205,7 @@ impl Specifier {
 /// A mantissa with one digit before the point and at most `places` after it, and its exponent.
 fn scientific(digits: Digits, places: usize) -> (Digits, i64) {
     let exponent = digits.exponent();
-    let mantissa = digits.shifted(-exponent).rounded(places, true);
+    let mantissa = digits.shifted(-exponent).rounded(places, Rounding::HalfUp);
     let carry = mantissa.exponent();
     (mantissa.shifted(-carry), exponent + carry)
 }

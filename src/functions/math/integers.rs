@@ -1,8 +1,7 @@
 //! Shifts, bases and factorials.
 
-use std::fmt::Write;
-
 use crate::functions::framework::prelude::*;
+use crate::types::print::push_ascii;
 
 const SHIFT: &[Param] = &[integer("a"), int("bits")];
 
@@ -35,7 +34,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(&[bigint("a")]),
         doc: "An integer in base 2; a negative one in two's complement.",
         examples: &[("bin(5)", "101")],
-        body: Kernel(HiveType::String, |args| args.write(|out: &mut String, a: i64| write!(out, "{a:b}").ok())),
+        body: Kernel(HiveType::String, |args| args.write(|out: &mut String, a: i64| write_in_base(out, a as u64, 2))),
     },
     Function {
         names: &["conv"],
@@ -79,9 +78,18 @@ fn change_base(out: &mut String, text: &str, from: i32, to: i32) -> Option<()> {
     if to < 0 && (negative || read < 0) {
         out.push('-');
     }
-    let base = u64::from(base);
-    for place in (0..=value.checked_ilog(base).unwrap_or(0)).rev() {
-        out.push(char::from_digit((value / base.pow(place) % base) as u32, 36)?.to_ascii_uppercase());
-    }
+    write_in_base(out, value, base);
     Some(())
+}
+
+/// With letters in upper case.
+#[inline]
+pub fn write_in_base(out: &mut String, mut value: u64, base: u32) {
+    const DIGITS: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    let (mut digits, mut start) = ([0; u64::BITS as usize], u64::BITS as usize);
+    while value > 0 || start == digits.len() {
+        start -= 1;
+        (digits[start], value) = (DIGITS[(value % u64::from(base)) as usize], value / u64::from(base));
+    }
+    push_ascii(out, digits[start..].iter().copied());
 }

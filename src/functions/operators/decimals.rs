@@ -31,20 +31,38 @@ struct Calculation {
 pub fn bind(mut call: Call, operation: Operation) -> Result<Typed> {
     let calculation = Calculation::new(operation, operand(&mut call, 0)?, operand(&mut call, 1)?);
     let returns = HiveType::Decimal(calculation.precision, calculation.scale);
-    if calculation.precision == HiveType::MAX_PRECISION || operation > Operation::Multiply {
+    let Calculation { precision, scale, exact_scale, .. } = calculation;
+    if precision < HiveType::MAX_PRECISION && operation <= Operation::Multiply {
+        return unchecked(call, operation, returns);
+    }
+    let general = move |a: i128, b: i128| calculation.narrow(a, b).or_else(|| calculation.wide(a, b));
+    if operation == Operation::Multiply && exact_scale == scale {
+        // The product of two 64-bit numbers has at most 38 digits.
         return call.kernel(returns, move |args| {
-            args.map(|a: i128, b: i128| calculation.narrow(a, b).or_else(|| calculation.wide(a, b)))
+            args.map(|a: i128, b: i128| match (i64::try_from(a), i64::try_from(b)) {
+                (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+                _ => general(a, b),
+            })
         });
     }
-    // The type has room for every result, so there is nothing to round or check.
+    call.kernel(returns, move |args| args.map(general))
+}
+
+/// A sum, difference or product whose type has room for every result, so that there is nothing to round or check.
+fn unchecked(mut call: Call, operation: Operation, returns: HiveType) -> Result<Typed> {
     if operation == Operation::Multiply {
         return call.kernel(returns, |args| args.map(i128::wrapping_mul));
     }
-    let [left, right] = calculation.shifts.map(decimal::power);
-    let right = if operation == Operation::Subtract { -right } else { right };
-    call.kernel(returns, move |args| {
-        args.map(|a: i128, b: i128| a.wrapping_mul(left).wrapping_add(b.wrapping_mul(right)))
-    })
+    let scale = decimal::digits_of(&returns).1;
+    for index in 0..2 {
+        if decimal::digits_of(call.data_type(index)).1 < scale {
+            call.convert(index, &returns)?;
+        }
+    }
+    match operation {
+        Operation::Add => call.kernel(returns, |args| args.map(i128::wrapping_add)),
+        _ => call.kernel(returns, |args| args.map(i128::wrapping_sub)),
+    }
 }
 
 /// Makes an operand a decimal, and gives its precision and scale. A constant counts only the digits that it has.
@@ -103,8 +121,14 @@ impl Calculation {
 
     #[inline(never)]
     fn wide(&self, a: i128, b: i128) -> Option<i128> {
-        let power = |exponent: u8| i256::from_i128(10).checked_pow(exponent.into());
-        let shift = |value, places| i256::from_i128(value).checked_mul(power(places)?);
+        let power = |exponent: u8| match POWERS.get(usize::from(exponent)) {
+            Some(power) => Some(i256::from_i128(*power)),
+            None => i256::from_i128(10).checked_pow(exponent.into()),
+        };
+        let shift = |value, places| match places {
+            0 => Some(i256::from_i128(value)),
+            _ => i256::from_i128(value).checked_mul(power(places)?),
+        };
         let (a, b) = (shift(a, self.shifts[0])?, shift(b, self.shifts[1])?);
         let exact = match self.operation {
             Operation::Add => a.checked_add(b),
@@ -119,8 +143,11 @@ impl Calculation {
 }
 
 fn wide_half_up(value: i256, divisor: i256) -> Option<i256> {
-    let remainder = value.checked_rem(divisor)?.wrapping_abs();
-    let away =
-        if remainder >= divisor.wrapping_abs() - remainder { value.signum() * divisor.signum() } else { i256::ZERO };
-    value.checked_div(divisor)?.checked_add(away)
+    if divisor == i256::ONE {
+        return Some(value);
+    }
+    let quotient = value.checked_div(divisor)?;
+    let remainder = value.wrapping_sub(quotient.wrapping_mul(divisor)).wrapping_abs();
+    let rounds_away = remainder >= divisor.wrapping_abs() - remainder;
+    quotient.checked_add(if rounds_away { value.signum() * divisor.signum() } else { i256::ZERO })
 }

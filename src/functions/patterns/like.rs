@@ -46,6 +46,24 @@ fn like_each(call: Call, connective: &str) -> Result<Typed> {
     if tests.len() == 1 { Ok(tests.remove(0)) } else { bind(connective, tests, call.environment) }
 }
 
+enum Symbol {
+    Any,
+    One,
+    Literal(char),
+}
+
+fn symbols(pattern: &str) -> impl Iterator<Item = Symbol> {
+    let mut characters = pattern.chars().peekable();
+    std::iter::from_fn(move || {
+        Some(match characters.next()? {
+            '%' => Symbol::Any,
+            '_' => Symbol::One,
+            '\\' => Symbol::Literal(characters.next_if(|next| matches!(next, '%' | '_')).unwrap_or('\\')),
+            character => Symbol::Literal(character),
+        })
+    })
+}
+
 enum Pattern {
     Exact(String),
     /// Literal parts with a `%` between each two.
@@ -59,28 +77,16 @@ enum Pattern {
 
 impl Pattern {
     fn new(pattern: &str) -> Result<Self> {
-        let (mut parts, mut part, mut regex, mut has_blank) = (Vec::new(), String::new(), String::from("(?s)"), false);
-        let mut characters = pattern.chars().peekable();
-        while let Some(character) = characters.next() {
-            match character {
-                '%' => {
-                    parts.push(std::mem::take(&mut part));
-                    regex.push_str(".*");
-                }
-                '_' => {
-                    has_blank = true;
-                    regex.push('.');
-                }
-                _ => {
-                    let escaped = characters.next_if(|next| character == '\\' && matches!(next, '%' | '_'));
-                    part.push(escaped.unwrap_or(character));
-                    regex += &format!(r"\x{{{:x}}}", u32::from(escaped.unwrap_or(character)));
-                }
+        let (mut parts, mut part) = (Vec::new(), String::new());
+        for symbol in symbols(pattern) {
+            match symbol {
+                Symbol::Any => parts.push(std::mem::take(&mut part)),
+                Symbol::One => return Self::with_blanks(pattern),
+                Symbol::Literal(character) => part.push(character),
             }
         }
         let mut parts = parts.into_iter();
         Ok(match parts.next() {
-            _ if has_blank => Self::Regex(Box::new(JavaRegex::whole(&regex)?)),
             None => Self::Exact(part),
             Some(prefix) => Self::Parts {
                 prefix,
@@ -88,6 +94,19 @@ impl Pattern {
                 suffix: part,
             },
         })
+    }
+
+    fn with_blanks(pattern: &str) -> Result<Self> {
+        const ANY: &str = ".*?";
+        let piece = |symbol| match symbol {
+            Symbol::Any => ANY.to_owned(),
+            Symbol::One => ".".to_owned(),
+            Symbol::Literal(character) => format!(r"\x{{{:x}}}", u32::from(character)),
+        };
+        let whole = format!(r"\A{}\z", symbols(pattern).map(piece).collect::<String>());
+        // Without its anchor, a search can skip ahead to the first literal.
+        let searched = whole.replace(&format!(r"\A{ANY}"), "").replace(&format!(r"{ANY}\z"), "");
+        Ok(Self::Regex(Box::new(JavaRegex::new(&format!("(?s){searched}"))?)))
     }
 
     #[inline]

@@ -22,10 +22,9 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[(r"regexp_extract('id=42', '(\\w+)=(\\d+)', 2)", "42")],
         body: Scalar(|call| {
             call.compiling_kernel(1, JavaRegex::new, HiveType::String, |args, regexes| {
-                let mut groups = Scratch::new(args);
-                args.write(|out: &mut String, text: &str, pattern: &str, Optional(group): Optional<i32>| {
-                    Ok(extract(regexes.get(pattern)?, text, group.unwrap_or(1), groups.get())?
-                        .map(|found| out.push_str(found)))
+                let mut groups = Groups::default();
+                args.map(|text, pattern: &str, Optional(group): Optional<i32>| {
+                    extract(regexes.get(pattern)?, text, group.unwrap_or(1), &mut groups)
                 })
             })
         }),
@@ -37,33 +36,14 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[(r"regexp_replace('20240305', '(\\d{4})(\\d\\d)', '$1-$2-')", "2024-03-05")],
         body: Scalar(|call| {
             call.compiling_kernel(1, JavaRegex::new, HiveType::String, |args, regexes| {
-                let mut groups = Scratch::new(args);
+                let mut groups = Groups::default();
                 args.write(|out: &mut String, text: &str, pattern: &str, replacement: &str| {
-                    replace_all(out, regexes.get(pattern)?, text, replacement, groups.get())
+                    replace_all(out, regexes.get(pattern)?, text, replacement, &mut groups)
                 })
             })
         }),
     },
 ];
-
-/// Room for groups, which can be reused only while the pattern stays the same.
-struct Scratch {
-    groups: Groups,
-    reusable: bool,
-}
-
-impl Scratch {
-    fn new(args: &Args) -> Self {
-        Self { groups: Groups::default(), reusable: args.get(1).is_constant }
-    }
-
-    fn get(&mut self) -> &mut Groups {
-        if !self.reusable {
-            self.groups = Groups::default();
-        }
-        &mut self.groups
-    }
-}
 
 fn checked_group(regex: &JavaRegex, group: i64) -> Result<usize> {
     usize::try_from(group).ok().filter(|group| *group <= regex.group_count()).ok_or_else(|| {
@@ -129,9 +109,10 @@ fn reference<'r>(regex: &JavaRegex, text: &'r str) -> Option<(usize, &'r str)> {
         let (name, rest) = named.split_once('}')?;
         return Some((regex.group_named(name)?, rest));
     }
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    let numbers = (1..=digits).map_while(|length| Some((text[..length].parse().ok()?, length)));
-    let (number, length) =
-        numbers.take_while(|&(number, length)| length == 1 || number <= regex.group_count()).last()?;
+    let mut digits = text.bytes().take_while(u8::is_ascii_digit).map(|digit| usize::from(digit - b'0'));
+    let (mut number, mut length) = (digits.next()?, 1);
+    while let Some(longer) = digits.next().map(|digit| 10 * number + digit).filter(|it| *it <= regex.group_count()) {
+        (number, length) = (longer, length + 1);
+    }
     Some((number, &text[length..]))
 }

@@ -1,5 +1,9 @@
 //! Upper and lower case.
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
 use super::convert_to_java_strings;
 use crate::functions::framework::prelude::*;
 use crate::types::fit_chars;
@@ -10,14 +14,14 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Counted(&[primitive("text")]),
         doc: "The text in upper case.",
         examples: &[("upper('Café')", "CAFÉ")],
-        body: Scalar(|call| recased(call, str::make_ascii_uppercase, str::to_uppercase)),
+        body: Scalar(|call| recased(call, &UPPER)),
     },
     Function {
         names: &["lower", "lcase"],
         signature: Counted(&[primitive("text")]),
         doc: "The text in lower case.",
         examples: &[("lower('CAFÉ')", "café")],
-        body: Scalar(|call| recased(call, str::make_ascii_lowercase, str::to_lowercase)),
+        body: Scalar(|call| recased(call, &LOWER)),
     },
     Function {
         names: &["initcap"],
@@ -28,22 +32,61 @@ pub static FUNCTIONS: &[Function] = &[
     },
 ];
 
+static UPPER: Case = Case {
+    ascii: str::make_ascii_uppercase,
+    general: str::to_uppercase,
+    table: LazyLock::new(|| table(|letter| letter.to_uppercase().exactly_one().ok())),
+};
+
+static LOWER: Case = Case {
+    ascii: str::make_ascii_lowercase,
+    general: str::to_lowercase,
+    // A sigma's lower case depends on its place in the word.
+    table: LazyLock::new(|| table(|letter| letter.to_lowercase().exactly_one().ok().filter(|_| letter != 'Σ'))),
+};
+
+struct Case {
+    ascii: fn(&mut str),
+    general: fn(&str) -> String,
+    /// For the characters of one or two bytes, which saves a search of all Unicode.
+    table: LazyLock<Vec<Option<char>>>,
+}
+
+fn table(recase: fn(char) -> Option<char>) -> Vec<Option<char>> {
+    ('\0'..'\u{800}').map(recase).collect()
+}
+
+impl Case {
+    /// `None` for a character that needs the general rules.
+    #[inline]
+    fn of(&self, character: char) -> Option<char> {
+        match character {
+            // Punctuation, the scripts of India and East Asia, and emoji.
+            '\u{800}'..'\u{10a0}' | '\u{2000}'..'\u{2100}' | '\u{2e00}'..'\u{a640}' => Some(character),
+            '\u{ac00}'..'\u{fb00}' | '\u{ff00}'..'\u{ff21}' | '\u{1f000}'.. => Some(character),
+            _ => *self.table.get(character as usize)?,
+        }
+    }
+
+    #[inline]
+    fn write(&self, out: &mut String, text: &str) {
+        if text.is_ascii() {
+            out.push_str(text);
+            (self.ascii)(out);
+        } else if text.chars().try_for_each(|character| self.of(character).map(|it| out.push(it))).is_none() {
+            *out = (self.general)(text);
+        }
+    }
+}
+
 /// A `char` or `varchar` keeps its type.
-fn recased(
-    mut call: Call,
-    ascii: impl Fn(&mut str) + Send + Sync + 'static,
-    unicode: fn(&str) -> String,
-) -> Result<Typed> {
+fn recased(mut call: Call, case: &'static Case) -> Result<Typed> {
     let returns = if call.data_type(0).is_string() { call.data_type(0).clone() } else { HiveType::String };
     convert_to_java_strings(&mut call)?;
     call.kernel(returns.clone(), move |args| {
         args.write(|out: &mut String, text: &str| {
-            if text.is_ascii() {
-                out.push_str(text);
-                ascii(out);
-            } else {
-                out.push_str(fit_chars(&unicode(text), &returns));
-            }
+            case.write(out, text);
+            out.truncate(fit_chars(out, &returns).len());
         })
     })
 }
@@ -51,11 +94,11 @@ fn recased(
 fn initcap(out: &mut String, text: &str) {
     let mut begins_word = true;
     for character in text.chars() {
-        match (character.is_ascii(), begins_word) {
-            (true, true) => out.push(character.to_ascii_uppercase()),
-            (true, false) => out.push(character.to_ascii_lowercase()),
-            (false, true) if character.to_uppercase().len() == 1 => out.extend(character.to_uppercase()),
-            (false, _) => out.extend(character.to_lowercase()),
+        let case = if begins_word { &UPPER } else { &LOWER };
+        match case.of(character) {
+            Some(recased) => out.push(recased),
+            None if begins_word && character.to_uppercase().len() == 1 => out.extend(character.to_uppercase()),
+            None => out.extend(character.to_lowercase()),
         }
         // Java does not count spaces that forbid a line break.
         begins_word = character.is_whitespace() && !matches!(character, '\u{a0}' | '\u{2007}' | '\u{202f}');

@@ -5,6 +5,7 @@ use arrow::array::{Array, AsArray, StringViewArray};
 use super::{char_count, convert_to_java_strings, split_chars};
 use crate::functions::framework::Arg;
 use crate::functions::framework::prelude::*;
+use crate::types::print::push_ascii;
 
 const PADDING: &[Param] = &[printable("text"), int("length"), printable("padding")];
 
@@ -160,15 +161,27 @@ fn repeat(out: &mut String, text: &str, count: i32) -> Result<()> {
     if i32::try_from(text.len().saturating_mul(count)).is_err() {
         return Err(Error::execution("A repeated string would exceed 2 GB"));
     }
-    out.extend(std::iter::repeat_n(text, count));
+    write_repeated(out, text, count);
     Ok(())
+}
+
+#[inline]
+fn write_repeated(out: &mut String, text: &str, count: usize) {
+    match *text.as_bytes() {
+        [only] => push_ascii(out, std::iter::repeat_n(only, count)),
+        _ => out.extend(std::iter::repeat_n(text, count)),
+    }
 }
 
 fn pad<const LEFT: bool>(out: &mut String, text: &str, length: i32, padding: &str) -> Option<()> {
     let length = usize::try_from(length).ok().filter(|_| !padding.is_empty())?;
-    let text = split_chars(text, length).0;
+    let missing = length.saturating_sub(char_count(text));
+    let text = if missing == 0 { split_chars(text, length).0 } else { text };
     out.push_str(if LEFT { "" } else { text });
-    out.extend(padding.chars().cycle().take(length - char_count(text)));
+    match padding.len() {
+        1 => write_repeated(out, padding, missing),
+        _ => out.extend(padding.chars().cycle().take(missing)),
+    }
     out.push_str(if LEFT { text } else { "" });
     Some(())
 }

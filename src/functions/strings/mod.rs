@@ -33,8 +33,17 @@ fn char_count(text: &str) -> usize {
 #[inline]
 fn split_chars(text: &str, count: usize) -> (&str, &str) {
     let head = &text.as_bytes()[..count.min(text.len())];
-    let at = if head.is_ascii() { head.len() } else { text.char_indices().nth(count).map_or(text.len(), |(at, _)| at) };
-    text.split_at(at)
+    text.split_at(if head.is_ascii() { head.len() } else { end_of_chars(text, count) })
+}
+
+/// Counts the bytes that begin a character, which takes no decoding and no branch on each one's width.
+fn end_of_chars(text: &str, count: usize) -> usize {
+    let mut begun = 0;
+    let is_beyond = |byte: u8| {
+        begun += usize::from(byte as i8 >= -0x40);
+        begun > count
+    };
+    text.bytes().position(is_beyond).unwrap_or(text.len())
 }
 
 /// Converts every argument to a string as Hive's `StringConverter` does: unlike a cast, it gives `true` in lower case.

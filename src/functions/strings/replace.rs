@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::search::find;
 use crate::functions::framework::prelude::*;
+use crate::types::print::push_ascii;
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -25,18 +26,21 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(&[string("text")]),
         doc: "The characters in reverse order.",
         examples: &[("reverse('上海')", "海上")],
-        body: Kernel(HiveType::String, |args| {
-            args.write(|out: &mut String, text: &str| out.extend(text.chars().rev()))
-        }),
+        body: Kernel(HiveType::String, |args| args.write(reverse)),
     },
 ];
+
+fn reverse(out: &mut String, text: &str) {
+    if text.is_ascii() { push_ascii(out, text.bytes().rev()) } else { out.extend(text.chars().rev()) }
+}
 
 fn replace(out: &mut String, mut text: &str, old: &str, new: &str) {
     if old.is_empty() {
         return out.push_str(&text.replace(old, new));
     }
     while let Some(at) = find(text, old) {
-        out.extend([&text[..at], new]);
+        out.push_str(&text[..at]);
+        out.push_str(new);
         text = &text[at + old.len()..];
     }
     out.push_str(text);
@@ -45,37 +49,59 @@ fn replace(out: &mut String, mut text: &str, old: &str, new: &str) {
 fn translate(args: &Args) -> Result<ArrayRef> {
     let (texts, from, to) = (args.reader::<&str>(0)?, args.reader::<&str>(1)?, args.reader::<&str>(2)?);
     let varies = !args.get(1).is_constant || !args.get(2).is_constant;
-    let mut table = None;
+    let (mut table, mut is_set) = (Table::default(), false);
     args.write_rows(|out, row| {
-        if varies || table.is_none() {
-            table = Some(Table::new(from(row)?, to(row)?));
+        if varies || !is_set {
+            table.set(from(row)?, to(row)?);
+            is_set = true;
         }
-        let table = table.as_ref()?;
-        out.extend(texts(row)?.chars().filter_map(|character| table.get(character)));
+        table.write(out, texts(row)?);
         Some(())
     })
 }
 
-/// What each character becomes; `None` removes it.
+/// What each character of `from` becomes; `None` removes it.
 struct Table {
+    /// Whether a character of `from` begins with each byte.
+    begins: [bool; 256],
     ascii: [Option<char>; 128],
     others: HashMap<char, Option<char>>,
 }
 
+impl Default for Table {
+    fn default() -> Self {
+        Self { begins: [false; 256], ascii: [None; 128], others: HashMap::default() }
+    }
+}
+
 impl Table {
-    fn new(from: &str, to: &str) -> Self {
-        let mut table =
-            Self { ascii: std::array::from_fn(|code| Some(char::from(code as u8))), others: HashMap::default() };
-        let pairs: Vec<_> = from.chars().zip(to.chars().map(Some).chain(std::iter::repeat(None))).collect();
-        // The first mention of a character wins.
-        for (old, new) in pairs.into_iter().rev() {
-            *table.ascii.get_mut(old as usize).unwrap_or_else(|| table.others.entry(old).or_default()) = new;
+    fn set(&mut self, from: &str, to: &str) {
+        self.begins.fill(false);
+        self.others.clear();
+        for ((at, old), new) in from.char_indices().zip(to.chars().map(Some).chain(std::iter::repeat(None))) {
+            let is_first = !std::mem::replace(&mut self.begins[usize::from(from.as_bytes()[at])], true);
+            // The first mention of a character wins.
+            match self.ascii.get_mut(old as usize) {
+                Some(known) if is_first => *known = new,
+                Some(_) => {}
+                None => _ = self.others.entry(old).or_insert(new),
+            }
         }
-        table
     }
 
-    #[inline]
-    fn get(&self, character: char) -> Option<char> {
-        self.ascii.get(character as usize).or_else(|| self.others.get(&character)).map_or(Some(character), |new| *new)
+    /// What lies between the characters that change is copied whole.
+    fn write(&self, out: &mut String, mut text: &str) {
+        while let Some(at) = text.bytes().position(|byte| self.begins[usize::from(byte)]) {
+            out.push_str(&text[..at]);
+            let mut rest = text[at..].chars();
+            let new = |old: char| {
+                self.ascii.get(old as usize).or_else(|| self.others.get(&old)).map_or(Some(old), |new| *new)
+            };
+            if let Some(new) = rest.next().and_then(new) {
+                out.push(new);
+            }
+            text = rest.as_str();
+        }
+        out.push_str(text);
     }
 }

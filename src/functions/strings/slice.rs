@@ -93,25 +93,27 @@ fn octet_length(mut call: Call) -> Result<Typed> {
     call.kernel(HiveType::Int, |args| args.map(|bytes: &[u8]| bytes.len() as i32))
 }
 
-/// How many units to skip and then take. Position 0 is the same as 1, and one before the start gives nothing.
 #[inline]
-fn extent(start: i32, length: Option<i32>, total: impl FnOnce() -> usize) -> (usize, usize) {
-    let distance = start.unsigned_abs() as usize;
-    let skip = if start < 0 { total().checked_sub(distance) } else { Some(distance.saturating_sub(1)) };
-    skip.map_or((0, 0), |skip| (skip, length.map_or(usize::MAX, |length| length.max(0) as usize)))
+fn most(length: Option<i32>) -> usize {
+    length.map_or(usize::MAX, |length| length.max(0) as usize)
 }
 
+/// Position 0 is the same as 1, and one before the start gives nothing.
 #[inline]
 fn substr(text: &str, start: i32, Optional(length): Optional<i32>) -> &str {
-    let (skip, take) = extent(start, length, || char_count(text));
-    let rest = split_chars(text, skip).1;
+    let take = most(length);
+    let rest = match start {
+        ..0 => text.char_indices().nth_back(!start as usize).map_or("", |(at, _)| &text[at..]),
+        _ => split_chars(text, (start as usize).saturating_sub(1)).1,
+    };
     if take >= rest.len() { rest } else { split_chars(rest, take).0 }
 }
 
 fn subbytes(bytes: &[u8], start: i32, Optional(length): Optional<i32>) -> &[u8] {
-    let (skip, take) = extent(start, length, || bytes.len());
-    let rest = bytes.get(skip..).unwrap_or_default();
-    &rest[..take.min(rest.len())]
+    let distance = start.unsigned_abs() as usize;
+    let skip = if start < 0 { bytes.len().checked_sub(distance) } else { Some(distance.saturating_sub(1)) };
+    let rest = skip.and_then(|skip| bytes.get(skip..)).unwrap_or_default();
+    &rest[..most(length).min(rest.len())]
 }
 
 fn substring_index<'a>(text: &'a str, delimiter: &str, count: i32) -> &'a str {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::char_count;
 use crate::functions::framework::prelude::*;
 
 pub static FUNCTIONS: &[Function] = &[
@@ -12,7 +13,10 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Generic(&[text("left"), text("right")]),
         doc: "The fewest insertions, deletions and replacements of one character that turn left into right.",
         examples: &[("levenshtein('kitten', 'sitting')", "3")],
-        body: Kernel(HiveType::Int, |args| args.map(|left: &str, right: &str| strsim::levenshtein(left, right) as i32)),
+        body: Kernel(HiveType::Int, |args| {
+            let mut places = [0; 256];
+            args.map(|left: &str, right: &str| levenshtein(left, right, &mut places) as i32)
+        }),
     },
     Function {
         names: &["soundex"],
@@ -31,6 +35,32 @@ pub static FUNCTIONS: &[Function] = &[
         }),
     },
 ];
+
+/// Myers's method, which keeps a column of the table of distances in the bits of two words.
+///
+/// `places` is all zeros before and after. It has, for each byte, a bit for each place in the shorter text that holds it.
+fn levenshtein(left: &str, right: &str, places: &mut [u64; 256]) -> usize {
+    let (short, long) = if left.len() <= right.len() { (left, right) } else { (right, left) };
+    let length = char_count(short);
+    if !(1..=u64::BITS as usize).contains(&length) {
+        return strsim::levenshtein(short, long);
+    }
+    let bits = || short.chars().zip((0..length).map(|place| 1_u64 << place));
+    bits().filter(|(letter, _)| letter.is_ascii()).for_each(|(letter, bit)| places[letter as usize] |= bit);
+    let (mut rises, mut falls) = (u64::MAX, 0_u64);
+    for letter in long.chars() {
+        let equal = match letter.is_ascii() {
+            true => places[letter as usize],
+            false => bits().filter(|(other, _)| *other == letter).map(|(_, bit)| bit).sum(),
+        };
+        let unchanged = (((equal & rises).wrapping_add(rises)) ^ rises) | equal | falls;
+        let (gains, losses) = ((falls | !(unchanged | rises)) << 1 | 1, (rises & unchanged) << 1);
+        (rises, falls) = (losses | !(unchanged | gains), gains & unchanged);
+    }
+    short.bytes().for_each(|byte| places[usize::from(byte)] = 0);
+    let count = |bits: u64| (bits << (u64::BITS as usize - length)).count_ones() as usize;
+    char_count(long) + count(rises) - count(falls)
+}
 
 fn soundex(out: &mut String, text: &str) -> Option<()> {
     const CODES: &[u8; 26] = b"01230120022455012623010202";

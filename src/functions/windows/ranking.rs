@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrowPrimitiveType, AsArray, Int32Array, PrimitiveArray};
+use arrow::array::{Array, ArrowPrimitiveType, AsArray, Int32Array, PrimitiveArray};
 use arrow::datatypes::{Float64Type, Int32Type};
 
 use crate::functions::framework::prelude::*;
@@ -112,7 +112,8 @@ fn ntile(partitions: &Partitions) -> Result<ArrayRef> {
     let counts = partitions.args()[0].as_primitive::<Int32Type>();
     let mut numbers = Vec::with_capacity(partitions.rows());
     for partition in partitions.ranges() {
-        let buckets = counts.iter().nth(partition.start).flatten().filter(|buckets| *buckets > 0);
+        let buckets =
+            Some(counts.value(partition.start)).filter(|buckets| *buckets > 0 && counts.is_valid(partition.start));
         let buckets = buckets.ok_or_else(|| Error::execution("ntile needs at least one bucket"))? as usize;
         let (size, larger) = (partition.len() / buckets, partition.len() % buckets);
         for bucket in 0..buckets.min(partition.len()) {

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::expr::{Level, find};
 use super::{Resolver, Scope, Source};
 use crate::error::{Error, Result};
-use crate::functions::{self, Bound, Environment, Frame, Over, SortKey};
+use crate::functions::{self, Bound, Environment, Frame, Function, Kind, Over, SortKey, Typed};
 use crate::plan::{ColumnId, Columns, Operator, Window};
 use crate::syntax::ast::{self, ExprKind, FrameBound, FrameUnits};
+use crate::types::HiveType;
 
 type Named = [(ast::Ident, ast::Window)];
 
@@ -21,7 +22,10 @@ impl Resolver<'_> {
     /// Computes the window calls within `exprs`. Those with the same keys share an operator.
     pub(super) fn lift_windows(&mut self, source: &mut Source, exprs: &[&ast::Expr], named: &Named) -> Result<()> {
         let mut windows = Vec::new();
-        for expr in find(exprs.iter().copied(), &|expr| windowed(expr).is_some()) {
+        let is_lifted = |expr: &ast::Expr| windowed(expr).is_some() || self.sized_collection(expr).is_some();
+        for outer in find(exprs.iter().copied(), &is_lifted) {
+            let (expr, count_distinct) = self.sized_collection(outer).unzip();
+            let expr = expr.unwrap_or(outer);
             let Some((call, window)) = windowed(expr) else { continue };
             self.lift_windows(source, &expr.children(), named)?;
             let mut over = self.over(window, named, &source.scope)?;
@@ -29,25 +33,46 @@ impl Resolver<'_> {
             // Within a window call, `lead` and `lag` need no window of their own.
             let mut shifts = Vec::new();
             for shift in find(&call.arguments, &is_bare_shift) {
-                self.lift_window(shift, Over { frame: None, ..over.clone() }, &mut source.scope, &mut shifts)?;
+                let value =
+                    self.window(shift, None, Over { frame: None, ..over.clone() }, &source.scope, &mut shifts)?;
+                source.scope.lift(shift, value);
             }
             add_windows(source, shifts);
-            self.lift_window(expr, Over { distinct: call.distinct, ..over }, &mut source.scope, &mut windows)?;
+            let over = Over { distinct: call.distinct || count_distinct == Some(true), ..over };
+            let count = count_distinct.map(|_| functions::lookup("count")).transpose()?;
+            let value = self.window(expr, count, over, &source.scope, &mut windows)?;
+            source.scope.lift(outer, if count.is_some() { self.cast(value, &HiveType::Int)? } else { value });
         }
         add_windows(source, windows);
         Ok(())
     }
 
-    fn lift_window(
+    /// For `size(collect_set(x) over …)` or the same with `collect_list`: the inner call, and whether it makes a set.
+    ///
+    /// That is a count, whereas an array for each row would grow with the square of the partition.
+    fn sized_collection<'e>(&self, expr: &'e ast::Expr) -> Option<(&'e ast::Expr, bool)> {
+        let is_named = |call: &ast::Call, name| self.function(&call.name).is_ok_and(|found| found.name() == name);
+        let size = self.call_of_kind(expr, Kind::Scalar).filter(|call| is_named(call, "size") && !call.distinct)?;
+        let [inner] = &size.arguments[..] else { return None };
+        let (call, _) = windowed(inner)?;
+        let has_one_value = matches!(&call.arguments[..], [only] if !matches!(only.kind, ExprKind::Star(_)));
+        let is_set = is_named(call, "collect_set");
+        (has_one_value && (is_set || is_named(call, "collect_list"))).then_some((inner, is_set))
+    }
+
+    /// Adds the call `expr` to `windows`, with `instead` in place of its own function, and gives its value.
+    fn window(
         &mut self,
         expr: &ast::Expr,
+        instead: Option<&'static Function>,
         over: Over,
-        scope: &mut Scope,
+        scope: &Scope,
         windows: &mut Vec<Window>,
-    ) -> Result<()> {
-        let ExprKind::Call(call) = &expr.kind else { return Ok(()) };
+    ) -> Result<Typed> {
+        let ExprKind::Call(call) = &expr.kind else { return Err(Error::internal("A window has no call")) };
         let arguments = self.arguments(call, scope, Level::Groups)?;
-        let bound = self.function(&call.name)?.bind_window(arguments, over.clone(), &self.planner.environment);
+        let function = instead.map_or_else(|| self.function(&call.name), Ok)?;
+        let bound = function.bind_window(arguments, over.clone(), &self.planner.environment);
         let bound = bound.map_err(|error| error.at(expr.span))?;
         let same = windows.iter().position(|window| has_keys(window, &over)).unwrap_or_else(|| {
             windows.push(Window {
@@ -61,8 +86,7 @@ impl Resolver<'_> {
         let calls = &mut windows[same].calls;
         let known = calls.iter().find(|(_, known)| *known == bound.expr).map(|(id, _)| *id);
         let id = known.unwrap_or_else(|| self.define(&format!("{}_window_{}", call.name, calls.len()), bound, calls));
-        scope.lift(expr, self.columns.value(id));
-        Ok(())
+        Ok(self.columns.value(id))
     }
 
     fn over(&mut self, window: &ast::Window, named: &Named, scope: &Scope) -> Result<Over> {

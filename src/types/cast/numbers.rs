@@ -61,6 +61,9 @@ fn wrap(array: &ArrayRef, to: &HiveType) -> ArrayRef {
 
 fn from_decimal(array: &dyn Array, (digits, from): (u8, u8), to: &HiveType) -> Result<ArrayRef> {
     let converted = match *to {
+        HiveType::Decimal(precision, scale) if scale == from && precision >= digits => {
+            typed(array.as_primitive::<Decimal128Type>().clone(), to)
+        }
         HiveType::Decimal(precision, scale) if scale >= from && precision - scale >= digits - from => {
             let factor = decimal::power(scale - from);
             typed(

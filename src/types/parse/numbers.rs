@@ -1,7 +1,7 @@
 //! Integers, floating-point numbers and decimals from text.
 
 use super::{digits_value, split_digits, split_sign, trim};
-use crate::types::decimal::{FLOAT_POWERS, POWERS, fit};
+use crate::types::decimal::{FLOAT_POWERS, POWERS, checked_mul, fit};
 
 /// The most digits that always fit in an `i64`.
 const SAFE_DIGITS: usize = 18;
@@ -118,8 +118,16 @@ fn unusual_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
     let Ok(kept) = usize::try_from(whole.len() as i64 + i64::from(exponent) + i64::from(scale)) else {
         return Some(0);
     };
-    let mut digits = whole.iter().chain(fraction).map(|digit| i128::from(digit - b'0')).chain(std::iter::repeat(0));
-    let value = digits.by_ref().take(kept).try_fold(0i128, |value, digit| value.checked_mul(10)?.checked_add(digit))?;
-    let rounded = value.checked_add(i128::from(digits.next() >= Some(5)))?;
+    let (mut value, mut missing, mut next) = (0, kept, None);
+    for digits in [whole, fraction] {
+        let (taken, rest) = digits.split_at(missing.min(digits.len()));
+        for chunk in taken.chunks(SAFE_DIGITS) {
+            let number = chunk.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
+            value = checked_mul(value, POWERS[chunk.len()])?.checked_add(number.into())?;
+        }
+        (missing, next) = (missing - taken.len(), next.or(rest.first()));
+    }
+    let value = if value == 0 { 0 } else { checked_mul(value, *POWERS.get(missing)?)? };
+    let rounded = value.checked_add(i128::from(next >= Some(&b'5')))?;
     fit(if negative { -rounded } else { rounded }, precision)
 }

@@ -1,4 +1,4 @@
-//! Grouping for aggregates that need the rows themselves, which are kept in Arrow's byte-comparable row format.
+//! Grouping for aggregates that need the rows themselves, which are kept as bytes.
 
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
@@ -8,10 +8,10 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, LargeBinaryBuilder};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
-use arrow::row::{RowConverter, SortField};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
+use super::packing::Packing;
 use super::{Groups, Reduce};
 use crate::error::Result;
 
@@ -28,7 +28,7 @@ pub enum Keep {
 pub(super) struct Bags {
     bags: Vec<Bag>,
     keep: Keep,
-    converter: RowConverter,
+    packing: Packing,
     reduce: Arc<Reduce>,
     /// False if `reduce` only counts the rows.
     reads_values: bool,
@@ -94,8 +94,15 @@ impl Bag {
         self.bytes.extend_from_slice(other);
     }
 
-    fn is_overgrown(&self) -> bool {
-        self.bytes.len() >= SMALLEST_WEEDED.max(GROWTH * self.settled)
+    /// Gives how much more of the heap the bag holds once `add` has run.
+    #[inline]
+    fn fill(&mut self, keep: Keep, add: impl FnOnce(&mut Self)) -> usize {
+        let before = self.bytes.capacity();
+        add(self);
+        if keep == Keep::Distinct && self.bytes.len() >= SMALLEST_WEEDED.max(GROWTH * self.settled) {
+            self.weed();
+        }
+        self.bytes.capacity() - before
     }
 
     /// Keeps the first of each set of equal rows, and returns how many there are.
@@ -128,19 +135,8 @@ impl Bag {
 
 impl Bags {
     pub fn new(types: &[DataType], keep: Keep, reduce: Arc<Reduce>, reads_values: bool) -> Result<Self> {
-        let converter = RowConverter::new(types.iter().cloned().map(SortField::new).collect())?;
-        Ok(Self { bags: Vec::new(), keep, converter, reduce, reads_values, held: 0 })
-    }
-
-    #[inline]
-    fn fill(&mut self, group: usize, fill: impl FnOnce(&mut Bag, Keep)) {
-        let bag = &mut self.bags[group];
-        self.held -= bag.bytes.capacity();
-        fill(bag, self.keep);
-        self.held += bag.bytes.capacity();
-        if self.keep == Keep::Distinct && bag.is_overgrown() {
-            bag.weed();
-        }
+        let packing = Packing::new(types, matches!(keep, Keep::Best(_)))?;
+        Ok(Self { bags: Vec::new(), keep, packing, reduce, reads_values, held: 0 })
     }
 }
 
@@ -158,18 +154,16 @@ impl Groups for Bags {
     }
 
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], valid: Option<&NullBuffer>) -> Result<()> {
-        let rows = self.converter.convert_columns(args)?;
-        for (index, (row, &group)) in rows.iter().zip(groups).enumerate() {
-            if valid.is_none_or(|valid| valid.is_valid(index)) {
-                self.fill(group, |bag, keep| bag.insert(row.data(), keep));
+        self.packing.pack(args, |row, bytes| {
+            if valid.is_none_or(|valid| valid.is_valid(row)) {
+                self.held += self.bags[groups[row]].fill(self.keep, |bag| bag.insert(bytes, self.keep));
             }
-        }
-        Ok(())
+        })
     }
 
     fn merge(&mut self, states: &[ArrayRef], groups: &[usize]) -> Result<()> {
         for (state, &group) in states[0].as_binary::<i64>().iter().zip(groups) {
-            self.fill(group, |bag, keep| bag.merge(state.unwrap_or_default(), keep));
+            self.held += self.bags[group].fill(self.keep, |bag| bag.merge(state.unwrap_or_default(), self.keep));
         }
         Ok(())
     }
@@ -195,9 +189,8 @@ impl Groups for Bags {
         if !self.reads_values {
             return (self.reduce)(&[], &ranges);
         }
-        let parser = self.converter.parser();
         let all = self.bags[..count].iter().flat_map(|bag| rows(&bag.bytes));
-        (self.reduce)(&self.converter.convert_rows(all.map(|row| parser.parse(row)))?, &ranges)
+        (self.reduce)(&self.packing.unpack(all, end)?, &ranges)
     }
 
     fn discard(&mut self, count: usize) {

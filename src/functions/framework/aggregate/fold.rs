@@ -107,6 +107,12 @@ impl<F: Fold> Groups for States<F> {
         let (input, states) = (F::Input::reader(args), self.states.as_mut_slice());
         match valid {
             Some(valid) => valid.valid_indices().for_each(|row| F::add(&mut states[groups[row]], input(row))),
+            // A lone state can stay in registers.
+            None if let [only] = states => {
+                let mut state = *only;
+                (0..groups.len()).for_each(|row| F::add(&mut state, input(row)));
+                *only = state;
+            }
             None => groups.iter().enumerate().for_each(|(row, &group)| F::add(&mut states[group], input(row))),
         }
         Ok(())

@@ -8,6 +8,7 @@ mod bags;
 mod best_texts;
 mod fold;
 mod framed;
+mod packing;
 
 use std::ops::Range;
 use std::sync::Arc;
