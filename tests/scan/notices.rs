@@ -22,7 +22,7 @@ fn second_line(line: &[u8]) -> Vec<u8> {
 
 #[test]
 fn the_cause_and_the_fix_are_named() {
-    let cases: [(Vec<u8>, &str, &str); 14] = [
+    let cases: [(Vec<u8>, &str, &str); 16] = [
         ([b"id,name,day,price\n", CLEAN].concat(), "looks like a header", "'skip.header.line.count'='1'"),
         ([b"Fruit\n\nid,name,day,price\n", CLEAN].concat(), "looks like a title", "'skip.header.line.count'='3'"),
         ([CLEAN, b"Total,,,12.5"].concat(), "looks like a total", "'skip.footer.line.count'='1'"),
@@ -32,6 +32,8 @@ fn the_cause_and_the_fix_are_named() {
         (second_line(b"2,pear,2024-01-05,1,south"), "counts as a row of shop=north", "no PARTITION clause"),
         (second_line(b"2,\"pear, red\",2024-01-05,1"), "has quoted fields", "OpenCSVSerde"),
         (second_line(b"2,pear,31/01/2024,1"), "'31/01/2024' for day", "'dd/MM/yyyy'"),
+        (second_line(b"2,pear,2023-02-29,1"), "'2023-02-29' for day, which does not exist", "Correct the file"),
+        (second_line(b"1.200,pear,2024-01-05,1"), "'1.200' for id, which is read as 1", "make id a decimal"),
         (second_line(b"2,pear,2024-01-05,$1"), "'$1' for price", "regexp_replace"),
         (second_line(b"2,pear,2024-01-05,(1)"), "'(1)' for price", "Correct the file"),
         (second_line(b"NULL,pear,2024-01-05,1"), "'NULL' for id", "'serialization.null.format'='NULL'"),
@@ -49,9 +51,38 @@ fn the_cause_and_the_fix_are_named() {
 
 #[test]
 fn tidy_files_get_no_notice() {
-    for file in [CLEAN, b",,,\n\\N,\\N,\\N,\\N", b"1,a,2024-01-05,1,\r\n", b"1,a,2024-01-05,1,north\n"] {
+    for file in [CLEAN, b"1,,,\n\\N,\\N,\\N,\\N", b"1,a,2024-01-05,1,\r\n", b"1,a,2024-01-05,1,north\n", b"7.00,a,2024-02-29,1"] {
         assert_eq!(notices(file, "select * from t"), Default::default(), "{}", file.escape_ascii());
     }
+}
+
+#[test]
+fn a_time_that_does_not_exist_rolls_over_with_a_notice() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "2024-02-29 23:59:59\n2024-01-05 25:00:00\n2024-04-31T10:00:00\n");
+    sandbox.ok("create table t (at timestamp); load data local inpath 'a.txt' into table t");
+    let scan = sandbox.run("select * from t");
+    assert_eq!(scan.stdout, "2024-02-29 23:59:59\n2024-01-06 01:00:00\n2024-05-01 10:00:00\n");
+    assert!(scan.stderr.starts_with("2 lines do not fit default.t. Line 2 "), "{}", scan.stderr);
+}
+
+#[test]
+fn load_speaks_of_a_spreadsheets_empty_row() {
+    let (load, _) = notices(&second_line(b",,,"), "select * from t");
+    assert!(load.contains("Line 2 ") && load.contains("is blank but for its separators"), "{load}");
+}
+
+#[test]
+fn load_speaks_of_a_header_with_the_columns_in_another_order() {
+    let load = |header: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", format!("{header}\nAnn,Lee\n"));
+        let script = "create table t (first_name string, last_name string) row format delimited fields terminated by ','
+            tblproperties ('skip.header.line.count'='1'); load data local inpath 'a.csv' into table t";
+        sandbox.run(script).stderr
+    };
+    assert!(load("Last name,First name").contains("has 'Last name' where the table has first_name"));
+    assert_eq!(load("First name,Last name") + &load("given,family"), "");
 }
 
 #[test]

@@ -32,6 +32,11 @@ fn unusual_integer(text: &[u8]) -> Option<i64> {
     (if negative { -value } else { value }).try_into().ok()
 }
 
+/// Whether [`integer`] would lose a part of the number.
+pub fn has_fraction(text: &[u8]) -> bool {
+    split_number(split_sign(text).1).is_some_and(|(_, fraction, _)| fraction.iter().any(|digit| *digit != b'0'))
+}
+
 /// The digits before and after the point, of which there must be some, and the text that follows.
 fn split_number(text: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
     let (whole, rest) = split_digits(text);

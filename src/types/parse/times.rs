@@ -7,25 +7,23 @@ use crate::types::calendar::{Civil, SECONDS_PER_DAY, checked_timestamp, join_sec
 /// Days since 1970. As in Hive 3.1, `2024-02-30` is 1 March, and whatever follows a space is ignored.
 #[inline]
 pub fn date(text: &[u8]) -> Option<i32> {
-    text.try_into().ok().and_then(plain_date).or_else(|| unusual_date(text))
+    plain_date(text).or_else(|| unusual_date(text))
 }
 
+/// Only the usual spelling, and only a day that every year has.
 #[inline]
-fn plain_date(text: &[u8; 10]) -> Option<i32> {
+pub fn plain_date(text: &[u8]) -> Option<i32> {
+    const LAST_DAYS: [u32; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
     let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
     let [century, year, month, day] = digit_pairs([y1, y2, y3, y4, m1, m2, d1, d2])?;
-    is_month_and_day(month.into(), day.into()).then(|| Civil { year: (century * 100 + year) as i32, month, day }.days())
-}
-
-#[inline]
-fn is_month_and_day(month: i64, day: i64) -> bool {
-    (1..=12).contains(&month) && (1..=31).contains(&day)
+    let last_day = *LAST_DAYS.get(month.wrapping_sub(1) as usize)?;
+    (1..=last_day).contains(&day).then(|| Civil { year: (century * 100 + year) as i32, month, day }.days())
 }
 
 /// A date in a file. Unlike [`date`], it makes nothing of `15-03-24` or `0000-00-00`.
 #[inline]
 pub fn stored_date(text: &[u8]) -> Option<i32> {
-    text.try_into().ok().and_then(plain_date).or_else(|| unusual_date(with_full_date(text)?))
+    plain_date(text).or_else(|| unusual_date(with_full_date(text)?))
 }
 
 /// A timestamp in a file. Its date is as in [`stored_date`], and a time of day that cannot be read is not midnight.
@@ -45,7 +43,21 @@ fn with_full_date(text: &[u8]) -> Option<&[u8]> {
     let (year, rest) = split_digits(split_sign(trim(text)).1);
     let mut rest = Cursor(rest);
     let (month, day) = (rest.after(b'-')?.number(2)?, rest.after(b'-')?.number(2)?);
-    (year.len() >= 4 && is_month_and_day(month, day)).then_some(text)
+    (year.len() >= 4 && (1..=12).contains(&month) && (1..=31).contains(&day)).then_some(text)
+}
+
+/// Whether the text names a day or a time that does not exist, and so is read as a later one.
+pub fn rolls_over(text: &[u8]) -> bool {
+    let mut cursor = Cursor(trim(text));
+    let Some([year, month, day]) = cursor.date_fields() else { return false };
+    let is_real_day = lenient_days(year, month, day).is_some_and(|days| i64::from(Civil::from_days(days).day) == day);
+    let clock = cursor.0.get(1..).and_then(|time| Cursor(time).clock());
+    !is_real_day || clock.is_some_and(|clock| !is_time_of_day(clock))
+}
+
+#[inline]
+fn is_time_of_day([hour, minute, second]: [i64; 3]) -> bool {
+    hour < 24 && minute < 60 && second < 60
 }
 
 /// Checks and converts four two-digit numbers at once.
@@ -71,15 +83,16 @@ pub fn timestamp(text: &[u8]) -> Option<i128> {
     plain_timestamp(text).or_else(|| unusual_timestamp(text, Some(0)))
 }
 
+/// Only the usual spelling, with a date as in [`plain_date`] and a time that exists.
 #[inline(always)]
-fn plain_timestamp(text: &[u8]) -> Option<i128> {
-    let (date, time) = text.split_first_chunk()?;
+pub fn plain_timestamp(text: &[u8]) -> Option<i128> {
+    let (date, time) = text.split_at_checked(10)?;
     let [b' ', h1, h2, b':', m1, m2, b':', s1, s2, ref rest @ ..] = *time else { return None };
     let [hour, minute, second, _] = digit_pairs([h1, h2, m1, m2, s1, s2, b'0', b'0'])?;
     let seconds = i64::from(plain_date(date)?) * SECONDS_PER_DAY + i64::from(hour * 3600 + minute * 60 + second);
     let mut rest = Cursor(rest);
     let nanos = rest.fraction()?;
-    rest.0.is_empty().then(|| join_seconds(seconds, nanos))
+    (rest.0.is_empty() && is_time_of_day([hour, minute, second].map(i64::from))).then(|| join_seconds(seconds, nanos))
 }
 
 /// Follows `TimestampUtils.stringToTimestamp`, whose last resort is the date at `fallback_time`.
@@ -133,7 +146,7 @@ pub fn interval_day_time(text: &[u8]) -> Option<i128> {
     let days = i32::try_from(cursor.number(10)?).ok()?;
     let [hour, minute, second] = cursor.after(b' ')?.clock()?;
     let total = midnight(days) + join_seconds(hour * 3600 + minute * 60 + second, cursor.fraction()?);
-    (hour < 24 && minute < 60 && second < 60 && cursor.0.is_empty()).then_some(if negative { -total } else { total })
+    (is_time_of_day([hour, minute, second]) && cursor.0.is_empty()).then_some(if negative { -total } else { total })
 }
 
 struct Cursor<'a>(&'a [u8]);
@@ -150,9 +163,13 @@ impl Cursor<'_> {
         digits_value(digits).filter(|_| (1..=max_digits).contains(&digits.len())).map(|value| value as i64)
     }
 
-    fn date(&mut self) -> Option<i32> {
+    fn date_fields(&mut self) -> Option<[i64; 3]> {
         let sign = if self.after(b'-').is_some() { -1 } else { 1 };
-        lenient_days(sign * self.number(10)?, self.after(b'-')?.number(2)?, self.after(b'-')?.number(2)?)
+        Some([sign * self.number(10)?, self.after(b'-')?.number(2)?, self.after(b'-')?.number(2)?])
+    }
+
+    fn date(&mut self) -> Option<i32> {
+        self.date_fields().and_then(|[year, month, day]| lenient_days(year, month, day))
     }
 
     fn clock(&mut self) -> Option<[i64; 3]> {

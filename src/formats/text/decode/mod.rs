@@ -26,14 +26,14 @@ pub use strings::verbatim;
 pub struct Decoding<'a> {
     options: &'a TextOptions,
     data: &'a [u8],
-    garbled: Cell<bool>,
+    altered: Cell<bool>,
     /// Whether the first byte of the text for NULL occurs at all.
     may_hold_null: OnceCell<bool>,
 }
 
 impl<'a> Decoding<'a> {
     pub fn new(options: &'a TextOptions, data: &'a [u8]) -> Self {
-        Self { options, data, garbled: Cell::new(false), may_hold_null: OnceCell::new() }
+        Self { options, data, altered: Cell::new(false), may_hold_null: OnceCell::new() }
     }
 
     /// [`Extent::NULL`] if the field spells NULL, and otherwise the field.
@@ -64,9 +64,9 @@ impl<'a> Decoding<'a> {
         self.at_depth(data_type, fields, 1)
     }
 
-    /// Whether some string decoded since the last call was not UTF-8.
-    pub(super) fn take_garbled(&self) -> bool {
-        self.garbled.take()
+    /// Whether [`is_altered`] holds for some field that was decoded since the last call.
+    pub(super) fn take_altered(&self) -> bool {
+        self.altered.take()
     }
 
     /// `depth` chooses the separator between the value's own parts.
@@ -93,17 +93,19 @@ impl<'a> Decoding<'a> {
             HiveType::Binary => {
                 Arc::new(BinaryViewArray::from_iter(fields.iter().map(|field| field.get(data).map(binary))))
             }
-            HiveType::Date => self.parsed::<Date32Type>(data_type, fields, parse::stored_date),
+            HiveType::Date => self.times::<Date32Type>(data_type, fields, parse::plain_date, parse::stored_date),
             HiveType::Timestamp if !self.options.timestamp_formats.is_empty() => {
                 self.parsed::<Decimal128Type>(data_type, fields, |text| {
                     let mut formats = self.options.timestamp_formats.iter();
-                    formats.find_map(|format| format.parse(text)).or_else(|| parse::stored_timestamp(text))
+                    let standard = self.watched(data_type, parse::stored_timestamp);
+                    formats.find_map(|format| format.parse(text)).or_else(|| standard(text))
                 })
             }
-            HiveType::Timestamp => self.parsed::<Decimal128Type>(data_type, fields, parse::stored_timestamp),
-            HiveType::TimestampLocalTz => self.parsed::<Decimal128Type>(data_type, fields, |text| {
-                parse::stored_timestamp_local_tz(text, self.options.zone)
-            }),
+            HiveType::Timestamp => self.times::<Decimal128Type>(data_type, fields, parse::plain_timestamp, parse::stored_timestamp),
+            HiveType::TimestampLocalTz => {
+                let parse = self.watched(data_type, |text| parse::stored_timestamp_local_tz(text, self.options.zone));
+                self.parsed::<Decimal128Type>(data_type, fields, parse)
+            }
             HiveType::IntervalYearMonth => self.parsed::<Int32Type>(data_type, fields, parse::interval_year_month),
             HiveType::IntervalDayTime => self.parsed::<Decimal128Type>(data_type, fields, parse::interval_day_time),
             HiveType::Array(item) => self.arrays(item, fields, depth)?,
@@ -130,8 +132,23 @@ impl<'a> Decoding<'a> {
             data_type,
             fields,
             |data, field| numbers::integer(data, field)?.try_into().ok(),
-            parse::integer,
+            self.watched(data_type, parse::integer),
         )
+    }
+
+    fn times<T: ArrowPrimitiveType>(
+        &self,
+        data_type: &HiveType,
+        fields: &[Extent],
+        plain: impl Fn(&[u8]) -> Option<T::Native>,
+        general: impl Fn(&[u8]) -> Option<T::Native>,
+    ) -> ArrayRef {
+        self.numbers::<T>(data_type, fields, |data, field| plain(field.get(data)?), self.watched(data_type, general))
+    }
+
+    /// Has a lenient parser note when it alters a value. The usual spellings never get this far.
+    fn watched<T>(&self, data_type: &HiveType, parse: impl Fn(&[u8]) -> Option<T>) -> impl Fn(&[u8]) -> Option<T> {
+        move |text| parse(text).inspect(|_| self.altered.set(self.altered.get() || is_altered(data_type, text)))
     }
 
     fn numbers<T: ArrowPrimitiveType>(
@@ -179,7 +196,7 @@ impl<'a> Decoding<'a> {
             fields.to_mut().iter_mut().for_each(|field| *field = fitted(data, *field, data_type));
         }
         verbatim(data, &fields).unwrap_or_else(|| {
-            self.garbled.set(true);
+            self.altered.set(true);
             let lossy = |text| fit_chars(&String::from_utf8_lossy(text), data_type).to_owned();
             fields.iter().map(|field| field.get(data).map(lossy)).collect()
         })
@@ -188,6 +205,15 @@ impl<'a> Decoding<'a> {
     fn any_contains(&self, fields: &[Extent], byte: u8) -> bool {
         memchr::memchr(byte, self.data).is_some()
             && fields.iter().filter_map(|field| field.get(self.data)).any(|text| text.contains(&byte))
+    }
+}
+
+/// Whether a field is read as another value than it spells: `1.200` as 1, or 30 February as a day in March.
+pub(super) fn is_altered(data_type: &HiveType, text: &[u8]) -> bool {
+    match data_type {
+        HiveType::TinyInt | HiveType::SmallInt | HiveType::Int | HiveType::BigInt => parse::has_fraction(text),
+        HiveType::Date | HiveType::Timestamp | HiveType::TimestampLocalTz => parse::rolls_over(text),
+        _ => str::from_utf8(text).is_err(),
     }
 }
 

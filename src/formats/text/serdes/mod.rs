@@ -7,6 +7,7 @@ mod regex;
 
 use arrow::array::{Array, ArrayRef, RecordBatch};
 
+use super::decode::is_altered;
 use super::grid::Grid;
 use super::lines::lines;
 use super::{Decoding, Extent, TextOptions};
@@ -100,7 +101,7 @@ pub struct Faults {
     pub fatal: Option<u32>,
 }
 
-/// Decodes a column, and tells `fault` of each row whose text was lost or garbled. An empty field is an honest NULL.
+/// Decodes a column, and tells `fault` of each row whose text was lost or altered. An empty field is an honest NULL.
 fn checked_column(
     decoding: &Decoding<'_>,
     data: &[u8],
@@ -113,9 +114,9 @@ fn checked_column(
         let null_rows = !nulls.inner();
         null_rows.set_indices().filter(|&row| !fields[row].is_null() && fields[row].len > 0).for_each(&mut *fault);
     }
-    if decoding.take_garbled() {
-        let is_garbled = |&row: &usize| fields[row].get(data).is_some_and(|text| str::from_utf8(text).is_err());
-        (0..fields.len()).filter(is_garbled).for_each(fault);
+    if decoding.take_altered() {
+        let was_altered = |row: usize| fields[row].get(data).is_some_and(|text| is_altered(data_type, text));
+        (0..fields.len()).filter(|&row| array.is_valid(row) && was_altered(row)).for_each(fault);
     }
     Ok(array)
 }

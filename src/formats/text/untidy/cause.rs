@@ -127,11 +127,22 @@ impl Suspect<'_> {
 
     /// Whether most of the fields are their columns' names.
     pub fn names_columns(&self) -> bool {
-        let letters = |text: &str| text.to_lowercase().replace(|symbol: char| !symbol.is_alphanumeric(), "");
         let fields = self.fields().unwrap_or_default();
         let named =
             fields.iter().zip(&self.layout.columns).filter(|(field, column)| letters(field) == letters(&column.name));
         2 * named.count() > self.columns()
+    }
+
+    /// If the line is a header that puts a column elsewhere than the table does.
+    pub fn misplaced_column(&self) -> Option<Cause> {
+        let (fields, columns) = (self.fields()?, &self.layout.columns);
+        let (field, place) = fields.iter().zip(columns).find(|(field, place)| {
+            letters(field) != letters(&place.name) && columns.iter().any(|other| letters(field) == letters(&other.name))
+        })?;
+        Some(Cause::new(
+            format!("has '{field:.40}' where the table has {}, and fields are matched by position", place.name),
+            "If the order differs, UNDO, load it into a table with the file's order, and INSERT from that.",
+        ))
     }
 
     fn heading(&self, leading_lines: usize) -> Option<Cause> {
@@ -166,9 +177,17 @@ impl Suspect<'_> {
         format!("ALTER TABLE {} SET TBLPROPERTIES ('skip.{part}.line.count'='{lines}');", self.layout.table_name())
     }
 
+    /// Whether it is an empty row as a spreadsheet saves one. Where NULL is written as nothing, it may be meant.
+    pub fn is_only_separators(&self) -> bool {
+        !self.options.null.is_empty() && self.fields().is_some_and(|fields| fields.iter().all(String::is_empty))
+    }
+
     fn blank(&self) -> Option<Cause> {
         let fix = "Remove blank lines from the file, or leave such rows out with WHERE … IS NOT NULL.";
-        self.text.trim_ascii().is_empty().then(|| Cause::new("is blank, and so is a row of NULLs", fix))
+        if self.text.trim_ascii().is_empty() {
+            return Some(Cause::new("is blank, and so is a row of NULLs", fix));
+        }
+        self.is_only_separators().then(|| Cause::new("is blank but for its separators, and so is an empty row", fix))
     }
 
     /// Whether a field is wrapped in quotes, which the SerDe takes for data.
@@ -222,6 +241,11 @@ impl Suspect<'_> {
             "To let each row choose its partition, load the file with no PARTITION clause.",
         ))
     }
+}
+
+/// A name, whatever its case and punctuation.
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(|symbol: char| !symbol.is_alphanumeric(), "")
 }
 
 pub fn set_property(layout: &Layout, key: &str, value: &str) -> String {

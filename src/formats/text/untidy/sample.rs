@@ -40,7 +40,7 @@ pub fn check_sample(layout: &Layout, split: &Split, partition: &[(String, String
     Ok(skipped.into_iter().chain(untidy).reduce(|first, second| format!("{first}\n{second}")))
 }
 
-/// A notice if the table skips, as a header, a line that is plainly a row.
+/// A notice if the table skips, as a header, a line that is plainly a row, or one that has the columns in another order.
 fn check_header(layout: &Layout, options: &TextOptions, split: &Split) -> Result<Option<String>> {
     if options.header_lines == 0 {
         return Ok(None);
@@ -59,15 +59,20 @@ fn check_header(layout: &Layout, options: &TextOptions, split: &Split) -> Result
             .rows(data, &[line], &mut faults)
             .is_ok_and(|row| faults.untidy.is_empty() && has_typed_value(layout, &row))
     };
-    Ok(lines(data).take(options.header_lines.min(SAMPLE_LINES)).position(is_row).map(|index| {
-        let (name, table) = (split.path.display(), layout.table_name());
-        format!(
-            "Line {} of {name} looks like data, but {table} skips it as a header.\n\
-             Give the file a header, or if the table's other files have none: \
-             ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{index}');",
-            index + 1
-        )
+    Ok(lines(data).take(options.header_lines.min(SAMPLE_LINES)).enumerate().find_map(|(index, line)| {
+        let suspect = Suspect { layout, options, text: &data[line.range()], partition: &[] };
+        let Cause { what, fix } = if is_row(line) { skipped_row(layout, index) } else { suspect.misplaced_column()? };
+        Some(format!("Line {} of {} {what}.\n{fix}", index + 1, split.path.display()))
     }))
+}
+
+fn skipped_row(layout: &Layout, lines_before: usize) -> Cause {
+    let table = layout.table_name();
+    let fix = format!(
+        "Give the file a header, or if the table's other files have none: \
+         ALTER TABLE {table} SET TBLPROPERTIES ('skip.header.line.count'='{lines_before}');"
+    );
+    Cause::new(format!("looks like data, but {table} skips it as a header"), fix)
 }
 
 /// Whether the row has a value that a column's name could not pass for.
@@ -107,10 +112,10 @@ fn check_rows(
         let (name, table) = (split.path.display(), layout.table_name());
         return Ok(Some(format!("Line {line} of {name} will stop queries of {table}: {error}")));
     }
-    // These two cause no NULL in a string column, and so a scan would not see them.
+    // These lose no text, and so a scan would not see them.
     let header = suspects.first().filter(|(_, line)| line.names_columns() && layout.columns.len() > 1);
-    let quoted = suspects.iter().filter(|(_, line)| line.is_quoted());
-    faults.untidy.extend(header.into_iter().chain(quoted).map(|(start, _)| (*start, 0)));
+    let odd = suspects.iter().filter(|(_, line)| line.is_quoted() || line.is_only_separators());
+    faults.untidy.extend(header.into_iter().chain(odd).map(|(start, _)| (*start, 0)));
 
     let untidy = Untidy::new(request.layout, options.clone()).sampling(partition, rows.len() == SAMPLE_LINES);
     untidy.record(split, &block, data, faults.untidy);

@@ -10,6 +10,9 @@ const WORDS_FOR_NULL: [&str; 10] =
 pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
     let (name, data_type) = (&layout.columns[column].name, &layout.columns[column].data_type);
     let convert = |expression: String| format!("Declare {name} as a string, and convert it with {expression}.");
+    if let Some(cause) = rolled_over(name, data_type, text).or_else(|| cut_to_integer(name, data_type, text)) {
+        return cause;
+    }
     let (reason, fix) = if WORDS_FOR_NULL.iter().any(|word| word.eq_ignore_ascii_case(text)) {
         ("", format!("If that means NULL: {}", set_property(layout, "serialization.null.format", text)))
     } else if data_type.is_datetime() {
@@ -43,6 +46,24 @@ pub fn cause(layout: &Layout, column: usize, text: &str) -> Cause {
         ("", format!("Correct the file, or declare {name} as a string."))
     };
     Cause::new(format!("has '{text:.40}' for {name}, which is not a valid {data_type}{reason}"), fix)
+}
+
+fn rolled_over(name: &str, data_type: &HiveType, text: &str) -> Option<Cause> {
+    let text = Some(text).filter(|text| data_type.is_datetime() && parse::rolls_over(text.as_bytes()))?;
+    parse::stored_timestamp(text.as_bytes())?;
+    let what = format!("has '{text:.40}' for {name}, which does not exist, and so rolls over to a later {data_type}");
+    Some(Cause::new(what, format!("Correct the file, or declare {name} as a string.")))
+}
+
+fn cut_to_integer(name: &str, data_type: &HiveType, text: &str) -> Option<Cause> {
+    let text = Some(text).filter(|text| data_type.is_integer() && parse::has_fraction(text.as_bytes()))?;
+    let whole: i64 = parse::integer(text.as_bytes())?;
+    let what = format!("has '{text:.40}' for {name}, which is read as {whole}, since {data_type} has no fraction");
+    let fix = format!(
+        "To keep the fraction, make {name} a decimal. \
+         If '.' separates thousands, declare {name} as a string, and convert it with cast(replace({name}, '.', '') as {data_type})."
+    );
+    Some(Cause::new(what, fix))
 }
 
 /// As in `$1,200` and `12 kg`, where dropping the rest loses no sign.
