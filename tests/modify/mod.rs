@@ -39,6 +39,25 @@ fn a_random_condition_is_decided_once_for_each_row() {
 }
 
 #[test]
+fn a_random_source_gives_each_clause_and_branch_the_same_rows() {
+    // Each of the 200 rows of the source matches the target, or does not, at random.
+    let query = "select if(rand() < 0.5, k, -k) k from keys";
+    for source in [format!("({query})"), "chosen".to_owned()] {
+        let output = Sandbox::new().ok(&format!(
+            "create table keys as select k + 1 k from (select posexplode(split(space(199), ' ')) as (k, v)) s;
+             create view chosen as {query}; create table t {TRANSACTIONAL} as select k, 0 v from keys;
+             merge into t using {source} s on t.k = s.k
+             when matched then update set v = 1 when not matched then insert values (s.k, 1);
+             select count(*), count(distinct abs(k)) from t where v = 1;
+             create table a (k int); create table b (k int);
+             from {source} s insert into a select k where k > 0 insert into b select -k where k < 0;
+             select count(*), count(distinct k) from (select k from a union all select k from b) u"
+        ));
+        assert_eq!(output, "200\t200\n200\t200\n", "{source}");
+    }
+}
+
+#[test]
 fn rewritten_partitions_do_not_count_against_the_limit() {
     let output = Sandbox::new().ok(&format!(
         "create table t (v int) partitioned by (p int) {TRANSACTIONAL}; insert into t values (1, 1), (2, 2), (3, 3);

@@ -21,6 +21,7 @@ use crate::warehouse::Claims;
 use directory::Export;
 pub(super) use insertion::{Insertion, default_of};
 pub(super) use loader::{Loader, Replaced};
+pub(super) use source::fixed_source;
 pub(super) use target::{Mode, Target};
 
 pub(super) enum Branch {

@@ -1,7 +1,10 @@
-//! The `FROM` of a multi-insert. Each branch reads it afresh, unless it could then give other rows: branches that split
-//! a table on `rand()` must neither share a row nor miss one.
+//! The source of a multi-insert or a `MERGE`. Each branch reads it afresh, unless it could then give other rows: branches
+//! that split a table on `rand()` must neither share a row nor miss one.
+
+use itertools::Itertools;
 
 use super::Loader;
+use crate::commands::Context;
 use crate::error::Result;
 use crate::exec::write;
 use crate::formats::Layout;
@@ -15,23 +18,34 @@ use crate::warehouse::{Location, Storage, Table};
 /// Stores each part of the source that is not repeatable, and makes `branches` and `planner` read the stored rows.
 pub(super) fn fix_rows(loader: &mut Loader, planner: &mut Planner, branches: &mut [ast::InsertBranch]) -> Result<()> {
     let mut first = branches[0].query.clone();
-    let (with, span) = (first.with.clone(), first.span);
+    let with = first.with.clone();
     for (position, source) in sources(&mut first).into_iter().enumerate() {
-        let Some((query, alias)) = query_of(source, &with) else { continue };
-        let query = ast::Query { with: with.clone(), ..ast::Query::new(QueryBody::Nested(Box::new(query)), span) };
-        let query = planner.query(&query)?;
-        if !query.is_volatile() {
-            continue;
-        }
-        let name = ast::Ident::new(format!("shared source {position}"), alias.span);
-        planner.stand_ins.push(store(loader, query, &name.name)?);
-        let name = ast::TableName { database: None, name };
-        let stored = ast::TableSource { name, properties: Vec::new(), sample: None, alias: Some(alias) };
+        let Some(stored) = fixed_source(loader, planner, source, &with)? else { continue };
         for source in branches.iter_mut().filter_map(|branch| sources(&mut branch.query).into_iter().nth(position)) {
-            *source = Relation::Table(Box::new(stored.clone()));
+            *source = stored.clone();
         }
     }
     Ok(())
+}
+
+/// If `source` is not repeatable, stores its rows and gives the relation by which `planner` reads them.
+pub fn fixed_source(
+    loader: &mut Loader,
+    planner: &mut Planner,
+    source: &Relation,
+    with: &[ast::Cte],
+) -> Result<Option<Relation>> {
+    let Some((query, alias)) = query_of(loader.context, source, with)? else { return Ok(None) };
+    let query = ast::Query { with: with.to_vec(), ..ast::Query::new(QueryBody::Nested(Box::new(query)), alias.span) };
+    let query = planner.query(&query)?;
+    if !query.is_volatile() {
+        return Ok(None);
+    }
+    let name = ast::Ident::new(format!("shared source {}", planner.stand_ins.len()), alias.span);
+    planner.stand_ins.push(store(loader, query, &name.name)?);
+    let name = ast::TableName { database: None, name };
+    let stored = ast::TableSource { name, properties: Vec::new(), sample: None, alias: Some(alias) };
+    Ok(Some(Relation::Table(Box::new(stored))))
 }
 
 /// The tables and subqueries that a branch joins, from left to right.
@@ -49,17 +63,21 @@ fn sources(query: &mut ast::Query) -> Vec<&mut Relation> {
     }
 }
 
-/// The query behind a subquery or a name from `WITH`, and what the branches call it.
-fn query_of(source: &Relation, with: &[ast::Cte]) -> Option<(ast::Query, ast::Ident)> {
-    match source {
+/// The query behind a subquery, a view or a name from `WITH`, and what the statement calls it.
+fn query_of(context: &Context, source: &Relation, with: &[ast::Cte]) -> Result<Option<(ast::Query, ast::Ident)>> {
+    Ok(match source {
         Relation::Subquery { query, alias, columns } if columns.is_empty() => Some((*query.clone(), alias.clone())),
-        Relation::Table(table) if table.name.database.is_none() && table.sample.is_none() => {
-            let definition = with.iter().find(|definition| definition.name.name == table.name.name.name)?;
-            let star = format!("SELECT * FROM {}", backquoted(&definition.name.name));
-            Some((parse_query(&star).ok()?, table.alias.as_ref().unwrap_or(&table.name.name).clone()))
+        Relation::Table(table) if table.sample.is_none() => {
+            let ast::TableName { database, name } = &table.name;
+            let is_defined = database.is_none() && with.iter().any(|definition| definition.name.name == name.name);
+            if !is_defined && context.table(&table.name)?.view.is_none() {
+                return Ok(None);
+            }
+            let quoted = database.iter().chain([name]).map(|part| backquoted(&part.name)).join(".");
+            Some((parse_query(&format!("SELECT * FROM {quoted}"))?, table.alias.as_ref().unwrap_or(name).clone()))
         }
         _ => None,
-    }
+    })
 }
 
 /// A table that is in no catalog, with the query's rows in a staging folder.

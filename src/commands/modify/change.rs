@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::syntax::ast::{self, Assignment, Expr, Ident, MergeAction, Relation, TableName};
 use crate::warehouse::Table;
 
+#[derive(Clone)]
 pub struct Change<'a> {
     pub table: &'a TableName,
     pub(super) alias: &'a Ident,
@@ -19,12 +20,14 @@ pub struct Change<'a> {
     pub(super) additions: Vec<Addition<'a>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Edit<'a> {
     pub condition: Option<&'a Expr>,
     /// `None` deletes the row.
     pub assignments: Option<&'a [Assignment]>,
 }
 
+#[derive(Clone)]
 pub(super) struct Addition<'a> {
     pub condition: Option<&'a Expr>,
     /// Empty for all.

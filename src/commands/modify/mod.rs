@@ -14,10 +14,10 @@ use arrow::datatypes::Int64Type;
 pub(super) use self::change::Change;
 use self::queries::Queries;
 use super::Context;
-use super::insert::{Insertion, Loader, Mode, Replaced, Target};
+use super::insert::{Insertion, Loader, Mode, Replaced, Target, fixed_source};
 use crate::error::{Error, Result};
 use crate::formats::acid::Snapshot;
-use crate::plan::Query;
+use crate::plan::{Planner, Query};
 use crate::warehouse::{Claims, Location, Partition, Table};
 
 /// A change, resolved against its table.
@@ -38,7 +38,14 @@ struct Found {
 }
 
 pub(super) fn run(context: &Context, change: &Change<'_>) -> Result<()> {
-    let (modification, mut transaction) = context.write(|claims| Modification::resolve(context, change, claims))?;
+    let (mut modification, mut transaction) = context.write(|claims| Modification::resolve(context, change, claims))?;
+    if let Some(source) = change.source.filter(|_| modification.rewrite.query.is_volatile() && !context.check_only) {
+        let mut planner = context.planner();
+        if let Some(stored) = fixed_source(&mut Loader::new(context, &mut transaction), &mut planner, source, &[])? {
+            let change = Change { source: Some(&stored), ..change.clone() };
+            modification = Modification::plan(context, &planner, &change, &mut Claims::default())?;
+        }
+    }
     let Modification { search, matched_rows, mut rewrite } = modification;
     let (mut replaced, mut changed_rows) = (Replaced::default(), 0);
     if let Some(search) = search.filter(|_| !context.check_only) {
@@ -63,15 +70,20 @@ pub(super) fn run(context: &Context, change: &Change<'_>) -> Result<()> {
 
 impl Modification {
     pub fn resolve(context: &Context, change: &Change<'_>, claims: &mut Claims) -> Result<Self> {
+        Self::plan(context, &context.planner(), change, claims)
+    }
+
+    fn plan(context: &Context, planner: &Planner, change: &Change<'_>, claims: &mut Claims) -> Result<Self> {
         let table = context.claim_table(change.table, claims)?;
         change.check(&table)?;
-        let (queries, planner) = (Queries::new(change, &table), context.planner());
+        let queries = Queries::new(change, &table);
         let plan = |query| planner.query(&query);
         let (search, matched_rows) =
             (queries.search().map(plan).transpose()?, queries.matched_rows().map(plan).transpose()?);
         let target = Target { table: table.clone(), values: Vec::new(), mode: Mode::Append };
         // This has no partition filter: the search decides what it reads.
-        let new_rows = context.unguarded_planner()?.query(&queries.new_rows()?)?;
+        let unguarded = Planner { stand_ins: planner.stand_ins.clone(), ..context.unguarded_planner()? };
+        let new_rows = unguarded.query(&queries.new_rows()?)?;
         let rewrite = Insertion::new(context, target, new_rows)?;
         search.iter().chain(&matched_rows).for_each(|query| query.claim(claims));
         rewrite.claim(claims);
