@@ -1,3 +1,4 @@
+mod completion;
 mod concurrency;
 mod dfs;
 mod faults;

@@ -142,10 +142,10 @@ fn strings(before: &[Token<'_>], typed: &str, mentions: &[Mention], context: &Co
         token.kind == TokenKind::Symbol || token.kind == TokenKind::String || is_word(token, &["in", "between", "like"])
     };
     let key = mentions::name(before.iter().rfind(|token| !is_comparison(token))?)?;
-    mentions.iter().find_map(|mention| partition_values(&mention.table, &key, before, context))
+    mentions.iter().find_map(|mention| partition_values(&mention.table, &key, typed, before, context))
 }
 
-fn partition_values(table: &Table, key: &str, before: &[Token<'_>], context: &Context) -> Option<Vec<String>> {
+fn partition_values(table: &Table, key: &str, typed: &str, before: &[Token<'_>], context: &Context) -> Option<Vec<String>> {
     let level = table.partition_keys.iter().position(|column| column.name == key)?;
     let chosen = table.partition_keys[..level].iter().map(|column| {
         let (_, _, value) = before.iter().tuple_windows().find(|(name, equals, value)| {
@@ -153,6 +153,8 @@ fn partition_values(table: &Table, key: &str, before: &[Token<'_>], context: &Co
         })?;
         Some(value.text.trim_matches(['\'', '"']).to_owned())
     });
-    let values = context.metastore().ok()?.partition_values(table, &PartitionFilter(chosen.collect()), level).ok()?;
+    let unescaped_start = typed.split('\\').next()?;
+    let filter = PartitionFilter(chosen.collect());
+    let values = context.metastore().ok()?.partition_values(table, &filter, level, unescaped_start).ok()?;
     Some(values.iter().map(|value| value.replace('\\', r"\\").replace('\'', r"\'")).collect())
 }

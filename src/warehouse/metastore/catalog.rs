@@ -114,8 +114,8 @@ impl Metastore for Catalog {
         self.stores().of(table).partition_names(table, filter)
     }
 
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>> {
-        self.stores().of(table).partition_values(table, filter, level)
+    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>> {
+        self.stores().of(table).partition_values(table, filter, level, start)
     }
 
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {

@@ -1,6 +1,7 @@
 //! The catalog: the calls that read it, and the changes that a transaction makes to it.
 
 mod catalog;
+mod completion;
 mod encoding;
 mod history;
 mod reading;
@@ -28,8 +29,9 @@ pub trait Metastore: Send + Sync {
     fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>>;
     /// Much cheaper than whole partitions: prune by name, then fetch the rest with `partitions_by_names`.
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
-    /// The distinct values of the key at `level`, among the partitions that match.
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>>;
+    /// For completion: the distinct values of the key at `level` that begin with `start`, among the partitions that
+    /// match. Its time is bounded, so of very many it may give only the first and the last few thousand.
+    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>>;
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>>;
     /// Those that exist, in the order of `names`.
     fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>>;

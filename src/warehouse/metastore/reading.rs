@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use itertools::Itertools;
 use rusqlite::{Row, params};
 
 use super::encoding::{self, Descriptor, damaged, json, location, owner, table_kind, text};
@@ -76,16 +75,6 @@ impl Store {
         self.matching_partitions("PART_NAME", table, filter, |row| Ok(row.get(0)?))
     }
 
-    pub fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize) -> Result<Vec<String>> {
-        let mut folders = foldhash::HashSet::<String>::default();
-        self.matching_partitions("PART_NAME", table, filter, |row| {
-            let folder = text(row, 0)?.split('/').nth(level).filter(|folder| !folders.contains(*folder));
-            folders.extend(folder.map(str::to_owned));
-            Ok(())
-        })?;
-        Ok(folders.iter().flat_map(|folder| partition_name::values(folder)).map(String::from).sorted().collect())
-    }
-
     pub fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
         let mut storages = HashMap::new();
         self.matching_partitions(PARTITION_COLUMNS, table, filter, |row| self.partition(row, &mut storages))
@@ -99,17 +88,14 @@ impl Store {
         filter: &PartitionFilter,
         mut read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let levels: Vec<Option<String>> = (table.partition_keys.iter().zip(&filter.0))
-            .map(|(key, value)| Some(partition_name::join([(&key.name, value.as_ref()?)])))
-            .collect();
-        let prefix = levels.iter().map_while(Option::as_deref).collect::<Vec<_>>().join("/");
+        let pattern = NamePattern::new(table, filter);
+        let prefix = pattern.leading_levels().join("/");
         let end = if prefix.is_empty() { char::MAX.to_string() } else { format!("{prefix}0") };
         let mut statement = self.connection.prepare_cached(&format!("SELECT {columns} {MATCHING_PARTITIONS}"))?;
         let mut rows = statement.query(params![self.table_id(&table.database, &table.name)?, prefix, end])?;
         let mut found = Vec::new();
         while let Some(row) = rows.next()? {
-            let mut pairs = levels.iter().zip(text(row, 0)?.split('/'));
-            if pairs.all(|(wanted, level)| wanted.as_ref().is_none_or(|wanted| wanted == level)) {
+            if pattern.matches(text(row, 0)?) {
                 found.push(read(row)?);
             }
         }
@@ -182,6 +168,24 @@ impl Store {
 
     fn locations(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Location>> {
         self.all(sql, params, |row| Location::parse(text(row, 0)?))
+    }
+}
+
+/// A filter in the form of a partition's name: for each level, the folder that it must be, if any.
+pub(super) struct NamePattern(Vec<Option<String>>);
+
+impl NamePattern {
+    pub fn new(table: &Table, filter: &PartitionFilter) -> Self {
+        let pairs = table.partition_keys.iter().zip(&filter.0);
+        Self(pairs.map(|(key, value)| Some(partition_name::join([(&key.name, value.as_ref()?)]))).collect())
+    }
+
+    pub fn leading_levels(&self) -> Vec<&str> {
+        self.0.iter().map_while(Option::as_deref).collect()
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.iter().zip(name.split('/')).all(|(wanted, level)| wanted.as_ref().is_none_or(|wanted| wanted == level))
     }
 }
 
