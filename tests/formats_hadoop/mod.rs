@@ -27,9 +27,9 @@ const BATCH_ROWS: usize = 25;
 const BATCHES: usize = 6;
 
 /// Writes a random table of several blocks, in the form and with the codec that the seed chooses.
-fn random_file(seed: u64, sandbox: &Sandbox) -> (Layout, Vec<Vec<Option<String>>>) {
+fn random_file(seed: u64, forms: &[(StoredAs, Serde)], sandbox: &Sandbox) -> (Layout, Vec<Vec<Option<String>>>) {
     let ((format, serde), codec) =
-        (FORMS[seed as usize % FORMS.len()], CODECS[seed as usize / FORMS.len() % CODECS.len()]);
+        (forms[seed as usize % forms.len()], CODECS[seed as usize / forms.len() % CODECS.len()]);
     let mut settings = Settings::default();
     settings.set("hive.exec.compress.output", &(!codec.is_empty()).to_string()).unwrap();
     settings.set("mapred.output.compression.codec", codec).unwrap();
@@ -52,7 +52,7 @@ fn random_file(seed: u64, sandbox: &Sandbox) -> (Layout, Vec<Vec<Option<String>>
 fn rows_come_back_wherever_the_file_is_split() {
     let sandbox = Sandbox::new();
     for seed in 0..48 {
-        let (layout, rows) = random_file(seed, &sandbox);
+        let (layout, rows) = random_file(seed, &FORMS, &sandbox);
         for pieces in [1, 2, 7, 200] {
             let read = read_all(&layout, &sandbox.path("file"), pieces).unwrap();
             assert_eq!(lines(&layout.columns, &read), rows, "seed {seed}, {pieces} pieces");
@@ -62,12 +62,11 @@ fn rows_come_back_wherever_the_file_is_split() {
 
 /// Neither format has checksums or an end mark, so a changed byte may change a value, and a cut between two records
 /// cannot be seen.
-#[test]
-fn damage_is_an_error_or_keeps_the_rows() {
+fn check_damage(forms: &[(StoredAs, Serde)]) {
     let sandbox = Sandbox::new();
     let path = sandbox.path("file");
-    for (seed, mut random) in seeds(20) {
-        let (layout, rows) = random_file(seed, &sandbox);
+    for (seed, mut random) in seeds(10) {
+        let (layout, rows) = random_file(seed, forms, &sandbox);
         let whole = fs::read(&path).unwrap();
         for _ in 0..50 {
             let (mut damaged, place) = (whole.clone(), random.random_range(1..whole.len()));
@@ -84,6 +83,16 @@ fn damage_is_an_error_or_keeps_the_rows() {
             }
         }
     }
+}
+
+#[test]
+fn damage_to_a_sequencefile_is_an_error_or_keeps_the_rows() {
+    check_damage(&FORMS[..2]);
+}
+
+#[test]
+fn damage_to_an_rcfile_is_an_error_or_keeps_the_rows() {
+    check_damage(&FORMS[2..]);
 }
 
 #[test]

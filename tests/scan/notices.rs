@@ -51,7 +51,9 @@ fn the_cause_and_the_fix_are_named() {
 
 #[test]
 fn tidy_files_get_no_notice() {
-    for file in [CLEAN, b"1,,,\n\\N,\\N,\\N,\\N", b"1,a,2024-01-05,1,\r\n", b"1,a,2024-01-05,1,north\n", b"7.00,a,2024-02-29,1"] {
+    for file in
+        [CLEAN, b"1,,,\n\\N,\\N,\\N,\\N", b"1,a,2024-01-05,1,\r\n", b"1,a,2024-01-05,1,north\n", b"7.00,a,2024-02-29,1"]
+    {
         assert_eq!(notices(file, "select * from t"), Default::default(), "{}", file.escape_ascii());
     }
 }
@@ -77,7 +79,8 @@ fn load_speaks_of_a_header_with_the_columns_in_another_order() {
     let load = |header: &str| {
         let sandbox = Sandbox::new();
         sandbox.write("a.csv", format!("{header}\nAnn,Lee\n"));
-        let script = "create table t (first_name string, last_name string) row format delimited fields terminated by ','
+        let script =
+            "create table t (first_name string, last_name string) row format delimited fields terminated by ','
             tblproperties ('skip.header.line.count'='1'); load data local inpath 'a.csv' into table t";
         sandbox.run(script).stderr
     };

@@ -210,8 +210,11 @@ impl Generator<'_> {
     }
 }
 
-/// `HIVESH_TEST_ROUNDS` multiplies the number of seeds, for a long run.
+/// The first `count` seeds. With `HIVESH_FUZZ_FROM`, every seed from that one on, each announced: see `scripts/fuzz`.
 pub fn seeds(count: u64) -> impl Iterator<Item = (u64, StdRng)> {
-    let rounds = std::env::var("HIVESH_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    (0..count * rounds).map(|seed| (seed, StdRng::seed_from_u64(seed)))
+    let from = std::env::var("HIVESH_FUZZ_FROM").ok().map(|from| from.parse().unwrap());
+    from.map_or(0..count, |from| from..u64::MAX).map(move |seed| {
+        from.inspect(|_| println!("seed {seed}"));
+        (seed, StdRng::seed_from_u64(seed))
+    })
 }

@@ -1,9 +1,9 @@
 //! Java's date patterns agree with chrono's, and read back what they write.
 
 use chrono::DateTime;
-use hivesh::types::calendar::join_seconds;
+use hivesh::types::calendar::{checked_timestamp, join_seconds};
 use hivesh::types::{DatePattern, Zone, parse};
-use rand::Rng;
+use rand::prelude::*;
 
 use super::{any_second, for_random};
 
@@ -36,6 +36,52 @@ fn what_is_written_reads_back() {
         for pattern in &patterns {
             let text = formatted(pattern, instant, zone);
             assert_eq!(pattern.parse_leniently(&text, zone), Some(instant), "{text}");
+        }
+    });
+}
+
+#[test]
+fn any_pattern_and_text_give_a_time_in_range_or_none() {
+    const LETTERS: &str = "GyYMLwWDdFEuaHkKhmsSzZX'- :.+0时q";
+    const PIECES: [&str; 16] = [
+        "",
+        " ",
+        "-",
+        "+",
+        ":",
+        "0",
+        "13",
+        "99999",
+        "2147483648",
+        "9223372036854775807",
+        "Z",
+        "GMT",
+        "PM",
+        "BC",
+        "Sept",
+        "İ",
+    ];
+    let letters = Vec::from_iter(LETTERS.split_inclusive(|_| true));
+    for_random(|random| {
+        let runs =
+            (0..random.random_range(0..8)).map(|_| letters.choose(random).unwrap().repeat(random.random_range(1..6)));
+        let written: String = runs.collect();
+        let Ok(pattern) = DatePattern::new(&written) else {
+            return assert!(written.contains(['q', '\'']) || written.contains("XXXX"), "{written}");
+        };
+        let zones = [Zone::Fixed(random.random_range(-64_800..=64_800)), Zone::Named(chrono_tz::Australia::Lord_Howe)];
+        let zone = *zones.choose(random).unwrap();
+        let mut text =
+            formatted(&pattern, join_seconds(any_second(random), random.random_range(0..1_000_000_000)), zone);
+        for _ in 0..4 {
+            for instant in [pattern.parse_leniently(&text, zone), pattern.parse(text.as_bytes())].into_iter().flatten()
+            {
+                assert_eq!(checked_timestamp(instant), Some(instant), "{written}: {text}");
+                formatted(&pattern, instant, zone);
+            }
+            let start = text.floor_char_boundary(random.random_range(0..=text.len()));
+            let end = text.floor_char_boundary(start + random.random_range(0..4));
+            text.replace_range(start..end, PIECES.choose(random).unwrap());
         }
     });
 }

@@ -5,13 +5,13 @@ mod names;
 mod rounding;
 mod text_forms;
 
-use rand::SeedableRng;
 use rand::rngs::StdRng;
+
+use crate::support::random::seeds;
 
 /// Runs `check` on many random inputs, the same ones each time.
 fn for_random(mut check: impl FnMut(&mut StdRng)) {
-    let mut random = StdRng::seed_from_u64(1);
-    (0..5000).for_each(|_| check(&mut random));
+    seeds(50).for_each(|(_, mut random)| (0..100).for_each(|_| check(&mut random)));
 }
 
 fn printed(print: impl FnOnce(&mut Vec<u8>)) -> String {

@@ -145,7 +145,13 @@ fn strings(before: &[Token<'_>], typed: &str, mentions: &[Mention], context: &Co
     mentions.iter().find_map(|mention| partition_values(&mention.table, &key, typed, before, context))
 }
 
-fn partition_values(table: &Table, key: &str, typed: &str, before: &[Token<'_>], context: &Context) -> Option<Vec<String>> {
+fn partition_values(
+    table: &Table,
+    key: &str,
+    typed: &str,
+    before: &[Token<'_>],
+    context: &Context,
+) -> Option<Vec<String>> {
     let level = table.partition_keys.iter().position(|column| column.name == key)?;
     let chosen = table.partition_keys[..level].iter().map(|column| {
         let (_, _, value) = before.iter().tuple_windows().find(|(name, equals, value)| {

@@ -9,8 +9,8 @@ mod times;
 pub use self::bytes::base64;
 pub use numbers::{decimal, double, float, has_fraction, integer};
 pub use times::{
-    date, interval_day_time, interval_year_month, plain_date, plain_timestamp, rolls_over, stored_date, stored_timestamp, stored_timestamp_local_tz, timestamp,
-    timestamp_local_tz,
+    date, interval_day_time, interval_year_month, plain_date, plain_timestamp, rolls_over, stored_date,
+    stored_timestamp, stored_timestamp_local_tz, timestamp, timestamp_local_tz,
 };
 
 #[inline]

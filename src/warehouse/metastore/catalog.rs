@@ -114,7 +114,13 @@ impl Metastore for Catalog {
         self.stores().of(table).partition_names(table, filter)
     }
 
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>> {
+    fn partition_values(
+        &self,
+        table: &Table,
+        filter: &PartitionFilter,
+        level: usize,
+        start: &str,
+    ) -> Result<Vec<String>> {
         self.stores().of(table).partition_values(table, filter, level, start)
     }
 

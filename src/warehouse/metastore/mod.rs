@@ -31,7 +31,13 @@ pub trait Metastore: Send + Sync {
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
     /// For completion: the distinct values of the key at `level` that begin with `start`, among the partitions that
     /// match. Its time is bounded, so of very many it may give only the first and the last few thousand.
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>>;
+    fn partition_values(
+        &self,
+        table: &Table,
+        filter: &PartitionFilter,
+        level: usize,
+        start: &str,
+    ) -> Result<Vec<String>>;
     fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>>;
     /// Those that exist, in the order of `names`.
     fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>>;

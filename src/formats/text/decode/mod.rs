@@ -101,7 +101,9 @@ impl<'a> Decoding<'a> {
                     formats.find_map(|format| format.parse(text)).or_else(|| standard(text))
                 })
             }
-            HiveType::Timestamp => self.times::<Decimal128Type>(data_type, fields, parse::plain_timestamp, parse::stored_timestamp),
+            HiveType::Timestamp => {
+                self.times::<Decimal128Type>(data_type, fields, parse::plain_timestamp, parse::stored_timestamp)
+            }
             HiveType::TimestampLocalTz => {
                 let parse = self.watched(data_type, |text| parse::stored_timestamp_local_tz(text, self.options.zone));
                 self.parsed::<Decimal128Type>(data_type, fields, parse)
