@@ -4,7 +4,7 @@ use super::{Context, Rows};
 use crate::error::Result;
 use crate::functions::Environment;
 use crate::plan::{Planner, Query};
-use crate::settings::keys;
+use crate::settings::{Settings, keys};
 use crate::syntax::lexer::backquoted;
 use crate::syntax::{self, ast};
 use crate::warehouse::{self, Claims, Table};
@@ -48,8 +48,8 @@ impl Context {
         let mut planner = self.planner();
         let settings = &mut planner.environment.settings;
         settings.set(keys::MAPRED_MODE.name(), "nonstrict")?;
-        settings.unset(keys::PARTITION_LIMIT.name());
-        settings.unset(keys::QUOTED_IDENTIFIERS.name());
+        settings.restore(keys::PARTITION_LIMIT.name(), &Settings::default())?;
+        settings.restore(keys::QUOTED_IDENTIFIERS.name(), &Settings::default())?;
         Ok(planner)
     }
 

@@ -75,6 +75,12 @@ impl Session {
         Ok(if lines.is_empty() { Rows::none() } else { Rows::lines("set", lines) })
     }
 
+    /// Starts from the settings in a cluster's site files, if the environment names any.
+    pub(crate) fn read_site_files(&mut self) -> Result<()> {
+        self.context.settings = Settings::from_site_files(&self.variables.system)?;
+        Ok(())
+    }
+
     /// Makes the present settings those that `reset` restores.
     pub(crate) fn keep_settings(&mut self) {
         self.initial_settings = self.settings().clone();

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::{Session, first_word};
 use crate::error::{Error, Result, nearest};
-use crate::settings::secrets::{has_uri_password, is_secret};
 use crate::settings::{Settings, keys};
 
 impl Session {
@@ -57,14 +56,10 @@ impl Session {
             // Hive restores the keys that it knows, and leaves those that scripts use as variables.
             let known = |name: &&str| keys::find(name).is_some() || name.starts_with("hive.");
             names.extend(self.settings().changed().map(|(name, _)| name).filter(known));
+            names.extend(self.initial_settings.changed().map(|(name, _)| name));
         }
         let mut settings = self.settings().clone();
-        for name in names {
-            match original.changed().find(|(key, _)| *key == name) {
-                Some((_, value)) => settings.set(name, value)?,
-                None => settings.unset(name),
-            }
-        }
+        names.into_iter().try_for_each(|name| settings.restore(name, original))?;
         self.context.settings = settings;
         Ok(())
     }
@@ -80,7 +75,9 @@ impl Session {
             _ => (self.settings().text(name).map(Into::into).or(value), None),
         };
         match (value, kind) {
-            (Some(value), _) if is_hidden(name, &value) => Ok(format!("{name} is a hidden config")),
+            (Some(value), _) if self.settings().is_hidden(name.trim_start_matches("hiveconf:"), &value) => {
+                Ok(format!("{name} is a hidden config"))
+            }
             (Some(value), _) => Ok(format!("{name}={value}")),
             (None, Some((name, kind))) => Err(Error::command(format!("{name} is undefined as {kind}"))),
             (None, None) => Ok(format!("{name} is undefined")),
@@ -99,7 +96,9 @@ impl Session {
             .collect();
         let system = self.variables.system.iter().map(|(name, value)| owned("system:", name, value));
         let all = configuration.into_iter().chain(environment).chain(system);
-        all.filter(|(name, value)| !is_hidden(name, value)).map(|(name, value)| format!("{name}={value}")).collect()
+        all.filter(|(name, value)| !self.settings().is_hidden(name, value))
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
     }
 }
 
@@ -108,10 +107,6 @@ fn time_zone(argument: &str) -> Option<&str> {
     let (time, rest) = first_word(argument);
     let (zone, name) = first_word(rest);
     (time.eq_ignore_ascii_case("time") && zone.eq_ignore_ascii_case("zone")).then(|| name.trim_matches(['\'', '"']))
-}
-
-fn is_hidden(name: &str, value: &str) -> bool {
-    is_secret(name) || has_uri_password(value)
 }
 
 /// Hive has hundreds of keys that differ by one word, so only a slip of a letter or two counts.

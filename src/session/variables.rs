@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::env;
 
 use crate::error::{Error, Result};
-use crate::settings::{Settings, keys};
+use crate::settings::{Settings, keys, references};
 
 /// Far above any generated script, yet small enough that variables which multiply each other fail at once.
 pub const MAX_STATEMENT_BYTES: usize = 64 << 20;
@@ -51,28 +51,14 @@ impl Variables {
         }
         let depth = settings.get(&keys::SUBSTITUTE_DEPTH);
         for _ in 0..=depth {
-            match self.substitute_once(&text, settings)? {
+            match references::replace(&text, MAX_STATEMENT_BYTES, |reference| self.get(reference, settings)) {
                 Some(replaced) => text = replaced.into(),
                 None => return Ok(text),
             }
+            check_size(&text)?;
         }
         Err(Error::semantic(format!("Variable substitution depth is deeper than {depth}"))
             .hint("Does a variable refer to itself?"))
-    }
-
-    fn substitute_once(&self, text: &str, settings: &Settings) -> Result<Option<String>> {
-        let mut replaced = String::new();
-        let mut copied = 0;
-        for (start, _) in text.match_indices("${") {
-            let rest = &text[start + 2..];
-            let Some(length) = rest.find(['}', '$', ' ']).filter(|&end| rest[end..].starts_with('}')) else { continue };
-            let Some(value) = self.get(&rest[..length], settings) else { continue };
-            replaced.push_str(&text[copied..start]);
-            replaced.push_str(&value);
-            check_size(&replaced)?;
-            copied = start + length + 3;
-        }
-        Ok((copied > 0).then(|| replaced + &text[copied..]))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Configuration. Any key may be set; those that we act on are declared once, in [`keys`].
 
 pub mod keys;
+pub mod references;
 pub mod secrets;
+pub mod site;
 mod value;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -69,6 +72,8 @@ impl<T: Value> Key<T> {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     values: Arc<BTreeMap<String, String>>,
+    /// The site files' values that refer to other keys, as written. As in Hadoop, they follow changes to those keys.
+    templates: Arc<BTreeMap<String, String>>,
 }
 
 impl Settings {
@@ -83,7 +88,35 @@ impl Settings {
     }
 
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let mut value = value.to_owned();
+        let mut changed = self.clone();
+        changed.store(name, value.to_owned())?;
+        Arc::make_mut(&mut changed.templates).remove(name);
+        changed.follow_references()?;
+        *self = changed;
+        Ok(())
+    }
+
+    /// Gives a key what it has in `original`, which may be nothing.
+    pub fn restore(&mut self, name: &str, original: &Self) -> Result<()> {
+        for (own, original) in [(&mut self.values, &original.values), (&mut self.templates, &original.templates)] {
+            match original.get(name) {
+                Some(value) => Arc::make_mut(own).insert(name.to_owned(), value.clone()),
+                None => Arc::make_mut(own).remove(name),
+            };
+        }
+        self.follow_references()
+    }
+
+    /// Takes a value from a site file.
+    fn define(&mut self, name: &str, value: String) -> Result<()> {
+        if !value.contains("${") {
+            return self.store(name, value);
+        }
+        Arc::make_mut(&mut self.templates).insert(name.to_owned(), value);
+        Ok(())
+    }
+
+    fn store(&mut self, name: &str, mut value: String) -> Result<()> {
         if let Some(declaration) = keys::find(name) {
             declaration.check(&value)?;
             if !declaration.choices.is_empty() {
@@ -94,11 +127,28 @@ impl Settings {
         Ok(())
     }
 
-    pub fn unset(&mut self, name: &str) {
-        Arc::make_mut(&mut self.values).remove(name);
+    fn follow_references(&mut self) -> Result<()> {
+        let templates = Arc::clone(&self.templates);
+        for (name, template) in templates.iter() {
+            let value = site::expand(template, |reference| {
+                let key = Some(reference.strip_prefix("hiveconf:").unwrap_or(reference)).filter(|key| key != name)?;
+                templates.get(key).map(String::as_str).or_else(|| self.text(key)).map(Cow::from)
+            });
+            self.store(name, value.map_err(|error| error.context(name))?)?;
+        }
+        Ok(())
     }
 
-    /// The keys that have been set, by name.
+    /// Whether a value is kept out of listings and of scripts' environments, being a credential or made from one.
+    pub fn is_hidden(&self, name: &str, value: &str) -> bool {
+        let listed = self.text(keys::HIDDEN_KEYS.name()).unwrap_or_default();
+        secrets::is_secret(name)
+            || secrets::holds_password(value)
+            || self.templates.get(name).is_some_and(|template| secrets::is_secret(template))
+            || listed.split(',').map(str::trim).any(|prefix| !prefix.is_empty() && name.starts_with(prefix))
+    }
+
+    /// The keys that have been set, here or in a site file, by name.
     pub fn changed(&self) -> impl Iterator<Item = (&str, &str)> {
         self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }

@@ -13,6 +13,7 @@ const MARKERS: &[&str] = &[
     "access.key",
     "access_key",
     "account.key",
+    "encryption.key",
     "api_key",
     "apikey",
     "private_key",
@@ -36,7 +37,12 @@ pub fn reveals_secret(statement: &str) -> bool {
     assigns || has_uri_password(statement)
 }
 
-pub fn has_uri_password(text: &str) -> bool {
+/// Whether a value has a password inside it, as a URI or a JDBC address may.
+pub(super) fn holds_password(value: &str) -> bool {
+    has_uri_password(value) || value.to_ascii_lowercase().contains("password=")
+}
+
+fn has_uri_password(text: &str) -> bool {
     uri_passwords(text).next().is_some()
 }
 

@@ -87,6 +87,7 @@ fn run(arguments: Vec<OsString>, console: &Console) -> Result<i32> {
 
 fn open(monitor: Monitor, check_only: bool, assignments: Vec<(String, String)>) -> Result<Session> {
     let mut session = Session::new(&Warehouse::default_home()?, monitor, check_only)?;
+    session.read_site_files()?;
     for (name, value) in assignments {
         session.set(&name, &value)?;
     }

@@ -53,7 +53,11 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::null());
         command.env("HIVESH_HOME", self.path("home")).env("HOME", self.0.path()).env("TZ", "UTC");
-        command.env_remove("HIVE_HOME").env_remove("HIVE_CONF_DIR").env_remove("NO_COLOR");
+        command
+            .env_remove("HIVE_HOME")
+            .env_remove("HIVE_CONF_DIR")
+            .env_remove("HADOOP_CONF_DIR")
+            .env_remove("NO_COLOR");
         command
     }
 

@@ -20,7 +20,6 @@ use crate::formats::text::write::{Framing, Serializer};
 use crate::formats::text::{Extent, RowDecoder};
 use crate::formats::{Layout, ReadRequest};
 use crate::monitor::Monitor;
-use crate::settings::secrets::is_secret;
 use crate::types::Formatter;
 
 /// A batch of output ends when it has this many bytes.
@@ -118,7 +117,8 @@ impl Script {
         let mut command = Command::new(if added.is_file() { added.as_path() } else { Path::new(program) });
         // Hive gives a script its settings, as `hive_exec_parallel` and so on.
         let variable = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let settings = self.input.settings.changed().filter(|(name, _)| !is_secret(name));
+        let settings =
+            self.input.settings.changed().filter(|(name, value)| !self.input.settings.is_hidden(name, value));
         command.envs(settings.map(|(name, value)| (variable(name), value)));
         if !self.files.is_empty() {
             command.current_dir(folder);

@@ -1,4 +1,6 @@
 keys! {
+    /// More keys whose values `set` does not show, by the start of their names, separated by commas.
+    HIDDEN_KEYS: String = "hive.conf.hidden.list", "";
     /// How results are printed. `hive` is tab-separated; `csv` is safe to open in a spreadsheet.
     FORMAT: String = "hivesh.format", "hive",
         of ["hive", "table", "vertical", "markdown", "json", "csv", "csv2", "tsv2", "dsv"];

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::file::Transcript;
+use crate::settings::site;
 use crate::shell::flags::Flags;
 use crate::shell::runner::{Shell, Stop, read_script};
 use crate::types::HiveType;
@@ -40,6 +41,10 @@ pub fn in_child(path: &Path, steps: usize, flags: &Flags) -> Result<Vec<Outcome>
     let mut child = Command::new(env::current_exe()?);
     child.current_dir(path.parent().context("a transcript is in a folder")?).stdin(Stdio::null());
     child.env("HIVESH_HOME", folder.path().join("home")).env("TZ", env::var_os("TZ").unwrap_or("UTC".into()));
+    // The site files would put the test's tables on a real cluster.
+    for variable in site::FOLDER_VARIABLES {
+        child.env_remove(variable);
+    }
     child.arg("--play").arg(&path).arg("-S").arg(format!("--hivevar=scratch=file://{}", scratch.display()));
     child.args(flags.hiveconf.iter().map(|setting| format!("--hiveconf={setting}")));
     child.args(flags.define.iter().chain(&flags.hivevar).map(|variable| format!("--hivevar={variable}")));
