@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 COLUMNS = [
     ("i", "bigint", "i"),
     ("n", "int", "(r % 1000000)::int"),
-    ("g", "int", "(r % 1009)::int"),
+    ("g", "int", "(i * 7919 % 1009)::int"),
     ("k", "int", "(1 + r % 7)::int"),
     ("gaps", "int", "if(r % 3 = 0, null, r % 100003)::int"),
     ("b", "boolean", "r % 11 < 5"),
@@ -73,7 +73,7 @@ def within(hive_query: str, calls: list[Call], duckdb_query: str = "") -> list[C
 
 OPERATORS = [
     *same("n + g", "n - g", "i * g", "x * f", "n / x", "n % 7", "n % k", "x % 7", "n & g", "n | g", "~n"),
-    *same("m + m", "m * m + m", "m * (1 - m) * (1 + m)", "big + big", "big * k", "m % 7"),
+    *same("m + m", "m * m + m", "big * (1 - k) * (1 + k)", "big + big", "big * k", "m % 7"),
     *same("n = g", "n == k", "n <> g", "n != k", "n < g", "n <= g", "x > f", "x >= f", "w = needle", "s < u"),
     *same("n between 10 and 500000", "g in (1, 5, 9, 200)", "needle in ('Shop-1', 'Shop-22', 'x')"),
     *same("b and n > g", "b or n > g", "not b", "t + interval 5 days", "t + interval 2 months"),
@@ -239,13 +239,12 @@ CODES = [
             "format_number(x, 3)": "format('{:,.3f}', x)",
             "format_number(n, 0)": "format('{:,}', n)",
             "printf('%.3f', x)": "printf('%.3f', x)",
-            "reflect('java.lang.Math', 'max', n, g)": "greatest(n, g)::varchar",
             "reflect('java.net.URLDecoder', 'decode', url, 'UTF-8')": "url_decode(url)",
-            "reflect2(s, 'length')": "length(s)",
         }
     ),
     *akin({"hash(s, n)": "hash(s, n)", "murmur_hash(s, n)": "hash(s, n)", "uuid()": "uuid()::varchar"}),
     *akin({"concat(w, current_database(), current_user(), version())": "concat(w, current_database(), version())"}),
+    *alone("reflect('java.lang.Math', 'max', n, g)", "reflect2(s, 'length')"),
     *alone("crc32(s)", "sha2(s, 512)", "length(encode(u, 'GB18030'))", "in_file(w, '/dev/null')"),
     *alone("length(aes_encrypt(s, '0123456789abcdef'))"),
     *alone("length(aes_decrypt(aes_encrypt(s, '0123456789abcdef'), '0123456789abcdef'))"),

@@ -16,7 +16,7 @@ from .calls import CALLS, COLUMNS, Call
 from .engines import Engines, Failure, Run
 from .report import Outcome, print_heading, print_row
 
-TABLES = {"million": 1_000_000, "thousands": 2_000}
+TABLES = {"million": 1_000_000, "thousands": 5_000}
 # A query that takes longer than this is steady enough after one run.
 STEADY_SECONDS = 0.05
 RESOLUTION_SECONDS = 0.001
@@ -53,7 +53,8 @@ def filled(query: str, call: str, table: str) -> str:
 
 
 def greatest(query: str, call: str) -> str:
-    return f"select max(v) from ({filled(query, call, 'million')}) a;"
+    """The count keeps DuckDB from answering out of the file's statistics."""
+    return f"select -count(v), max(v) from ({filled(query, call, 'million')}) a;"
 
 
 def untimed_functions(engines: Engines) -> list[str]:

@@ -50,12 +50,8 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 pub fn write_uuid(out: &mut String) {
-    out.push_str(
-        uuid::Builder::from_random_bytes(rand::random())
-            .as_uuid()
-            .hyphenated()
-            .encode_lower(&mut Uuid::encode_buffer()),
-    );
+    let bytes = uuid::Builder::from_random_bytes(rand::random::<u128>().to_le_bytes());
+    out.push_str(bytes.as_uuid().hyphenated().encode_lower(&mut Uuid::encode_buffer()));
 }
 
 fn in_file(call: Call) -> Result<Typed> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow::compute::{filter, is_not_null};
-use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+use arrow::datatypes::{ArrowNativeType, DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 
 use super::{Column, HiveType};
 use crate::error::Result;
@@ -85,6 +85,12 @@ pub fn map_array(
 
 pub fn struct_array(fields: &[Column], values: Vec<ArrayRef>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     Ok(Arc::new(StructArray::try_new(arrow_fields(fields), values, nulls)?))
+}
+
+/// The values of an array of any type that is as wide as `T`, or the views of strings.
+pub fn fixed_values<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
+    let data = array.to_data();
+    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
 }
 
 /// The same lists or maps, without the elements of other rows that a slice still holds.

@@ -11,6 +11,8 @@ use crate::error::{Error, Result};
 const INLINE: usize = 12;
 /// Offsets within a buffer have 31 bits.
 const MAX_BUFFER: usize = i32::MAX as usize;
+/// How much text is written before its views are made, so that it is still in cache.
+const STRETCH: usize = 1 << 16;
 
 pub struct TextBuilder {
     views: Vec<u128>,
@@ -28,6 +30,54 @@ impl TextBuilder {
             open: Vec::new(),
             closed: Vec::new(),
         }
+    }
+
+    /// A column in which `write` appends each row's text to that of the rows before it, and gives false for NULL.
+    ///
+    /// The text is then never copied, and the views are made in a pass of their own, with no wait for the last store.
+    #[inline]
+    pub fn written(rows: usize, mut write: impl FnMut(&mut String, usize) -> Result<bool>) -> Result<ArrayRef> {
+        let (mut builder, mut text, mut ends) = (Self::with_capacity(rows), String::new(), Vec::new());
+        while builder.views.len() < rows {
+            text.reserve((rows * 32).min(STRETCH + STRETCH / 16));
+            for row in builder.views.len()..rows {
+                let start = text.len();
+                let is_valid = write(&mut text, row)?;
+                if !is_valid {
+                    text.truncate(start);
+                }
+                builder.nulls.append(is_valid);
+                ends.push(text.len());
+                if text.len() >= STRETCH {
+                    break;
+                }
+            }
+            builder.adopt(&mut text, &ends)?;
+            ends.clear();
+        }
+        Ok(builder.finish())
+    }
+
+    /// Adds views of the parts of `text` that end at `ends`, and leaves it empty.
+    fn adopt(&mut self, text: &mut String, ends: &[usize]) -> Result<()> {
+        check_length(text.len())?;
+        if !ends.iter().all(|end| text.is_char_boundary(*end)) {
+            return Err(Error::internal("A function changed the text of an earlier row"));
+        }
+        let (mut bytes, mut start, mut longest) = (std::mem::take(text).into_bytes(), 0, 0);
+        let place = (self.closed.len() as u128) << 64;
+        self.views.extend(ends.iter().map(|&end| {
+            let (offset, part) = (start as u128, &bytes[std::mem::replace(&mut start, end)..end]);
+            longest = longest.max(part.len());
+            let rest =
+                if part.len() <= INLINE { packed(part) << 32 } else { packed(&part[..4]) << 32 | place | offset << 96 };
+            rest | part.len() as u128
+        }));
+        if longest > INLINE {
+            bytes.shrink_to_fit();
+            self.closed.push(Buffer::from_vec(bytes));
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -59,9 +109,7 @@ impl TextBuilder {
     /// Buffers double in size up to a megabyte, so that little is wasted and nothing is copied twice.
     #[cold]
     fn open_buffer(&mut self, needed: usize) -> Result<()> {
-        if needed > MAX_BUFFER {
-            return Err(Error::execution("A string would exceed 2 GB"));
-        }
+        check_length(needed)?;
         let size = (self.open.capacity() * 2).max(self.views.capacity() * 8).min(1 << 20).max(needed);
         self.close_buffer(Vec::with_capacity(size));
         Ok(())
@@ -77,6 +125,10 @@ impl TextBuilder {
         // SAFETY: each view was made from a `str`, and either holds it padded with zeros or points at its bytes.
         Arc::new(unsafe { StringViewArray::new_unchecked(self.views.into(), self.closed, self.nulls.finish()) })
     }
+}
+
+fn check_length(bytes: usize) -> Result<()> {
+    if bytes > MAX_BUFFER { Err(Error::execution("A string would exceed 2 GB")) } else { Ok(()) }
 }
 
 /// Up to twelve bytes as a little-endian number. Loads that overlap avoid both a call and a branch on each length.

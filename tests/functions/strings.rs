@@ -1,9 +1,10 @@
 //! The string functions' short cuts agree with their plain definitions, in any alphabet.
 
 use itertools::Itertools;
+use md5::{Digest, Md5};
 use rand::prelude::*;
 
-use super::{random_text, with_table};
+use super::{printed, random_text, with_table};
 
 const PIECES: &[&str] = &["a", "a", "B", "é", "Ж", "数", "🐝", "ß", "Σ", "-", "abcdefghij"];
 
@@ -68,4 +69,28 @@ fn the_case_of_every_character() {
     for (found, text) in output.lines().zip_eq(texts) {
         assert_eq!(found, format!("{}\t{}", text.to_uppercase(), text.to_lowercase()));
     }
+}
+
+#[test]
+fn md5_of_every_length() {
+    let texts = (0..200).chain([5000, 1, 64]).map(|length| ('a'..='z').cycle().take(length).join("")).collect_vec();
+    let output = with_table("s string", texts.clone()).ok("select md5(s) from t");
+    assert_eq!(output.lines().collect_vec(), texts.iter().map(|text| hex::encode(Md5::digest(text))).collect_vec());
+}
+
+#[test]
+fn repeated_values_have_their_own_results() {
+    let mut random = StdRng::seed_from_u64(9);
+    let mut value = |row: i64| random.random_bool(0.9).then(|| random.random_range(0..1 + row / 20));
+    let values = (0..40_000).map(&mut value).collect_vec();
+    let sandbox = with_table(
+        "s string, n int, b bigint",
+        values.iter().map(|value| vec![printed(*value).replace("NULL", r"\N"); 3].join("\t")),
+    );
+    let expected = values.iter().map(|value| {
+        let reversed = printed(value.map(|value| value.to_string().chars().rev().join("")));
+        format!("{reversed}\t{}\t{}", printed(value.map(|value| format!("{value:X}"))), value.unwrap_or(-1))
+    });
+    let output = sandbox.ok("select reverse(s), hex(b), nvl(n, -1) from t");
+    output.lines().zip_eq(expected).for_each(|(found, expected)| assert_eq!(found, expected));
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use arrow::array::{Array, AsArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
+use foldhash::fast::RandomState;
 use itertools::Itertools;
 
 use crate::functions::framework::prelude::*;
@@ -54,17 +55,17 @@ struct Context {
 }
 
 impl Context {
-    /// The words in the blanks, if the others match.
-    fn filling<'a>(&self, run: &[&'a str]) -> Option<Vec<&'a str>> {
-        let mut filling = Vec::new();
-        for (index, &word) in run.iter().enumerate() {
-            match self.words.get(index).and_then(Option::as_deref) {
-                Some(expected) if expected != word => return None,
-                Some(_) => {}
-                None => filling.push(word),
-            }
-        }
-        Some(filling)
+    fn word(&self, index: usize) -> Option<&str> {
+        self.words.get(index)?.as_deref()
+    }
+
+    fn matches(&self, run: &[&str]) -> bool {
+        run.iter().enumerate().all(|(index, word)| self.word(index).is_none_or(|expected| expected == *word))
+    }
+
+    /// The words in the blanks.
+    fn filling<'a>(&self, run: &[&'a str]) -> Vec<&'a str> {
+        (0..run.len()).filter(|index| self.word(*index).is_none()).map(|index| run[index]).collect()
     }
 }
 
@@ -79,10 +80,9 @@ fn commonest(call: Call, context: Context) -> Result<Aggregation> {
             for rows in ranges {
                 let sentences = sentences(&args[0], rows.clone());
                 let runs = sentences.iter().flat_map(|words| words.windows(context.length));
-                let counts = runs.filter_map(|run| context.filling(run)).counts();
-                results.push(
-                    counts.into_iter().map(|(words, count)| (Reverse(count), words)).k_smallest(top).collect_vec(),
-                );
+                let counts = runs.filter(|run| context.matches(run)).counts_with_hasher(RandomState::default());
+                let commonest = counts.into_iter().map(|(run, count)| (Reverse(count), run)).k_smallest(top);
+                results.push(commonest.map(|(count, run)| (count, context.filling(run))).collect_vec());
             }
             let all = || results.iter().flatten();
             let ngrams =

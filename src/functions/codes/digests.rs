@@ -1,10 +1,9 @@
 //! Digests, checksums and hashes.
 
-use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::{LOWER_DIGITS, MESSAGE, write_hex};
+use super::{LOWER_DIGITS, MESSAGE, md5, write_hex};
 use crate::functions::framework::prelude::*;
 use crate::types::hash::{Version, hash_rows};
 
@@ -16,7 +15,7 @@ pub static FUNCTIONS: &[Function] = &[
         signature: Method(MESSAGE),
         doc: "The MD5 digest, in hexadecimal.",
         examples: &[("md5('hive')", "8a4ac216fb230da3834de641b3e5d0f7")],
-        body: Scalar(digest::<Md5>),
+        body: Scalar(md5_of_each),
     },
     Function {
         names: &["sha1", "sha"],
@@ -69,6 +68,20 @@ fn digest<D: Digest>(mut call: Call) -> Result<Typed> {
     call.convert_to_bytes(0)?;
     call.kernel(HiveType::String, |args| {
         args.write(|out: &mut String, message: &[u8]| write_hex(out, &D::digest(message), LOWER_DIGITS))
+    })
+}
+
+fn md5_of_each(mut call: Call) -> Result<Typed> {
+    call.convert_to_bytes(0)?;
+    call.kernel(HiveType::String, |args| {
+        let (message, mut digests) = (args.reader::<&[u8]>(0)?, [[0; 16]; md5::LANES]);
+        args.write_rows(|out, row| {
+            if row % md5::LANES == 0 {
+                let message = |lane| Some(row + lane).filter(|row| *row < args.rows()).and_then(&message);
+                digests = md5::digests(std::array::from_fn(|lane| message(lane).unwrap_or_default()));
+            }
+            message(row).map(|_| write_hex(out, &digests[row % md5::LANES], LOWER_DIGITS))
+        })
     })
 }
 

@@ -3,6 +3,7 @@
 mod cipher;
 mod digests;
 mod encodings;
+mod md5;
 
 use super::framework::prelude::*;
 use crate::types::print;

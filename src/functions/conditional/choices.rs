@@ -10,7 +10,7 @@ use arrow::datatypes::{ArrowNativeType, DataType};
 
 use crate::functions::framework::Arg;
 use crate::functions::framework::prelude::*;
-use crate::types::{self, comparison_type, union_type};
+use crate::types::{self, comparison_type, fixed_values, union_type};
 
 /// The argument that each row takes its value from.
 pub struct Choices<'a> {
@@ -41,10 +41,7 @@ impl<'a> Choices<'a> {
     }
 
     fn numbers<T: ArrowNativeType>(&self) -> Result<ArrayRef> {
-        let values = self.overlaid(|arg| {
-            let data = arg.values.to_data();
-            ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len())
-        });
+        let values = self.overlaid(|arg| fixed_values::<T>(&arg.values));
         let data = ArrayData::builder(self.args.returns().clone()).len(values.len()).nulls(self.nulls());
         Ok(make_array(data.add_buffer(values.into()).build()?))
     }

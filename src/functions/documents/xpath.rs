@@ -93,14 +93,8 @@ fn evaluate<R: Output>(args: &Args, convert: fn(Option<Value>) -> R) -> Result<A
         let package = sxd_document::parser::parse(xml)
             .map_err(|error| Error::execution(format!("Invalid XML at byte {} of '{xml:.60}'", error.location())))?;
         simplify(package.as_document());
-        let mut context = Context::new();
-        // As in Hive, no prefix is bound to a document's namespace. The library insists that each is bound to something.
-        for before in source.split(':').rev().skip(1) {
-            let prefix =
-                before.rsplit(|character: char| !character.is_alphanumeric() && !"_-.".contains(character)).next();
-            context.set_namespace(prefix.unwrap_or_default(), "unbound");
-        }
-        let value = paths.get(source)?.evaluate(&context, package.as_document().root());
+        let (path, context) = paths.get(source)?;
+        let value = path.evaluate(context, package.as_document().root());
         Ok(convert(Some(value.map_err(|error| invalid(source, error))?)))
     })
 }
@@ -109,7 +103,9 @@ fn evaluate<R: Output>(args: &Args, convert: fn(Option<Value>) -> R) -> Result<A
 fn simplify(document: Document) {
     let mut pending: Vec<_> = document.root().children().into_iter().filter_map(|child| child.element()).collect();
     while let Some(element) = pending.pop() {
-        element.set_name(element.name().local_part());
+        if element.name().namespace_uri().is_some() {
+            element.set_name(element.name().local_part());
+        }
         let children = element.children();
         pending.extend(children.iter().filter_map(|child| child.element()));
         for run in children.chunk_by(|left, right| left.text().and(right.text()).is_some()).filter(|run| run.len() > 1)
@@ -121,8 +117,15 @@ fn simplify(document: Document) {
     }
 }
 
-fn compile(source: &str) -> Result<XPath> {
-    Factory::new().build(source).map_err(|error| invalid(source, error))?.ok_or_else(|| invalid(source, "it is empty"))
+fn compile(source: &str) -> Result<(XPath, Context<'static>)> {
+    let path = Factory::new().build(source).map_err(|error| invalid(source, error))?;
+    let mut context = Context::new();
+    // As in Hive, no prefix is bound to a document's namespace. The library insists that each is bound to something.
+    for before in source.split(':').rev().skip(1) {
+        let prefix = before.rsplit(|character: char| !character.is_alphanumeric() && !"_-.".contains(character)).next();
+        context.set_namespace(prefix.unwrap_or_default(), "unbound");
+    }
+    Ok((path.ok_or_else(|| invalid(source, "it is empty"))?, context))
 }
 
 fn invalid(source: &str, reason: impl std::fmt::Display) -> Error {

@@ -105,7 +105,7 @@ impl Args {
         R::finish(builder, &self.returns)
     }
 
-    /// Like [`Self::map`] for a string that `function` writes into its first parameter, which saves an allocation a row.
+    /// Like [`Self::map`] for a string that `function` appends to its first parameter, after those of earlier rows.
     /// It returns `()`, or an `Option` for NULL, or a `Result` of either.
     pub fn write<'a, Inputs: Row<'a>, R: Written>(&'a self, mut function: impl Write<Inputs, R>) -> Result<ArrayRef> {
         let Some((readers, nulls)) = self.open::<Inputs>()? else { return Ok(self.nulls()) };
@@ -124,17 +124,7 @@ impl Args {
 
     /// Builds a string for each row number.
     pub fn write_rows<R: Written>(&self, mut function: impl FnMut(&mut String, usize) -> R) -> Result<ArrayRef> {
-        let mut builder = TextBuilder::with_capacity(self.rows);
-        let mut out = String::new();
-        for row in 0..self.rows {
-            out.clear();
-            if function(&mut out, row).into_validity()? {
-                builder.append(&out)?;
-            } else {
-                builder.append_null();
-            }
-        }
-        Ok(builder.finish())
+        TextBuilder::written(self.rows, |out, row| function(out, row).into_validity())
     }
 
     /// A result that is NULL in every row.

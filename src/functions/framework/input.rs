@@ -5,6 +5,7 @@ use arrow::buffer::{NullBuffer, ScalarBuffer};
 
 use super::args::Arg;
 use crate::error::{Error, Result};
+use crate::types::fixed_values;
 
 /// `bool`, `&str`, `&[u8]`, or the number that holds the type: `i32` for a date, `i128` for a decimal or timestamp.
 ///
@@ -36,11 +37,8 @@ macro_rules! numbers {
             type Reader = Masked<ScalarBuffer<Self>>;
 
             fn reader(arg: Option<&Arg>) -> Result<Self::Reader> {
-                masked(arg, |array| {
-                    let data = array.to_data();
-                    let fits = data.data_type().primitive_width() == Some(size_of::<Self>());
-                    fits.then(|| ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len()))
-                })
+                let fits = |array: &dyn Array| array.data_type().primitive_width() == Some(size_of::<Self>());
+                masked(arg, |array| fits(array).then(|| fixed_values(array)))
             }
 
             #[inline]

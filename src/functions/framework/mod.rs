@@ -22,6 +22,7 @@ mod generator;
 mod identity;
 mod input;
 mod output;
+mod repeats;
 mod scalar;
 mod signature;
 mod window;

@@ -9,6 +9,7 @@ use datafusion_common::error::Result as DataFusionResult;
 use datafusion_expr::{ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
 
 use super::identity::{Identity, Opaque};
+use super::repeats::Repeats;
 use super::{Args, Call, Compiled};
 use crate::error::Result;
 use crate::functions::Typed;
@@ -53,6 +54,7 @@ impl Call<'_> {
             arrow_type: returns.arrow(),
             signature: Signature::user_defined(volatility),
             kernel: Opaque(kernel),
+            repeats: Opaque((volatility == Volatility::Immutable && returns.is_primitive()).then(Repeats::default)),
         };
         let constants: Option<Vec<_>> = self.args.iter().map(Typed::constant).collect();
         if let (Some(constants), Volatility::Immutable) = (constants, volatility) {
@@ -69,6 +71,8 @@ struct Adapter {
     arrow_type: DataType,
     signature: Signature,
     kernel: Opaque<Arc<Kernel>>,
+    /// `None` where each row needs a result of its own, or copying one costs as much as computing it.
+    repeats: Opaque<Option<Repeats>>,
 }
 
 impl Adapter {
@@ -107,6 +111,9 @@ impl ScalarUDFImpl for Adapter {
         if constant && self.signature.volatility == Volatility::Immutable {
             return ScalarValue::try_from_array(&self.run(call.args, 1)?, 0).map(ColumnarValue::Scalar);
         }
-        Ok(ColumnarValue::Array(self.run(call.args, call.number_rows)?))
+        Ok(ColumnarValue::Array(match &self.repeats.0 {
+            Some(repeats) => repeats.run(call.args, call.number_rows, |values, rows| self.run(values, rows))?,
+            None => self.run(call.args, call.number_rows)?,
+        }))
     }
 }

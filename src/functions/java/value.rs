@@ -25,8 +25,8 @@ impl Value<'_> {
         match *self {
             Self::Null => return "null".into(),
             Self::Text(ref text) => return Cow::Borrowed(text),
-            Self::Boolean(value) => print::boolean(value, &mut out),
-            Self::Integer(value, _) => print::integer(value, &mut out),
+            Self::Boolean(value) => return if value { "true" } else { "false" }.into(),
+            Self::Integer(value, _) => return itoa::Buffer::new().format(value).to_owned().into(),
             Self::Float(value) => print::float(value, &mut out),
             Self::Double(value) => print::double(value, &mut out),
         }

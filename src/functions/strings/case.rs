@@ -70,11 +70,12 @@ impl Case {
 
     #[inline]
     fn write(&self, out: &mut String, text: &str) {
+        let start = out.len();
         if text.is_ascii() {
             out.push_str(text);
-            (self.ascii)(out);
+            (self.ascii)(&mut out[start..]);
         } else if text.chars().try_for_each(|character| self.of(character).map(|it| out.push(it))).is_none() {
-            *out = (self.general)(text);
+            out.replace_range(start.., &(self.general)(text));
         }
     }
 }
@@ -85,8 +86,9 @@ fn recased(mut call: Call, case: &'static Case) -> Result<Typed> {
     convert_to_java_strings(&mut call)?;
     call.kernel(returns.clone(), move |args| {
         args.write(|out: &mut String, text: &str| {
+            let start = out.len();
             case.write(out, text);
-            out.truncate(fit_chars(out, &returns).len());
+            out.truncate(start + fit_chars(&out[start..], &returns).len());
         })
     })
 }

@@ -160,11 +160,11 @@ fn masked(mut call: Call, first: usize, hidden: fn(usize, usize) -> Range<usize>
         };
         call.kernel(returns, move |args| {
             args.write(|out: &mut String, text: &str| {
-                let hidden = hidden(n, char_count(text).max(width));
+                let (start, hidden) = (out.len(), hidden(n, char_count(text).max(width)));
                 let mask =
                     |(at, character)| if hidden.contains(&at) { replacements.character(character) } else { character };
                 out.extend(text.chars().pad_using(width, |_| ' ').enumerate().map(mask));
-                out.truncate(if width > 0 { out.trim_end_matches(' ').len() } else { out.len() });
+                out.truncate(if width > 0 { start + out[start..].trim_end_matches(' ').len() } else { out.len() });
             })
         })
     } else if returns.is_integer() {

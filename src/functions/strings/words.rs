@@ -64,9 +64,9 @@ fn levenshtein(left: &str, right: &str, places: &mut [u64; 256]) -> usize {
 
 fn soundex(out: &mut String, text: &str) -> Option<()> {
     const CODES: &[u8; 26] = b"01230120022455012623010202";
-    let mut last = None;
+    let (start, mut last) = (out.len(), None);
     for letter in text.chars().filter(|letter| letter.is_alphabetic()).map(|letter| letter.to_ascii_uppercase()) {
-        if out.len() == 4 {
+        if out.len() == start + 4 {
             break;
         }
         let code = char::from(*CODES.get((letter as usize).checked_sub('A' as usize)?)?);
@@ -77,7 +77,7 @@ fn soundex(out: &mut String, text: &str) -> Option<()> {
         }
         last = Some(code);
     }
-    out.push_str(if out.is_empty() { "" } else { &"000"[out.len() - 1..] });
+    out.push_str(if last.is_none() { "" } else { &"0000"[out.len() - start..] });
     Some(())
 }
 

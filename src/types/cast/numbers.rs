@@ -1,8 +1,9 @@
 //! Casts to numbers and booleans, from those and from timestamps.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int8Array};
 use arrow::compute::cast as arrow_cast;
 use arrow::datatypes::*;
 
@@ -24,18 +25,25 @@ pub fn to_number(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<Arr
         }
         (Timestamp, _) => from_decimal(array, (HiveType::MAX_PRECISION, 9), to)?,
         (Float, Decimal(precision, scale)) => convert::<Float32Type, Decimal128Type>(array, to, |value| {
-            printed_decimal(|out| print::float(value, out), *precision, *scale)
+            printed_decimal(value, print::float, *precision, *scale)
         }),
-        (Double, Decimal(precision, scale)) => convert::<Float64Type, Decimal128Type>(array, to, |value| {
-            match Rounding::HalfUp.unscaled(value, usize::from(*scale)) {
-                Some(digits) => decimal::fit(digits.into(), *precision),
-                None => printed_decimal(|out| print::double(value, out), *precision, *scale),
+        (Double, Decimal(precision, scale)) => {
+            convert::<Float64Type, Decimal128Type>(array, to, |value| double_to_decimal(value, *precision, *scale))
+        }
+        (Boolean, _) => {
+            let values = array.as_boolean();
+            let bits = Int8Array::new(values.values().iter().map(i8::from).collect(), values.nulls().cloned());
+            to_number(&(Arc::new(bits) as ArrayRef), &TinyInt, to)?
+        }
+        (_, Decimal(precision, scale)) => {
+            let (integers, factor) = (arrow_cast(array, &DataType::Int64)?, decimal::power(*scale));
+            let (integers, limit) = (integers.as_primitive::<Int64Type>(), decimal::power(precision - scale));
+            let fits = |value: i64| i128::from(value.unsigned_abs()) < limit;
+            let scaled = |value: i64| i128::from(value).wrapping_mul(factor);
+            match integers.values().iter().all(|value| fits(*value)) {
+                true => typed(integers.unary::<_, Decimal128Type>(scaled), to),
+                false => convert::<Int64Type, Decimal128Type>(integers, to, |value| fits(value).then(|| scaled(value))),
             }
-        }),
-        (_, Decimal(..)) => {
-            let integers = arrow_cast(array, &DataType::Int64)?;
-            let decimals = integers.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(i128::from);
-            from_decimal(&decimals, decimal::digits_of(from.max(&TinyInt)), to)?
         }
         (Float | Double, _) if to.is_integer() => {
             let doubles = arrow_cast(array, &DataType::Float64)?;
@@ -86,9 +94,27 @@ fn from_decimal(array: &dyn Array, (digits, from): (u8, u8), to: &HiveType) -> R
     Ok(arrow_cast(&converted, &to.arrow())?)
 }
 
+#[inline]
+fn double_to_decimal(value: f64, precision: u8, scale: u8) -> Option<i128> {
+    /// More places than most stored doubles have.
+    const FEW_PLACES: u8 = 6;
+    let rounded = |places: u8| Rounding::HalfUp.unscaled(value, places.into());
+    if let Some(digits) = rounded(scale) {
+        return decimal::fit(digits.into(), precision);
+    }
+    match rounded(FEW_PLACES).filter(|digits| *digits as f64 / decimal::FLOAT_POWERS[usize::from(FEW_PLACES)] == value)
+    {
+        Some(digits) => decimal::rescale(digits.into(), FEW_PLACES, precision, scale),
+        None => printed_decimal(value, print::double, precision, scale),
+    }
+}
+
 /// Hive goes through the text form, so 0.1 becomes exactly 0.1.
-fn printed_decimal(print: impl FnOnce(&mut Vec<u8>), precision: u8, scale: u8) -> Option<i128> {
-    let mut text = Vec::with_capacity(32);
-    print(&mut text);
-    parse::decimal(&text, precision, scale)
+fn printed_decimal<T>(value: T, print: fn(T, &mut Vec<u8>), precision: u8, scale: u8) -> Option<i128> {
+    thread_local!(static TEXT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    TEXT.with_borrow_mut(|text| {
+        text.clear();
+        print(value, text);
+        parse::decimal(text, precision, scale)
+    })
 }

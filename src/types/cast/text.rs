@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, PrimitiveArray, StringViewArray};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, PrimitiveArray, StringViewArray, UInt8Array,
+};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::compute::take;
 use arrow::datatypes::*;
 
 use super::typed;
@@ -26,32 +29,51 @@ pub fn fit_chars<'a>(text: &'a str, data_type: &HiveType) -> &'a str {
 }
 
 pub fn to_text(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zone) -> Result<ArrayRef> {
-    if from.is_string() {
-        let texts = array.as_string_view();
-        if *to == HiveType::String || texts.iter().flatten().all(|text| fit_chars(text, to).len() == text.len()) {
-            return Ok(Arc::clone(array));
+    let texts = match from {
+        _ if from.is_string() => Arc::clone(array),
+        HiveType::Boolean => {
+            let values = array.as_boolean();
+            let words = StringViewArray::from_iter_values(["FALSE", "TRUE"]);
+            let choices = UInt8Array::new(values.values().iter().map(u8::from).collect(), values.nulls().cloned());
+            take(&words, &choices, None)?
         }
-        return Ok(Arc::new(texts.iter().map(|text| Some(fit_chars(text?, to))).collect::<StringViewArray>()));
+        HiveType::Binary => decoded(array.as_binary_view()),
+        _ => {
+            let formatter = Formatter::new(array, from, zone);
+            TextBuilder::written(array.len(), |out, row| {
+                // SAFETY: the text form of any primitive type but binary is UTF-8.
+                Ok((!formatter.is_null(row)).then(|| formatter.write_value(row, unsafe { out.as_mut_vec() })).is_some())
+            })?
+        }
+    };
+    fitted(texts, to)
+}
+
+fn decoded(bytes: &BinaryViewArray) -> ArrayRef {
+    let lossy = |_| bytes.iter().map(|bytes| bytes.map(String::from_utf8_lossy)).collect();
+    Arc::new(bytes.clone().to_string_view().unwrap_or_else(lossy))
+}
+
+fn fitted(array: ArrayRef, to: &HiveType) -> Result<ArrayRef> {
+    let texts = array.as_string_view();
+    let is_whole = match *to {
+        HiveType::Varchar(length) if texts.lengths().all(|bytes| bytes <= length) => true,
+        HiveType::Varchar(_) | HiveType::Char(_) => {
+            texts.iter().flatten().all(|text| fit_chars(text, to).len() == text.len())
+        }
+        _ => true,
+    };
+    if is_whole {
+        return Ok(array);
     }
-    let formatter = Formatter::new(array, from, zone);
-    let mut texts = TextBuilder::with_capacity(array.len());
-    let mut text = Vec::new();
-    for row in 0..array.len() {
-        if formatter.is_null(row) {
-            texts.append_null();
-            continue;
-        }
-        text.clear();
-        formatter.write_value(row, &mut text);
-        if *from == HiveType::Boolean {
-            text.make_ascii_uppercase();
-        }
-        match simdutf8::basic::from_utf8(&text) {
-            Ok(text) => texts.append(fit_chars(text, to))?,
-            Err(_) => texts.append(fit_chars(&String::from_utf8_lossy(&text), to))?,
+    let mut kept = TextBuilder::with_capacity(texts.len());
+    for text in texts {
+        match text {
+            Some(text) => kept.append(fit_chars(text, to))?,
+            None => kept.append_null(),
         }
     }
-    Ok(texts.finish())
+    Ok(kept.finish())
 }
 
 /// Unlike a field of a file, text that is cast may have blanks around it.

@@ -1,7 +1,7 @@
 //! Integers, floating-point numbers and decimals from text.
 
 use super::{digits_value, split_digits, split_sign, trim};
-use crate::types::decimal::{FLOAT_POWERS, POWERS, checked_mul, fit};
+use crate::types::decimal::{FLOAT_POWERS, POWERS, checked_mul, fit, rescale};
 
 /// The most digits that always fit in an `i64`.
 const SAFE_DIGITS: usize = 18;
@@ -107,7 +107,10 @@ pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
             let power = POWERS[usize::from(scale) - found] as i64;
             fit(i128::from(if negative { -digits } else { digits }) * i128::from(power), precision)
         }
-        _ => unusual_decimal(text, precision, scale),
+        Some((negative, digits, found)) => {
+            rescale(i128::from(if negative { -digits } else { digits }), found as u8, precision, scale)
+        }
+        None => unusual_decimal(text, precision, scale),
     }
 }
 
