@@ -100,7 +100,7 @@ impl Context {
 
     /// A table or view, or else Error 10001 with the nearest name.
     pub fn table(&self, name: &ast::TableName) -> Result<Table> {
-        plan::table_named(self.metastore()?, &self.database, name, name)
+        plan::table_named(&self.warehouse, &self.settings, &self.database, name, name)
     }
 
     /// The database with this name, or else the current one. Error 10072 if it does not exist.

@@ -72,13 +72,14 @@ pub(super) fn drop(context: &Context, name: &ast::Ident, if_exists: bool, cascad
         let tables = context.tables_in(&database.name)?;
         claims.write_location(&database.location);
         tables.iter().for_each(|table| claims.write_table(table));
-        Ok(Some((database, tables)))
+        let children = tables::constraints::claim_children(context, &tables, claims)?;
+        Ok(Some((database, tables, children)))
     })?;
-    let Some((database, tables)) = found else { return Ok(()) };
+    let Some((database, tables, children)) = found else { return Ok(()) };
     if !cascade {
         check_empty(context, name, &tables)?;
     }
-    tables::drop_all(context, &mut transaction, &tables)?;
+    tables::drop_all(context, &mut transaction, &tables, &children)?;
     transaction.drop_database(&database.name);
     tables::remove_if_reachable(&mut transaction, &database.location)?;
     transaction.commit()

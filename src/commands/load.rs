@@ -44,7 +44,7 @@ pub(super) fn source_files(context: &Context, path: &ast::Text, source: &Locatio
         if is_pattern && warehouse::is_hidden(location.name()) {
             continue;
         }
-        if found.is_folder && Snapshot::of(&found.path)?.is_layered {
+        if found.is_folder && Snapshot::of(&found.path)?.is_layered() {
             return Err(Error::numbered(10413, format!("{location} holds the versions of a transactional table"))
                 .hint("Read it through a table of ORC with that LOCATION."));
         }
@@ -83,7 +83,7 @@ fn find_files(context: &Context, statement: &ast::Load, source: &Location) -> Re
 
 /// Whether the files would be read rightly as they are. Beside Hive's `base_` folders, a plain file does not count.
 fn can_place(context: &Context, part: &Part, files: &[FileStatus], statement: &ast::Load) -> Result<bool> {
-    let is_layered = !statement.overwrite && Snapshot::of(&context.namespace()?.path(part.folder()?)?)?.is_layered;
+    let is_layered = !statement.overwrite && Snapshot::of(&context.namespace()?.path(part.folder()?)?)?.is_layered();
     Ok(statement.input_format.is_none() && !is_layered && fit_buckets(part.storage(), files))
 }
 

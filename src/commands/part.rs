@@ -1,8 +1,11 @@
 //! One folder of a table's files: a partition, or the whole of a table that has none.
 
+use itertools::Itertools;
+
 use super::Context;
+use super::tables::BUCKETING_VERSION;
 use crate::error::Result;
-use crate::formats::{Layout, text};
+use crate::formats::Layout;
 use crate::plan::Query;
 use crate::syntax::ast;
 use crate::warehouse::{
@@ -81,10 +84,25 @@ impl Context {
         Ok(partitions.into_iter().map(|partition| Part { table, partition: Some(partition) }).collect())
     }
 
-    /// Whether a file that goes from one table to the other keeps its rows, with no more or fewer lines skipped.
-    pub(super) fn skip_same_lines(&self, one: &Table, other: &Table) -> Result<bool> {
-        let skipped = |table| text::skipped_lines(&Part { table, partition: None }.layout(self)?);
-        Ok(skipped(one)? == skipped(other)?)
+    /// A property because of which files would be misread once they go from one table to the other. They are those of
+    /// these partitions, which take their SerDe's properties along.
+    pub(super) fn differing_option(
+        &self,
+        from: &Table,
+        to: &Table,
+        partitions: &[Partition],
+    ) -> Result<Option<String>> {
+        let (namespace, zone) = (self.namespace()?, self.settings.zone());
+        let whole = (!from.is_partitioned()).then_some(None);
+        let mut parts = partitions.iter().unique_by(|partition| &partition.storage).map(Some).chain(whole);
+        Ok(parts.find_map(|partition| {
+            let is_bucketed = partition.map_or(&from.storage, |partition| &partition.storage).buckets.is_some();
+            if is_bucketed && from.bucketing_version(zone) != to.bucketing_version(zone) {
+                return Some(BUCKETING_VERSION.to_owned());
+            }
+            let [old, new] = [from, to].map(|table| Layout::of(table, partition, &self.settings, &namespace));
+            old.differing_option(&new).map(str::to_owned)
+        }))
     }
 
     /// The one partition that a spec names, or with none the table.

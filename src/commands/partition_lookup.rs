@@ -1,13 +1,15 @@
 //! Finds existing partitions by what their values mean, however their folders spell them.
 //!
-//! With an integer key, Hive takes `m=09` and `m=9` for two partitions, so that overwriting the one leaves the old rows
+//! With a numeric key, Hive takes `m=09` and `m=9` for two partitions, so that overwriting the one leaves the old rows
 //! in the other.
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::izip;
+
 use super::Context;
 use crate::error::Result;
-use crate::types::Column;
+use crate::types::{Column, HiveType, parse};
 use crate::warehouse::{Partition, PartitionFilter, Table, partition_name};
 
 impl Context {
@@ -21,14 +23,14 @@ impl Context {
     }
 
     pub(super) fn matching_partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
-        if without_integers(table, filter) == *filter {
+        if without_numbers(table, filter) == *filter {
             return self.metastore()?.partitions(table, filter);
         }
         self.metastore()?.partitions_by_names(table, &self.matching_names(table, filter)?)
     }
 
     pub(super) fn matching_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
-        let mut names = self.metastore()?.partition_names(table, &without_integers(table, filter))?;
+        let mut names = self.metastore()?.partition_names(table, &without_numbers(table, filter))?;
         names.retain(|name| admits(filter, partition_name::values(name), &table.partition_keys));
         Ok(names)
     }
@@ -38,7 +40,7 @@ impl Context {
         let keys = &table.partition_keys;
         let wanted: HashSet<_> = fresh.iter().map(|partition| &partition.name).collect();
         let (mut exact, mut others) = (HashSet::new(), HashMap::new());
-        if keys.iter().any(|key| key.data_type.is_integer()) {
+        if keys.iter().any(|key| key.data_type.is_numeric()) {
             for name in self.metastore()?.partition_names(table, &PartitionFilter::ALL)? {
                 if wanted.contains(&name) {
                     exact.insert(name);
@@ -56,22 +58,32 @@ impl Context {
 }
 
 /// The part of a filter that the metastore, which compares text, can apply.
-fn without_integers(table: &Table, filter: &PartitionFilter) -> PartitionFilter {
+fn without_numbers(table: &Table, filter: &PartitionFilter) -> PartitionFilter {
     let values = filter.0.iter().zip(&table.partition_keys);
-    PartitionFilter(values.map(|(value, key)| value.clone().filter(|_| !key.data_type.is_integer())).collect())
+    PartitionFilter(values.map(|(value, key)| value.clone().filter(|_| !key.data_type.is_numeric())).collect())
 }
 
 /// Whether a partition's values meet a filter that [`Context::partition_filter`] made.
 pub(super) fn admits(filter: &PartitionFilter, values: impl IntoIterator<Item: AsRef<str>>, keys: &[Column]) -> bool {
-    let mut pairs = filter.0.iter().zip(meaning(values, keys));
-    pairs.all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| *wanted == value))
+    izip!(&filter.0, meaning(values, keys), keys)
+        .all(|(wanted, value, key)| wanted.as_ref().is_none_or(|wanted| canonical(wanted, key) == value))
 }
 
-/// The values, with each integer in its shortest spelling.
+/// The values, spelt so that equal numbers have equal texts.
 pub(super) fn meaning(values: impl IntoIterator<Item: AsRef<str>>, keys: &[Column]) -> Vec<String> {
-    let values = values.into_iter().zip(keys).map(|(value, key)| match value.as_ref().parse::<i64>() {
-        Ok(number) if key.data_type.is_integer() => number.to_string(),
-        _ => value.as_ref().to_owned(),
-    });
-    values.collect()
+    values.into_iter().zip(keys).map(|(value, key)| canonical(value.as_ref(), key)).collect()
+}
+
+fn canonical(value: &str, key: &Column) -> String {
+    let bytes = value.as_bytes();
+    let number = match key.data_type {
+        HiveType::Decimal(precision, scale) => {
+            parse::decimal(bytes, precision, scale).map(|units| format!("{units}e-{scale}"))
+        }
+        HiveType::Float => parse::float(bytes).map(|number| number.to_string()),
+        HiveType::Double => parse::double(bytes).map(|number| number.to_string()),
+        _ if key.data_type.is_integer() => value.parse::<i64>().ok().map(|number| number.to_string()),
+        _ => None,
+    };
+    number.unwrap_or_else(|| value.to_owned())
 }

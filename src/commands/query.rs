@@ -16,7 +16,7 @@ pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
     } else {
         query.columns().into_iter().map(|column| column.name).collect()
     };
-    let values = query.printed_values(&context.settings);
+    let values = query.printed_values(&context.planner().environment)?;
     let query = query.select(names.into_iter().zip(values).collect());
     let columns = query.columns();
     if context.check_only {

@@ -3,38 +3,64 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::error::Result;
+use itertools::Itertools;
+
+use super::Split;
+use crate::error::{Error, Result};
+use crate::types::{Column, HiveType};
 use crate::warehouse::{FileStatus, data_files};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folder {
-    Base(u64),
-    Delta { first: u64, last: u64, statement: Option<u64>, deletes: bool },
+/// Ends the name of a file that says how much of its neighbour a streaming writer has committed.
+const SIDE_FILE_SUFFIX: &str = "_flush_length";
+
+/// The virtual column `ROW__ID`.
+pub fn row_id_column() -> Column {
+    let fields = [("writeid", HiveType::BigInt), ("bucketid", HiveType::Int), ("rowid", HiveType::BigInt)];
+    Column::new("row__id", HiveType::Struct(fields.map(|(name, data_type)| Column::new(name, data_type)).into()))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Folder {
+    pub writes: Writes,
+    /// Hive 4 appends the compaction that made the folder, as `_v12`.
+    compaction: Option<u64>,
+}
+
+/// Hive 2 gives the least number of all to the first base of a table that was made transactional.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Writes {
+    Base(i64),
+    Delta { first: i64, last: i64, statement: Option<i64>, deletes: bool },
 }
 
 impl Folder {
-    pub fn named(name: &str) -> Option<Self> {
+    fn named(name: &str) -> Option<Self> {
         let (deletes, name) = name.strip_prefix("delete_").map_or((false, name), |name| (true, name));
-        // Hive 4 appends the transaction that made the folder visible, as `_v12`.
-        let mut parts = name.split("_v").next()?.split('_');
-        let (kind, numbers) = (parts.next()?, parts.map(|number| number.parse().ok()).collect::<Option<Vec<u64>>>()?);
-        match (kind, numbers.as_slice()) {
-            ("base", &[write]) if !deletes => Some(Self::Base(write)),
+        let (name, compaction) = match name.split_once("_v") {
+            Some((name, number)) => (name, Some(number.parse().ok()?)),
+            None => (name, None),
+        };
+        let mut parts = name.split('_');
+        let (kind, numbers) = (parts.next()?, parts.map(|number| number.parse().ok()).collect::<Option<Vec<i64>>>()?);
+        let writes = match (kind, numbers.as_slice()) {
+            ("base", &[write]) if !deletes => Writes::Base(write),
             ("delta", &[first, last, ref statement @ ..]) if statement.len() <= 1 => {
-                Some(Self::Delta { first, last, statement: statement.first().copied(), deletes })
+                Writes::Delta { first, last, statement: statement.first().copied(), deletes }
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Self { writes, compaction })
     }
 
-    /// The folder below `root` that a file lies in, if it is one of these.
-    fn holding(file: &Path, root: &Path) -> Option<Self> {
+    /// The folder below `root` that a file lies in, at any depth, if it is one of these.
+    pub fn holding(file: &Path, root: &Path) -> Option<Self> {
         Self::named(file.parent()?.strip_prefix(root).ok()?.iter().next()?.to_str()?)
     }
 
     fn deletes(self) -> bool {
-        matches!(self, Self::Delta { deletes: true, .. })
+        matches!(self.writes, Writes::Delta { deletes: true, .. })
     }
 }
 
@@ -45,51 +71,82 @@ pub struct Snapshot {
     pub data: Vec<FileStatus>,
     /// Those that name deleted rows.
     pub deletions: Vec<FileStatus>,
-    /// Whether any lies in one of Hive's folders.
-    pub is_layered: bool,
+    /// The table's or partition's folder, if it holds any of Hive's.
+    root: Option<Arc<Path>>,
 }
 
 impl Snapshot {
     pub fn of(root: &Path) -> Result<Self> {
         let files = data_files(root)?;
-        let folders: Vec<_> = files.iter().map(|file| Folder::holding(&file.path, root)).collect();
-        if folders.iter().all(Option::is_none) {
+        if files.iter().all(|file| Folder::holding(&file.path, root).is_none()) {
             return Ok(Self { data: files, ..Self::default() });
         }
         let current = current_folders(root)?;
-        let has_base = matches!(current.first(), Some(Folder::Base(_)));
-        let counts = |(file, folder): &(FileStatus, Option<Folder>)| {
-            folder.map_or(!has_base, |folder| current.contains(&folder)) && !file.name().ends_with("_flush_length")
-        };
-        let mut snapshot = Self { is_layered: true, ..Self::default() };
-        for (file, folder) in files.into_iter().zip(folders).filter(counts) {
-            if folder.is_some_and(Folder::deletes) { &mut snapshot.deletions } else { &mut snapshot.data }.push(file);
-        }
-        Ok(snapshot)
+        let has_base = current.iter().any(|folder| matches!(folder.writes, Writes::Base(_)));
+        let counts =
+            |file: &FileStatus| Folder::holding(&file.path, root).map_or(!has_base, |own| current.contains(&own));
+        let (deletions, data) = committed(files.into_iter().filter(counts))?
+            .into_iter()
+            .partition(|file| Folder::holding(&file.path, root).is_some_and(Folder::deletes));
+        Ok(Self { data, deletions, root: Some(root.into()) })
+    }
+
+    /// Whether any file lies in one of Hive's folders.
+    pub fn is_layered(&self) -> bool {
+        self.root.is_some()
+    }
+
+    /// What to read for the rows.
+    pub fn splits(self) -> impl Iterator<Item = Split> {
+        let filled = self.data.into_iter().filter(|file| file.len > 0);
+        filled.map(move |file| Split { layered_in: self.root.clone(), ..Split::whole(file.path, file.len) })
     }
 }
 
 /// The newest base, which may be empty, and the widest deltas after it (`AcidUtils.getAcidState`).
 fn current_folders(root: &Path) -> Result<Vec<Folder>> {
     let entries = crate::warehouse::list(root)?;
-    let mut folders: Vec<_> =
-        entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name())).collect();
-    folders.sort_by_key(|folder| match *folder {
-        Folder::Base(write) => (None, Reverse(write), None),
-        Folder::Delta { first, last, statement, .. } => (Some(first), Reverse(last), statement),
+    let folders = entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name()));
+    let ordered = folders.sorted_by_key(|folder| match folder.writes {
+        Writes::Base(write) => (None, Reverse(write), None, Reverse(folder.compaction)),
+        Writes::Delta { first, last, statement, .. } => {
+            (Some(first), Reverse(last), statement, Reverse(folder.compaction))
+        }
     });
     let mut current: Vec<Folder> = Vec::new();
-    for folder in folders {
-        let is_current = match (current.last(), folder) {
+    // A compaction that ran twice leaves the same writes in two folders.
+    for folder in ordered.unique_by(|folder| folder.writes) {
+        let is_current = match (current.last().map(|earlier| earlier.writes), folder.writes) {
             (None, _) => true,
-            (Some(_), Folder::Base(_)) => false,
-            (Some(&Folder::Base(write)), Folder::Delta { last, .. }) => last > write,
+            (Some(_), Writes::Base(_)) => false,
+            (Some(Writes::Base(write)), Writes::Delta { last, .. }) => last > write,
             (
-                Some(&Folder::Delta { first: start, last: end, statement: earlier, .. }),
-                Folder::Delta { first, last, statement, .. },
+                Some(Writes::Delta { first: start, last: end, statement: earlier, .. }),
+                Writes::Delta { first, last, statement, .. },
             ) => last > end || (first, last, statement.is_some()) == (start, end, earlier.is_some()),
         };
         current.extend(is_current.then_some(folder));
     }
     Ok(current)
+}
+
+/// The files less their side files, each ending where its side file says (`AcidUtils.getLogicalLength`).
+fn committed(files: impl Iterator<Item = FileStatus>) -> Result<Vec<FileStatus>> {
+    let (sides, mut files): (Vec<_>, Vec<_>) = files.partition(|file| file.name().ends_with(SIDE_FILE_SUFFIX));
+    for side in sides {
+        let path = side.path.with_file_name(side.name().trim_end_matches(SIDE_FILE_SUFFIX));
+        if let Some(file) = files.iter_mut().find(|file| file.path == path) {
+            file.len = flushed_length(&side, file.len).map_err(|error| error.context(side.path.display()))?;
+        }
+    }
+    Ok(files)
+}
+
+/// Each commit appends the length so far to the side file.
+fn flushed_length(side: &FileStatus, whole: u64) -> Result<u64> {
+    match std::fs::read(&side.path)?.as_chunks().0.last().copied().map(u64::from_be_bytes) {
+        Some(length) if length <= whole => Ok(length),
+        Some(length) => Err(Error::execution(format!("{length} bytes were committed, but the file has only {whole}"))),
+        None => Err(Error::execution("it does not say how much was committed")),
+    }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::Format;
 use super::registry::{self, Serde, StoredAs};
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::{Settings, keys};
 use crate::types::Column;
 use crate::warehouse::{Namespace, Partition, Table};
 
@@ -79,7 +79,36 @@ impl Layout {
         namespace.path(&namespace.resolve(text)?)
     }
 
+    /// A property because of which the same file would give other rows under the other layout.
+    pub fn differing_option<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        let is_text = !self.serde().is_ok_and(Serde::describes_columns);
+        let matters = |name: &&str| match is_text {
+            true => is_text_serde_option(name) || name.starts_with("skip.") || *name == keys::RECORD_DELIMITER.name(),
+            false => [keys::ORC_BY_POSITION.name(), keys::PARQUET_BY_POSITION.name()].contains(name),
+        };
+        let names = self.properties.keys().chain(other.properties.keys()).map(String::as_str);
+        names.filter(matters).find(|name| self.unless_default(name) != other.unless_default(name))
+    }
+
+    fn unless_default(&self, name: &str) -> Option<&str> {
+        let default = match name {
+            "skip.header.line.count" | "skip.footer.line.count" => "0",
+            "serialization.null.format" => "\\N",
+            "serialization.encoding" => "UTF-8",
+            "case.insensitive" => "true",
+            _ => "false",
+        };
+        self.property(name).filter(|value| !value.eq_ignore_ascii_case(default))
+    }
+
     pub fn flag(&self, name: &str) -> bool {
         self.property(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
+}
+
+/// Whether a property tells one of the SerDes for text how to read a row.
+pub fn is_text_serde_option(name: &str) -> bool {
+    let whole = ["timestamp.formats", "separatorChar", "quoteChar", "escapeChar", "case.insensitive", "dots.in.keys"];
+    let starts = ["serialization.", "hive.serialization.", "input.regex", "mapping."];
+    whole.contains(&name) || name.ends_with(".delim") || starts.iter().any(|start| name.starts_with(start))
 }

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::types::Column;
 pub use fit::{check_load, format_of};
-pub use layout::Layout;
+pub use layout::{Layout, is_text_serde_option};
 pub use reader::{Batches, Filter, ReadRequest, Reader, Split, all_of, batch, columns_of, renumbered, selection};
 pub use row_format::{SERIALIZATION_FORMAT, set_row_format};
 

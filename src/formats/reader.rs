@@ -123,11 +123,13 @@ pub struct Split {
     pub path: PathBuf,
     pub file_size: u64,
     pub range: Range<u64>,
+    /// The folder of its table or partition, if that holds Hive's `base_` or `delta_` folders, which may delete its rows.
+    pub layered_in: Option<Arc<Path>>,
 }
 
 impl Split {
     pub fn whole(path: PathBuf, file_size: u64) -> Self {
-        Self { path, file_size, range: 0..file_size }
+        Self { path, file_size, range: 0..file_size, layered_in: None }
     }
 
     pub fn open(&self) -> Result<File> {

@@ -94,6 +94,7 @@ pub enum Serde {
     LazySimple,
     OpenCsv,
     Json,
+    OpenXJson,
     Regex,
     /// Unlike the built-in one, it gives only strings, and can write.
     ContribRegex,
@@ -113,6 +114,7 @@ const SERDE_CLASSES: &[(Serde, &str)] = &[
     (Serde::OpenCsv, "org.apache.hadoop.hive.serde2.OpenCSVSerde"),
     (Serde::Json, "org.apache.hadoop.hive.serde2.JsonSerDe"),
     (Serde::Json, "org.apache.hive.hcatalog.data.JsonSerDe"),
+    (Serde::OpenXJson, "org.openx.data.jsonserde.JsonSerDe"),
     (Serde::Regex, "org.apache.hadoop.hive.serde2.RegexSerDe"),
     (Serde::ContribRegex, "org.apache.hadoop.hive.contrib.serde2.RegexSerDe"),
     (Serde::MultiDelimit, "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe"),

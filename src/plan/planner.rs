@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::resolve::{Resolver, Scope, Selection};
 use super::{Columns, Query};
 use crate::error::{Error, Result};
+use crate::formats::{Format, Layout, avro};
 use crate::functions::{self, Environment, Function, Typed};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::syntax::ast;
 use crate::types::HiveType;
-use crate::warehouse::{Metastore, Table, Warehouse};
+use crate::warehouse::{Table, Warehouse};
 
 /// The session, as one statement sees it.
 pub struct Planner<'a> {
@@ -78,7 +80,7 @@ impl Planner<'_> {
         if let Some(table) = self.stand_ins.iter().find(|table| table.name == name.name.name) {
             return Ok(table.clone());
         }
-        table_named(self.warehouse.metastore()?, current_database, name, format_args!("'{}'", name.name.written))
+        table_named(self.warehouse, self.settings(), current_database, name, format_args!("'{}'", name.name.written))
     }
 
     /// The function that a name stands for: a temporary one, a built-in one, or else one of the metastore's.
@@ -107,14 +109,15 @@ impl Planner<'_> {
 
 /// A table or view, or else Error 10001 with what was likely meant. `shown` is the name as the message spells it.
 pub fn table_named(
-    metastore: &dyn Metastore,
+    warehouse: &Warehouse,
+    settings: &Settings,
     current_database: &str,
     name: &ast::TableName,
     shown: impl Display,
 ) -> Result<Table> {
-    let (database, wanted) = (name.database_or(current_database), &name.name.name);
+    let (metastore, database, wanted) = (warehouse.metastore()?, name.database_or(current_database), &name.name.name);
     if let Some(table) = metastore.table(database, wanted)? {
-        return Ok(table);
+        return with_schema_columns(table, warehouse, settings);
     }
     let error = Error::numbered(10001, format!("Table not found {shown}")).at(name.span());
     for other in metastore.database_names()? {
@@ -123,4 +126,16 @@ pub fn table_named(
         }
     }
     Err(error.suggest(wanted, metastore.table_names(database)?.iter().map(|(name, _)| name)))
+}
+
+/// An Avro schema outranks the catalog's columns. If it cannot be read the table can still be altered or dropped, and
+/// reading its rows gives the cause.
+fn with_schema_columns(mut table: Table, warehouse: &Warehouse, settings: &Settings) -> Result<Table> {
+    if avro::schema_property(&table).is_some()
+        && let Ok(Some(columns)) =
+            avro::Avro.own_columns(&Layout::of(&table, None, settings, &warehouse.namespace(settings)?))
+    {
+        Arc::make_mut(&mut table.storage).columns = columns;
+    }
+    Ok(table)
 }

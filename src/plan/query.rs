@@ -7,17 +7,19 @@ use std::sync::Arc;
 
 use datafusion_expr::Expr;
 
+use super::exprs::columns_in;
 use super::lower::{Order, Readings, lower};
 use super::optimize::{order_joins, propagate_constants, prune, push_filters};
 use super::resolve::Selection;
-use super::{Columns, Files, Node, Operator, Planner};
+use super::{Columns, Files, Node, Operator, Planner, Scan};
 use crate::error::{Error, Result};
 use crate::exec::scan::TableScan;
 use crate::exec::{Batches, Engine};
-use crate::functions::operators::as_printed;
-use crate::functions::{SortKey, Typed};
-use crate::settings::{Settings, keys};
-use crate::types::Column;
+use crate::formats::registry::Serde;
+use crate::functions::operators::{as_printed, cast};
+use crate::functions::{Environment, SortKey, Typed};
+use crate::settings::keys;
+use crate::types::{Column, HiveType};
 use crate::warehouse::{Claims, Partition, Table};
 
 /// A column of a query's result.
@@ -92,22 +94,45 @@ impl Query {
 
     /// [`Self::values`], in the types that Hive prints them as. They differ only in a query so simple that it runs as
     /// a fetch; the rows of any other pass through a file of the declared types.
-    pub fn printed_values(&self, settings: &Settings) -> Vec<Typed> {
+    pub fn printed_values(&self, environment: &Environment) -> Result<Vec<Typed>> {
         let mut definitions = Vec::new();
         for node in self.root.descendants() {
             match &node.operator {
-                _ if settings.get(&keys::FETCH_CONVERSION) != "more" => return self.values(),
+                _ if environment.settings.get(&keys::FETCH_CONVERSION) != "more" => return Ok(self.values()),
                 Operator::Compute(computed) => definitions.extend(computed),
                 Operator::Scan(_) | Operator::Values { .. } | Operator::Filter(_) => {}
                 Operator::Generate { .. } | Operator::Limit { .. } => {}
-                _ => return self.values(),
+                _ => return Ok(self.values()),
             }
         }
         let printed = |Output { value, .. }: &Output| {
             let definition = definitions.iter().find(|(id, _)| id.expr() == value.expr);
-            as_printed(value.clone(), definition.map_or(&value.expr, |(_, expr)| expr))
+            let definition = definition.map_or(&value.expr, |(_, expr)| expr);
+            match self.declared_type(definition, &value.data_type).filter(|declared| **declared != value.data_type) {
+                Some(declared) => cast(value.clone(), declared, environment),
+                None => Ok(as_printed(value.clone(), definition)),
+            }
         };
         self.outputs.iter().map(printed).collect()
+    }
+
+    /// The type as the catalog spells it, for a part of a column of ORC or Parquet, whose SerDes keep the letter case of
+    /// a struct's fields.
+    fn declared_type(&self, expr: &Expr, seen: &HiveType) -> Option<&HiveType> {
+        let read = columns_in([expr]);
+        let keeps_case =
+            |scan: &&Scan| matches!(Serde::from_class(&scan.table.storage.serde), Ok(Serde::Orc | Serde::Parquet));
+        let columns =
+            self.root.scans().filter(keeps_case).flat_map(|scan| scan.columns.iter().zip(&scan.table.storage.columns));
+        columns.filter(|(id, _)| read.contains(id)).find_map(|(_, column)| part_seen_as(&column.data_type, seen))
+    }
+
+    /// Adds to the result's columns the keys of a final `DISTRIBUTE BY` or `CLUSTER BY`.
+    pub fn with_distribution(mut self) -> Self {
+        if let Operator::Sort { distribute, .. } = &self.root.operator {
+            self.outputs.extend(distribute.iter().map(|key| Output::new("key", key.clone())));
+        }
+        self
     }
 
     /// Replaces the result's columns with expressions over [`Self::values`].
@@ -218,4 +243,13 @@ impl Query {
 fn is_cartesian(node: &Node) -> bool {
     let Operator::Join { kind, conditions } = &node.operator else { return false };
     kind.gives_right_columns() && conditions.is_empty() && !node.inputs.iter().any(Node::has_one_row_at_most)
+}
+
+fn part_seen_as<'a>(declared: &'a HiveType, seen: &HiveType) -> Option<&'a HiveType> {
+    match declared {
+        _ if declared.with_field_names(&str::to_lowercase) == *seen => Some(declared),
+        HiveType::Array(part) | HiveType::Map(_, part) => part_seen_as(part, seen),
+        HiveType::Struct(fields) => fields.iter().find_map(|field| part_seen_as(&field.data_type, seen)),
+        _ => None,
+    }
 }

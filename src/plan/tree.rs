@@ -14,7 +14,7 @@ use super::{ColumnId, ColumnSet};
 use crate::exec::operators::{Leaders, Script};
 use crate::exec::scan::TableScan;
 use crate::formats::batch;
-use crate::functions::SortKey;
+use crate::functions::{SortKey, Typed};
 use crate::warehouse::{Partition, Table};
 
 /// A new column, and its value.
@@ -59,10 +59,11 @@ pub enum Operator {
         columns: Vec<ColumnId>,
         sources: Vec<Vec<ColumnId>>,
     },
-    /// Also stands for `SORT BY` and `DISTRIBUTE BY`: a query runs as if on one reducer, so `distribute` moves no row.
+    /// Also stands for `SORT BY` and `DISTRIBUTE BY`: a query runs as if on one reducer, and only an insert
+    /// uses `distribute`, to choose files.
     Sort {
         keys: Vec<SortKey>,
-        distribute: Vec<Expr>,
+        distribute: Vec<Typed>,
     },
     Limit {
         offset: usize,
@@ -306,7 +307,7 @@ impl Operator {
                 keys.chain(calls.iter_mut().map(|(_, call)| call)).collect()
             }
             Self::Sort { keys, distribute } => {
-                keys.iter_mut().map(|key| &mut key.value.expr).chain(distribute).collect()
+                keys.iter_mut().map(|key| &mut key.value).chain(distribute).map(|value| &mut value.expr).collect()
             }
             Self::Scan(_) | Self::Values { .. } | Self::Union { .. } | Self::Limit { .. } => Vec::new(),
         }

@@ -85,6 +85,20 @@ impl HiveType {
         if self == Self::Void { default } else { self }
     }
 
+    /// The same type, with new names for the fields of its structs at every depth.
+    pub fn with_field_names(&self, rename: &dyn Fn(&str) -> String) -> Self {
+        let within = |part: &Self| part.with_field_names(rename);
+        match self {
+            Self::Array(element) => Self::array(within(element)),
+            Self::Map(key, value) => Self::map(within(key), within(value)),
+            Self::Union(alternatives) => Self::Union(alternatives.iter().map(within).collect()),
+            Self::Struct(fields) => Self::Struct(
+                fields.iter().map(|field| Column::new(rename(&field.name), within(&field.data_type))).collect(),
+            ),
+            primitive => primitive.clone(),
+        }
+    }
+
     pub fn is_primitive(&self) -> bool {
         !matches!(self, Self::Array(_) | Self::Map(..) | Self::Struct(_) | Self::Union(_))
     }
@@ -135,5 +149,10 @@ pub struct Column {
 impl Column {
     pub fn new(name: impl Into<String>, data_type: HiveType) -> Self {
         Self { name: name.into(), data_type, comment: None }
+    }
+
+    /// The catalog keeps the letter case of a struct's fields, and a query sees them in lower case.
+    pub fn with_lowercase_fields(&self) -> Self {
+        Self { data_type: self.data_type.with_field_names(&str::to_lowercase), ..self.clone() }
     }
 }

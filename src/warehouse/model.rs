@@ -108,6 +108,12 @@ impl Table {
         self.properties.get(property).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
+    /// Whether it is transactional, and not only for inserts.
+    pub fn is_updatable(&self) -> bool {
+        let kind = self.properties.get("transactional_properties");
+        self.has_flag("transactional") && !kind.is_some_and(|kind| kind.eq_ignore_ascii_case("insert_only"))
+    }
+
     /// The hash that places rows in buckets. `zone` is the session's.
     pub fn bucketing_version(&self, zone: Zone) -> hash::Version {
         match self.properties.get("bucketing_version").map(String::as_str) {

@@ -130,3 +130,21 @@ fn a_class_that_we_lack_is_named_when_it_is_used() {
     let misspelt = "create table m (a int) row format serde 'org.apache.hadoop.hive.serde2.OpenCSVSerd';";
     assert!(sandbox.fails(misspelt).contains("Did you mean 'org.apache.hadoop.hive.serde2.OpenCSVSerde'?"));
 }
+
+#[test]
+fn foreign_keys_follow_their_parents_columns_and_database() {
+    let sandbox = Sandbox::new();
+    let create = "create database d; create table d.parent (n int, id int, primary key (id) disable novalidate);
+        create table child (id int, foreign key (id) references d.parent (id) disable novalidate);";
+    let child_after = |script: &str| sandbox.ok(&format!("{script} show create table child;"));
+    assert!(
+        child_after(&format!("{create} alter table d.parent change id code int;")).contains("`d`.`parent` (`code`)")
+    );
+    assert!(!child_after("alter table d.parent replace columns (n int);").contains("FOREIGN KEY"));
+    let again = format!("drop table child; drop database d cascade; {create} drop database d cascade;");
+    assert!(!child_after(&again).contains("FOREIGN KEY"));
+    let tree = sandbox
+        .ok("create table tree (id int, up int, foreign key (up) references tree (id) disable novalidate);
+        alter table tree change id node int; show create table tree;");
+    assert!(tree.contains("`default`.`tree` (`node`)"), "{tree}");
+}

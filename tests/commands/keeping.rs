@@ -36,15 +36,32 @@ fn a_late_untidy_line_of_a_rewriting_load_is_named_in_its_own_file() {
 }
 
 #[test]
-fn files_do_not_pass_between_tables_that_skip_different_lines() {
-    for part in ["header", "footer"] {
-        let sandbox = Sandbox::new();
+fn files_do_not_pass_between_tables_that_would_read_them_differently() {
+    let moves = ["import table b from '/ex';", "alter table b exchange partition (k = 1) with table a;"];
+    let prepared = |clauses: &str, property: &str, value: &str| {
+        let (sandbox, definition) = (Sandbox::new(), format!("(n int) partitioned by (k int) {clauses}"));
         sandbox.ok(&format!(
-            "create table a (n int) partitioned by (k int); insert into a values (1, 1); export table a to '/ex';
-             create table b (n int) partitioned by (k int) tblproperties ('skip.{part}.line.count' = '1');"
+            "create table a {definition}; insert into a values (1, 1); export table a to '/ex';
+             create table b {definition} tblproperties ('{property}' = '{value}');"
         ));
-        for statement in ["import table b from '/ex';", "alter table b exchange partition (k = 1) with table a;"] {
-            assert!(sandbox.fails(statement).contains("skip.header.line.count or skip.footer.line.count"));
+        sandbox
+    };
+    for (clauses, property, value) in [
+        ("", "skip.header.line.count", "1"),
+        ("", "skip.footer.line.count", "1"),
+        ("", "serialization.null.format", "1"),
+        ("", "serialization.encoding", "UTF-16LE"),
+        ("stored as parquet", "parquet.column.index.access", "true"),
+        ("clustered by (n) into 2 buckets", "bucketing_version", "1"),
+    ] {
+        let sandbox = prepared(clauses, property, value);
+        moves.iter().for_each(|statement| assert!(sandbox.fails(statement).contains(property), "{property}"));
+    }
+    for (clauses, property, value) in
+        [("", "skip.header.line.count", "0"), ("stored as orc", "serialization.null.format", "1")]
+    {
+        for statement in moves {
+            assert_eq!(prepared(clauses, property, value).ok(&format!("{statement} select * from b")), "1\t1\n");
         }
     }
 }

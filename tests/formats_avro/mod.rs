@@ -26,11 +26,11 @@ fn another_writers_file_is_matched_by_name() {
 fn every_codec_reads_back() {
     let sandbox = Sandbox::new();
     let insert = |codec| format!("set avro.output.codec={codec}; insert into t values ('{codec}', 1), (null, 2);");
-    let inserts = ["null", "deflate", "snappy", "bzip2", "zstandard"].map(insert).concat();
+    let inserts = ["null", "deflate", "snappy", "bzip2", "xz", "zstandard"].map(insert).concat();
     let script =
         format!("create table t (s string, n int) stored as avro; set hive.exec.compress.output=true; {inserts}");
     sandbox.ok(&script);
-    assert_eq!(sandbox.ok("select count(distinct s), sum(n) from t"), "5\t15\n");
+    assert_eq!(sandbox.ok("select count(distinct s), sum(n) from t"), "6\t18\n");
     let names_zstandard = |file: fs::DirEntry| {
         let bytes = fs::read(file.path()).unwrap();
         memchr::memmem::find(&bytes, b"avro.codec\x12zstandard").is_some()
@@ -65,8 +65,22 @@ fn a_schema_may_be_in_a_file() {
     schema(r#"{"name":"a","type":"int"}"#);
     sandbox.ok("create table t stored as avro tblproperties ('avro.schema.url'='/t.avsc'); insert into t values (1)");
     schema(r#"{"name":"a","type":"long"}, {"name":"b","type":"string","default":"new"}"#);
-    assert!(sandbox.fails("insert into t values (2)").contains("UPDATE COLUMNS"));
-    assert_eq!(sandbox.ok("alter table t update columns; select * from t"), "1\tnew\n");
+    assert_eq!(sandbox.ok("insert into t values (2, 'given'); select * from t"), "1\tnew\n2\tgiven\n");
+    fs::remove_file(sandbox.path("home/fs/t.avsc")).unwrap();
+    assert!(sandbox.fails("select * from t").contains("Unable to read schema from given path: /t.avsc"));
+    sandbox.ok("drop table t");
+}
+
+#[test]
+fn the_catalog_keeps_its_own_columns_until_they_are_updated() {
+    let sandbox = Sandbox::new();
+    let set = r#"alter table t set tblproperties
+        ('avro.schema.literal'='{"type":"record","name":"r","fields":[{"name":"given","type":"int"}]}');"#;
+    let unset = "alter table t unset tblproperties ('avro.schema.literal');";
+    let columns = |script: &str| sandbox.ok(&format!("{script} show columns in t")).trim().to_owned();
+    assert_eq!(columns(&format!("create table t (declared int) stored as avro; {set}")), "given");
+    assert_eq!(columns(unset), "declared");
+    assert_eq!(columns(&format!("{set} alter table t update columns; {unset}")), "given");
 }
 
 #[test]

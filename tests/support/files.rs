@@ -26,7 +26,7 @@ pub fn read(request: ReadRequest, path: &Path, pieces: u64) -> Result<Vec<Record
     let mut batches = Vec::new();
     for piece in 0..pieces {
         let range = file_size * piece / pieces..file_size * (piece + 1) / pieces;
-        for batch in reader.clone().read(&Split { path: path.to_owned(), file_size, range })? {
+        for batch in reader.clone().read(&Split { range, ..Split::whole(path.to_owned(), file_size) })? {
             batches.push(batch?);
         }
     }

@@ -9,6 +9,7 @@ use crate::commands::Context;
 use crate::commands::partition_spec::key_index;
 use crate::commands::tables::{self, constraints};
 use crate::error::{Error, Result};
+use crate::formats::avro;
 use crate::formats::registry::Serde;
 use crate::settings::keys;
 use crate::syntax::ast::{self, ColumnPosition};
@@ -106,13 +107,10 @@ fn position(columns: &[Column], name: &ast::Ident) -> Result<usize> {
 }
 
 fn check_columns_are_declared(table: &Table) -> Result<()> {
-    let is_set = |key: &&str| table.properties.contains_key(*key) || table.storage.serde_properties.contains_key(*key);
-    match ["avro.schema.literal", "avro.schema.url"].into_iter().find(is_set) {
-        Some(key) if table.storage.serde == Serde::Avro.class() => {
-            Err(Error::ddl("Not allowed to alter schema of Avro stored table having external schema")
-                .hint(format!("Change or unset the property {key}.")))
-        }
-        _ => Ok(()),
+    match avro::schema_property(table) {
+        Some(key) => Err(Error::ddl("Not allowed to alter schema of Avro stored table having external schema")
+            .hint(format!("Change or unset the property {key}."))),
+        None => Ok(()),
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::tables::{self, TRANSACTIONAL, constraints, views};
 use super::{Context, Rows, databases, msck, rewrite, statistics, storage};
 use crate::error::{Error, Result};
+use crate::formats::avro;
 use crate::formats::registry::{ORC, Serde};
 use crate::settings::keys;
 use crate::syntax::ast::{self, AlterAction};
@@ -62,29 +63,67 @@ fn check_kind(table: &Table, statement: &ast::AlterTable) -> Result<()> {
 
 /// Runs an action that changes the catalog and no file.
 fn edit_definition(context: &Context, statement: &ast::AlterTable) -> Result<()> {
-    let (old, mut transaction) = context.write_table(&statement.table)?;
-    if let Some(spec) = &statement.partition {
-        let partitions = match statement.action {
-            AlterAction::SetLocation(_) => vec![context.partition(&old, spec)?],
-            _ => context.partitions(&old, Some(spec))?,
-        };
-        let edited =
-            partitions.into_iter().map(|partition| edit_partition(context, &old, partition, &statement.action));
-        transaction.put_partitions(&old, edited.collect::<Result<_>>()?);
-        return transaction.commit();
+    match &statement.partition {
+        Some(spec) => edit_partitions(context, &statement.table, spec, &statement.action),
+        None => edit_table(context, &statement.table, &statement.action),
     }
-    let mut new = old.clone();
-    edit(context, &mut new, &statement.action)?;
-    context.complete(&mut new)?;
-    check_change(context, &old, &new)?;
-    if cascades(&statement.action) && old.is_partitioned() {
+}
+
+fn edit_table(context: &Context, name: &ast::TableName, action: &AlterAction) -> Result<()> {
+    let ((old, children), mut transaction) = context.write(|claims| {
+        let table = context.claim_table(name, claims)?;
+        let moves_keys = matches!(action, AlterAction::ChangeColumn(_) | AlterAction::ReplaceColumns { .. });
+        let parents = if moves_keys { std::slice::from_ref(&table) } else { &[] };
+        let children = constraints::claim_children(context, parents, claims)?;
+        Ok((table, children))
+    })?;
+    let new = edited(context, name, &old, action)?;
+    if cascades(action) && old.is_partitioned() {
         let mut partitions = context.metastore()?.partitions(&old, &PartitionFilter::ALL)?;
         for partition in &mut partitions {
             Arc::make_mut(&mut partition.storage).columns.clone_from(&new.storage.columns);
         }
         transaction.put_partitions(&old, partitions);
     }
-    transaction.alter_table(&old, new);
+    let renamed = match action {
+        AlterAction::ChangeColumn(change) => Some((change.old_name.name.as_str(), change.column.name.name.as_str())),
+        _ => None,
+    };
+    for child in children {
+        transaction.alter_table(&child, constraints::following(&child, &old, &new, renamed));
+    }
+    transaction.alter_table(&old, constraints::following(&new, &old, &new, renamed));
+    transaction.commit()
+}
+
+fn edited(context: &Context, name: &ast::TableName, old: &Table, action: &AlterAction) -> Result<Table> {
+    // While an Avro schema gives the columns, the catalog keeps those that the table had, until `UPDATE COLUMNS`.
+    let is_update = matches!(action, AlterAction::UpdateColumns { .. });
+    let stored = if avro::schema_property(old).is_some() && !is_update { context.find_table(name)? } else { None };
+    let mut new = stored.unwrap_or_else(|| old.clone());
+    edit(context, &mut new, action)?;
+    let declared = new.storage.columns.clone();
+    context.complete(&mut new)?;
+    check_change(context, old, &new)?;
+    if avro::schema_property(&new).is_some() && !is_update {
+        Arc::make_mut(&mut new.storage).columns = declared;
+    }
+    Ok(new)
+}
+
+fn edit_partitions(
+    context: &Context,
+    name: &ast::TableName,
+    spec: &ast::PartitionSpec,
+    action: &AlterAction,
+) -> Result<()> {
+    let (table, mut transaction) = context.write_table(name)?;
+    let partitions = match action {
+        AlterAction::SetLocation(_) => vec![context.partition(&table, spec)?],
+        _ => context.partitions(&table, Some(spec))?,
+    };
+    let edited = partitions.into_iter().map(|partition| edit_partition(context, &table, partition, action));
+    transaction.put_partitions(&table, edited.collect::<Result<_>>()?);
     transaction.commit()
 }
 
@@ -164,7 +203,7 @@ fn edit_storage(context: &Context, storage: &mut Storage, action: &AlterAction) 
                 skew.locations.push((values, context.absolute_location(path)?));
             }
         }
-        // `TOUCH` only records the change, and `UPDATE COLUMNS` happens after every change.
+        // `TOUCH` only records the change, and `UPDATE COLUMNS` stores the columns that the table was found with.
         _ => {}
     }
     Ok(())

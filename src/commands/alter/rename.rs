@@ -27,17 +27,16 @@ pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::Ta
         }
         record_change(&mut new.properties);
         claims.write_table(&new);
-        let children = constraints::children(context, &old)?;
-        children.iter().for_each(|child| claims.write_table(child));
+        let children = constraints::claim_children(context, std::slice::from_ref(&old), claims)?;
         Ok((old, new, children))
     })?;
     if new.location != old.location {
         new.location = Some(move_table(context, &mut transaction, &old, new.folder()?)?);
     }
     for child in children {
-        transaction.alter_table(&child, constraints::with_references_moved(&child, &old, &new));
+        transaction.alter_table(&child, constraints::following(&child, &old, &new, None));
     }
-    transaction.alter_table(&old, constraints::with_references_moved(&new, &old, &new));
+    transaction.alter_table(&old, constraints::following(&new, &old, &new, None));
     transaction.commit()
 }
 
@@ -110,7 +109,7 @@ pub(super) fn exchange(
 ) -> Result<()> {
     let ((target, source), mut transaction) =
         context.write(|claims| Ok((context.claim_table(name, claims)?, context.claim_table(source_name, claims)?)))?;
-    check_exchangeable(context, &target, &source).map_err(|error| error.at(source_name.span()))?;
+    check_exchangeable(&target, &source).map_err(|error| error.at(source_name.span()))?;
     let filter = context.partition_filter(&source, Some(spec))?;
     if filter.0.iter().tuple_windows().any(|(parent, child)| parent.is_none() && child.is_some()) {
         return Err(Error::numbered(10234, "Partition values specified are not continuous.").at(spec.span));
@@ -121,6 +120,10 @@ pub(super) fn exchange(
             Error::numbered(10118, format!("Partition already exists [{}({existing})]", target.name)).at(spec.span)
         );
     }
+    if let Some(option) = context.differing_option(&source, &target, &partitions)? {
+        let message = format!("Tables differ in {option} and their partitions cannot be exchanged.");
+        return Err(Error::numbered(10235, message).at(source_name.span()).hint("Copy the rows with INSERT."));
+    }
     transaction.drop_partitions(&source, partitions.iter().map(|partition| partition.name.clone()).collect());
     for partition in &mut partitions {
         let folder = target.folder()?.join(&partition.name);
@@ -130,7 +133,7 @@ pub(super) fn exchange(
     transaction.commit()
 }
 
-fn check_exchangeable(context: &Context, target: &Table, source: &Table) -> Result<()> {
+fn check_exchangeable(target: &Table, source: &Table) -> Result<()> {
     if [target, source].iter().any(|table| table.has_flag(tables::TRANSACTIONAL)) {
         return Err(Error::numbered(10236, "Exchange partition is not allowed with transactional tables."));
     }
@@ -143,11 +146,6 @@ fn check_exchangeable(context: &Context, target: &Table, source: &Table) -> Resu
             10235,
             "Tables have incompatible schemas and their partitions cannot be exchanged.",
         ));
-    }
-    if !context.skip_same_lines(target, source)? {
-        let problem = "Tables differ in skip.header.line.count or skip.footer.line.count";
-        return Err(Error::numbered(10235, format!("{problem} and their partitions cannot be exchanged."))
-            .hint("Copy the rows with INSERT."));
     }
     Ok(())
 }

@@ -4,6 +4,8 @@ mod extended;
 mod formatted;
 mod report;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use report::Report;
@@ -12,6 +14,7 @@ pub(super) use report::padded;
 use super::part::Part;
 use super::{Context, Rows, functions, infer, json_output, statistics};
 use crate::error::{Error, Result};
+use crate::formats::avro;
 use crate::formats::registry::Serde;
 use crate::settings::keys;
 use crate::syntax::ast::{self, Describe, Detail};
@@ -49,7 +52,10 @@ fn database(context: &Context, name: &ast::Ident, extended: bool) -> Result<Rows
 
 fn table(context: &Context, target: &ast::TableOrPartition, path: &[ast::Ident], detail: Detail) -> Result<Rows> {
     let table = context.table(&target.table)?;
-    let part = context.part(&table, target.partition.as_ref())?;
+    let mut part = context.part(&table, target.partition.as_ref())?;
+    if let Some(partition) = part.partition.as_mut().filter(|_| avro::schema_property(&table).is_some()) {
+        Arc::make_mut(&mut partition.storage).columns.clone_from(&table.storage.columns);
+    }
     if !path.is_empty() {
         return column(context, &part, path, detail);
     }
@@ -81,7 +87,10 @@ fn table(context: &Context, target: &ast::TableOrPartition, path: &[ast::Ident],
 /// Hive asks some SerDes for their columns, and these know no comments.
 fn described_columns(storage: &Storage) -> Vec<Column> {
     let mut columns = storage.columns.clone();
-    if matches!(Serde::from_class(&storage.serde), Ok(Serde::OpenCsv | Serde::Json | Serde::MultiDelimit)) {
+    if matches!(
+        Serde::from_class(&storage.serde),
+        Ok(Serde::OpenCsv | Serde::Json | Serde::OpenXJson | Serde::MultiDelimit)
+    ) {
         columns.iter_mut().for_each(|column| column.comment = Some(FROM_DESERIALIZER.to_owned()));
     }
     columns

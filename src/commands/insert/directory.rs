@@ -1,9 +1,10 @@
 //! `INSERT OVERWRITE [LOCAL] DIRECTORY`.
 
 use super::Loader;
+use super::reducers::with_reducers;
 use crate::commands::Context;
 use crate::error::Result;
-use crate::exec::write;
+use crate::exec::write::{self, Destination};
 use crate::formats::Layout;
 use crate::formats::registry::TEXTFILE;
 use crate::functions::operators;
@@ -50,7 +51,8 @@ impl Export {
     pub fn run(self, loader: &mut Loader) -> Result<()> {
         let Some(destination) = loader.destination(&self.layout, &self.folder)? else { return Ok(()) };
         loader.transaction.clear_export_folder(&self.folder)?;
-        let written = write::write(loader.start(self.query)?, &destination)?;
+        let (query, buckets) = with_reducers(self.query, &loader.context.settings);
+        let written = write::write(loader.start(query)?, &Destination { buckets, ..destination })?;
         let place = if self.folder.is_local() { "local directory" } else { "directory" };
         loader.context.monitor.info(format!("Moving data to {place} {}", self.folder.path()));
         loader.publish(written.into_iter().flat_map(|whole| whole.files).collect(), &self.folder)

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use arrow::array::{Array, AsArray, RecordBatch};
 use itertools::Itertools;
 
+use super::reducers::with_reducers;
 use super::{Loader, Target};
 use crate::commands::Context;
 use crate::error::{Error, Result};
@@ -98,15 +99,15 @@ impl Insertion {
 
     pub fn run(self, loader: &mut Loader) -> Result<()> {
         let Self { target, query, rules } = self;
-        let kept = Vec::from_iter(0..target.columns().count());
-        let keys = query.columns()[target.table.storage.columns.len()..kept.len()].to_vec();
+        let keys = query.columns()[target.table.storage.columns.len()..target.columns().count()].to_vec();
+        let (query, reducers) = with_reducers(query, &loader.context.settings);
         let checked = |batch: Result<RecordBatch>| {
             let batch = batch?;
             rules.iter().try_for_each(|rule| rule.check(&batch))?;
-            Ok(batch.project(&kept)?)
+            Ok(batch)
         };
         let streams = loader.start(query)?.into_iter().map(|stream| stream.map(checked)).collect();
-        loader.load(&target, keys, streams)
+        loader.load(&target, keys, reducers, streams)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::exec::Batches;
 use crate::exec::write::{self, Buckets, Destination, WrittenFile, WrittenPartition};
 use crate::formats::acid::Snapshot;
 use crate::formats::registry::TEXTFILE;
-use crate::formats::{Layout, ReadRequest, Split};
+use crate::formats::{Layout, ReadRequest};
 use crate::plan::Query;
 use crate::settings::keys;
 use crate::types::Column;
@@ -60,8 +60,15 @@ impl<'a> Loader<'a> {
         if context.check_only { Ok(Vec::new()) } else { query.start_parallel(&context.planner(), &context.engine) }
     }
 
-    /// Stores rows that have the table's columns and then `keys`, from streams that are all drained at once.
-    pub(super) fn load<S>(&mut self, target: &Target, keys: Vec<Column>, streams: Vec<S>) -> Result<()>
+    /// Stores rows that have the table's columns and then `keys`, from streams that are all drained at once. The
+    /// `reducers` share out the rows unless the table has buckets of its own.
+    pub(super) fn load<S>(
+        &mut self,
+        target: &Target,
+        keys: Vec<Column>,
+        reducers: Option<Buckets>,
+        streams: Vec<S>,
+    ) -> Result<()>
     where
         S: Iterator<Item = Result<RecordBatch>> + Send,
     {
@@ -72,8 +79,9 @@ impl<'a> Loader<'a> {
             return self.fill_all(target, Vec::from_iter(keys.is_empty().then(WrittenPartition::default)));
         };
         let destination = Destination {
+            buckets: buckets(&model, &layout)
+                .or(reducers.map(|reducers| Buckets { are_all_written: keys.is_empty(), ..reducers })),
             partition_keys: keys,
-            buckets: buckets(&model, &layout),
             needs_file: *mode != Mode::Append,
             ..destination
         };
@@ -155,11 +163,12 @@ impl<'a> Loader<'a> {
         }
         let replaced = kept.data.extract_if(.., |file| self.replaced.files.remove(&file.path)).collect_vec();
         self.check_own(&part, &path, &replaced)?;
-        if kept.is_layered {
+        let is_layered = kept.is_layered();
+        if is_layered {
             self.check_own(&part, &path, &kept.data)?;
-            files.splice(..0, self.compact(&part, &std::mem::take(&mut kept.data))?);
+            files.splice(..0, self.compact(&part, std::mem::take(&mut kept))?);
         }
-        if mode == Mode::Overwrite || kept.is_layered {
+        if mode == Mode::Overwrite || is_layered {
             self.transaction.clear_folder(folder)?;
         } else {
             replaced.into_iter().for_each(|file| self.transaction.delete(file.path));
@@ -203,17 +212,18 @@ impl<'a> Loader<'a> {
     }
 
     /// Rewrites Hive's `base_` and `delta_` folders as plain files, since a plain file beside a base does not count.
-    fn compact(&mut self, part: &Part, files: &[FileStatus]) -> Result<Vec<WrittenFile>> {
+    fn compact(&mut self, part: &Part, snapshot: Snapshot) -> Result<Vec<WrittenFile>> {
         let layout = part.layout(self.context)?;
         let Some(destination) = self.destination(&layout, part.folder()?)? else { return Ok(Vec::new()) };
         let buckets = buckets(part, &layout);
         let reader = layout.format()?.reader(ReadRequest::all(layout, self.context.monitor.clone()))?;
         let monitor = &self.context.monitor;
-        let rows = files.iter().flat_map(|file| {
-            let batches = Arc::clone(&reader).read(&Split::whole(file.path.clone(), file.len));
+        let rows = snapshot.splits().flat_map(|file| {
+            let batches = Arc::clone(&reader).read(&file);
             let batches = batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
-            batches
-                .map(|batch| monitor.check_cancelled().and(batch).map_err(|error| error.context(file.path.display())))
+            batches.map(move |batch| {
+                monitor.check_cancelled().and(batch).map_err(|error| error.context(file.path.display()))
+            })
         });
         Ok(write::write(vec![rows], &Destination { buckets, ..destination })?
             .into_iter()
@@ -225,7 +235,8 @@ impl<'a> Loader<'a> {
 fn buckets(part: &Part, layout: &Layout) -> Option<Buckets> {
     let buckets = part.storage().buckets.as_ref()?;
     let position = |name: &String| layout.columns.iter().position(|column| column.name == *name);
-    let columns = buckets.columns.iter().filter_map(position).collect_vec();
+    let typed = |position: usize| (position, layout.columns[position].data_type.clone());
+    let columns = buckets.columns.iter().filter_map(position).map(typed).collect_vec();
     let version = part.table.bucketing_version(layout.settings.zone());
-    (!columns.is_empty()).then_some(Buckets { count: buckets.count as usize, columns, version })
+    (!columns.is_empty()).then_some(Buckets { count: buckets.count as usize, columns, version, are_all_written: true })
 }

@@ -7,6 +7,7 @@ mod directory;
 mod insertion;
 mod loader;
 mod partitions;
+mod reducers;
 mod source;
 pub(super) mod statistics;
 mod target;

@@ -93,7 +93,6 @@ impl<'a> Change<'a> {
     fn check_table(&self, table: &Table) -> Result<()> {
         let name = table.full_name();
         let attempt = format!("Attempt to do update or delete on table {name} that is");
-        let kind = table.properties.get("transactional_properties");
         if table.view.is_some() {
             Err(Error::numbered(10090, "A view cannot be used as target table for UPDATE, DELETE or MERGE"))
         } else if self.edits.is_empty() {
@@ -101,7 +100,7 @@ impl<'a> Change<'a> {
         } else if !table.has_flag("transactional") {
             let hint = format!("Make it so: ALTER TABLE {name} SET TBLPROPERTIES ('transactional'='true');");
             Err(Error::numbered(10297, format!("{attempt} not transactional")).hint(hint))
-        } else if kind.is_some_and(|kind| kind.eq_ignore_ascii_case("insert_only")) {
+        } else if !table.is_updatable() {
             Err(Error::numbered(10414, format!("{attempt} insert-only transactional")))
         } else {
             Ok(())

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::functions::Typed;
 use crate::syntax::{self, ast};
 use crate::types::{self, Column, HiveType};
-use crate::warehouse::{Constraint, ConstraintKind, Table};
+use crate::warehouse::{Claims, Constraint, ConstraintKind, Table};
 
 pub fn add(context: &Context, table: &mut Table, written: &ast::Constraint) -> Result<()> {
     let constraint = define(context, table, written).map_err(|error| error.at(written.span))?;
@@ -157,33 +157,48 @@ fn refers_to(constraint: &Constraint, parent: &Table) -> bool {
     *database == parent.database && *table == parent.name
 }
 
-/// The other tables whose foreign keys refer to `parent`.
-pub fn children(context: &Context, parent: &Table) -> Result<Vec<Table>> {
-    if parent.temporary || keys(parent).next().is_none() {
+/// Claims the other tables whose foreign keys refer to any of `parents`.
+pub fn claim_children(context: &Context, parents: &[Table], claims: &mut Claims) -> Result<Vec<Table>> {
+    let keyed = parents.iter().filter(|parent| !parent.temporary && keys(parent).next().is_some()).collect_vec();
+    if keyed.is_empty() {
         return Ok(Vec::new());
     }
     let mut children = Vec::new();
     for database in context.metastore()?.database_names()? {
         children.extend(context.tables_in(&database)?);
     }
-    children
-        .retain(|child| child != parent && child.constraints.iter().any(|constraint| refers_to(constraint, parent)));
+    children.retain(|child| {
+        let mut pairs = child.constraints.iter().cartesian_product(&keyed);
+        pairs.any(|(constraint, parent)| refers_to(constraint, parent))
+            && !parents
+                .iter()
+                .any(|parent| (parent.full_name(), parent.temporary) == (child.full_name(), child.temporary))
+    });
+    children.iter().for_each(|child| claims.write_table(child));
     Ok(children)
 }
 
-pub fn without_references(child: &Table, parent: &Table) -> Table {
+pub fn without_references(child: &Table, parents: &[Table]) -> Table {
     let mut child = child.clone();
-    child.constraints.retain(|constraint| !refers_to(constraint, parent));
+    child.constraints.retain(|constraint| !parents.iter().any(|parent| refers_to(constraint, parent)));
     child
 }
 
-pub fn with_references_moved(child: &Table, old: &Table, new: &Table) -> Table {
+/// The child once its parent has changed. `renamed` is a column's old and new name. A key to a lost column is dropped.
+pub fn following(child: &Table, old: &Table, new: &Table, renamed: Option<(&str, &str)>) -> Table {
     let mut child = child.clone();
-    for constraint in child.constraints.iter_mut().filter(|constraint| refers_to(constraint, old)) {
-        if let ConstraintKind::ForeignKey { database, table, .. } = &mut constraint.kind {
-            database.clone_from(&new.database);
-            table.clone_from(&new.name);
+    child.constraints.retain_mut(|constraint| {
+        let is_concerned = refers_to(constraint, old);
+        match &mut constraint.kind {
+            ConstraintKind::ForeignKey { database, table, columns } if is_concerned => {
+                (*database, *table) = (new.database.clone(), new.name.clone());
+                if let Some((from, to)) = renamed {
+                    columns.iter_mut().filter(|name| *name == from).for_each(|name| to.clone_into(name));
+                }
+                columns.iter().all(|name| new.all_columns().any(|column| column.name == *name))
+            }
+            _ => true,
         }
-    }
+    });
     child
 }

@@ -9,7 +9,7 @@ use crate::commands::insert::Mode;
 use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
 use crate::formats::registry::{ORC, STORAGE_HANDLER};
-use crate::formats::set_row_format;
+use crate::formats::{is_text_serde_option, set_row_format};
 use crate::plan::Query;
 use crate::settings::keys;
 use crate::syntax::ast::{self, FileFormat};
@@ -143,7 +143,14 @@ pub(super) fn result_columns(query: &Query) -> Vec<Column> {
 
 /// The same for a table, whose files need a type for each.
 pub(super) fn stored_columns(query: &Query) -> Result<Vec<Column>> {
-    let columns = result_columns(query);
+    let mut columns = result_columns(query);
+    // As `CalcitePlanner.fixCtasColumnName` does.
+    columns.iter_mut().for_each(|column| _ = column.name.drain(..column.name.rfind('.').map_or(0, |dot| dot + 1)));
+    if let Some(Column { name, .. }) = columns.iter().find(|column| column.name.contains(':')) {
+        return Err(
+            Error::numbered(10328, format!("Invalid column name {name}")).hint("Give it an alias with no colon.")
+        );
+    }
     match columns.iter().find(|column| column.data_type == HiveType::Void) {
         Some(Column { name, .. }) => {
             let problem = "CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type";
@@ -189,9 +196,9 @@ fn copy_definition(context: &Context, table: &mut Table, model: &Table, statemen
 
     let listed = context.settings.get(&keys::LIKE_PROPERTIES);
     let is_copied = |key: &str| {
-        [STORAGE_HANDLER, BUCKETING_VERSION, "orc.compress", "parquet.compression", "input.regex"].contains(&key)
-            || ["avro.schema.", "serialization."].iter().any(|prefix| key.starts_with(prefix))
-            || key.ends_with(".delim")
+        [STORAGE_HANDLER, BUCKETING_VERSION, "orc.compress", "parquet.compression"].contains(&key)
+            || key.starts_with("avro.schema.")
+            || is_text_serde_option(key)
             || listed.split(',').any(|listed| listed.trim() == key)
     };
     table.properties.extend(model.properties.clone().into_iter().filter(|(key, _)| is_copied(key)));

@@ -24,8 +24,7 @@ pub fn drop(
             return Ok(None);
         }
         let table = context.claim_table(name, claims)?;
-        let children = constraints::children(context, &table)?;
-        children.iter().for_each(|child| claims.write_table(child));
+        let children = constraints::claim_children(context, std::slice::from_ref(&table), claims)?;
         Ok(Some((table, children)))
     })?;
     let Some((table, children)) = found else { return Ok(()) };
@@ -36,10 +35,7 @@ pub fn drop(
     if purge || table.has_flag("auto.purge") {
         transaction.purge();
     }
-    for child in children {
-        transaction.alter_table(&child, constraints::without_references(&child, &table));
-    }
-    drop_all(context, &mut transaction, &[table])?;
+    drop_all(context, &mut transaction, &[table], &children)?;
     transaction.commit()
 }
 
@@ -60,9 +56,12 @@ fn check_kind(table: &Table, written: ast::TableKind) -> Result<()> {
     Err(Error::ddl(format!("Cannot drop a {found} with {}", words(written))).hint(format!("Use {}.", words(kind))))
 }
 
-/// Drops tables, with the files that they own.
-pub fn drop_all(context: &Context, transaction: &mut Transaction, tables: &[Table]) -> Result<()> {
+/// Drops tables, with the files that they own, and the foreign keys by which `children` refer to them.
+pub fn drop_all(context: &Context, transaction: &mut Transaction, tables: &[Table], children: &[Table]) -> Result<()> {
     check_unused(context, tables)?;
+    for child in children {
+        transaction.alter_table(child, constraints::without_references(child, tables));
+    }
     for table in tables {
         transaction.drop_table(table);
         if owns_files(table) {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{METADATA_FILE, Metadata, copy_folder, data_folder};
 use crate::commands::Context;
 use crate::commands::partition_lookup::meaning;
-use crate::commands::tables::{BUCKETING_VERSION, EXTERNAL, EXTERNAL_PURGE, owns_files, touch};
+use crate::commands::tables::{EXTERNAL, EXTERNAL_PURGE, owns_files, touch};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Transaction};
@@ -21,7 +21,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let unqualified = ast::TableName { database: None, name: ast::Ident::new(&exported.name, statement.path.span) };
     let name = statement.target.as_ref().map_or(&unqualified, |target| &target.table);
     if let Some(spec) = statement.target.as_ref().and_then(|target| target.partition.as_ref()) {
-        let values = context.partition_values(&exported, spec)?;
+        let values = meaning(context.partition_values(&exported, spec)?, &exported.partition_keys);
         partitions.retain(|partition| meaning(&partition.values, &exported.partition_keys) == values);
         if partitions.is_empty() {
             return Err(context.partition_not_found(spec).hint("The export does not hold it."));
@@ -35,7 +35,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
         context.create_folder(&mut transaction, table.folder()?)?;
         transaction.create_table(table.clone());
     } else {
-        import.check_fits(&table, &exported).map_err(|error| error.at(name.span()))?;
+        import.check_fits(&table, &exported, &partitions).map_err(|error| error.at(name.span()))?;
     }
     if table.is_partitioned() {
         import.add_partitions(&mut transaction, &table, partitions)?;
@@ -94,13 +94,9 @@ impl Import<'_> {
         Ok((table, true))
     }
 
-    fn check_fits(&self, table: &Table, exported: &Table) -> Result<()> {
+    fn check_fits(&self, table: &Table, exported: &Table, partitions: &[Partition]) -> Result<()> {
         let columns = |table: &Table| {
             table.all_columns().map(|column| (column.name.clone(), column.data_type.clone())).collect_vec()
-        };
-        let hash = |table: &Table| {
-            table.storage.buckets.is_some()
-                && table.properties.get(BUCKETING_VERSION).is_some_and(|version| version == "2")
         };
         let (ours, theirs) = (&table.storage, &exported.storage);
         let is_elsewhere = !table.is_partitioned()
@@ -114,16 +110,14 @@ impl Import<'_> {
                 !table.is_partitioned() && ours.serde_properties != theirs.serde_properties,
                 "Table Serde format does not match",
             ),
-            (ours.buckets != theirs.buckets || hash(table) != hash(exported), "Table bucketing spec does not match"),
-            (
-                !self.context.skip_same_lines(table, exported)?,
-                "skip.header.line.count or skip.footer.line.count does not match",
-            ),
+            (ours.buckets != theirs.buckets, "Table bucketing spec does not match"),
             (self.external && table.kind != TableKind::External, "External table cannot overwrite existing table"),
             (is_elsewhere, "Location does not match"),
         ];
-        match misfits.into_iter().find(|(is_misfit, _)| *is_misfit) {
-            Some((_, reason)) => Err(Error::numbered(
+        let option =
+            self.context.differing_option(exported, table, partitions)?.map(|name| format!("{name} does not match"));
+        match misfits.into_iter().find_map(|(is_misfit, reason)| is_misfit.then_some(reason)).or(option.as_deref()) {
+            Some(reason) => Err(Error::numbered(
                 10120,
                 format!("The existing table is not compatible with the Export/Import spec. {reason}"),
             )),

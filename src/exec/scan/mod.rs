@@ -17,7 +17,7 @@ use datafusion_physical_plan::ExecutionPlan;
 use itertools::Itertools;
 
 use crate::error::Result;
-use crate::formats::acid::Snapshot;
+use crate::formats::acid::{Snapshot, row_id_column};
 use crate::formats::{Filter, Layout, ReadRequest, Split};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
@@ -37,7 +37,8 @@ const BYTES_PER_VALUE: u64 = 4;
 /// The columns that a scan of the table offers: the stored ones, the partition keys, then the virtual ones.
 pub fn scan_columns(table: &Table) -> Vec<Column> {
     let virtuals = [Column::new(FILE_NAME_COLUMN, HiveType::String), Column::new(OFFSET_COLUMN, HiveType::BigInt)];
-    table.all_columns().cloned().chain(virtuals).collect()
+    let row_id = table.is_updatable().then(row_id_column);
+    table.all_columns().map(Column::with_lowercase_fields).chain(virtuals).chain(row_id).collect()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -118,18 +119,17 @@ impl TableScan {
     ) -> Result<()> {
         let listings = in_parallel(parts, |part| {
             self.monitor.check_cancelled()?;
-            Ok(Snapshot::of(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)?.data)
+            Snapshot::of(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)
         })?;
         let mut storages = Vec::new();
-        for (partition, (part, files)) in parts.iter().zip(listings).enumerate() {
+        for (partition, (part, snapshot)) in parts.iter().zip(listings).enumerate() {
             let storage = part.map_or(&table.storage, |part| &part.storage);
             let layout = storages.iter().position(|known| *known == storage).unwrap_or(storages.len());
             if layout == storages.len() {
                 storages.push(storage);
                 self.layouts.push(source::layout_to_read(table, *part, settings, namespace));
             }
-            let splits = files.into_iter().filter(|file| file.len > 0).map(|file| Split::whole(file.path, file.len));
-            self.files.extend(splits.map(|split| DataFile { split, partition, layout }));
+            self.files.extend(snapshot.splits().map(|split| DataFile { split, partition, layout }));
         }
         Ok(())
     }

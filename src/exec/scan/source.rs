@@ -8,8 +8,9 @@ use arrow::datatypes::{Schema, SchemaRef};
 use datafusion_physical_expr::split_conjunction;
 use itertools::Itertools;
 
-use super::{DataFile, ScanRequest, TableScan};
+use super::{DataFile, OFFSET_COLUMN, ScanRequest, TableScan};
 use crate::error::{Error, Result};
+use crate::formats::acid::row_id_column;
 use crate::formats::registry::Serde;
 use crate::formats::{Filter, Layout, ReadRequest, Reader, all_of, batch, columns_of, renumbered};
 use crate::settings::Settings;
@@ -26,6 +27,10 @@ pub fn layout_to_read(
     let mut layout = Layout::of(table, partition, settings, namespace);
     if layout.serde().is_ok_and(Serde::describes_columns) {
         layout.columns.clone_from(&table.storage.columns);
+    }
+    layout.columns = layout.columns.iter().map(Column::with_lowercase_fields).collect();
+    if table.is_updatable() && layout.serde() == Ok(Serde::Orc) {
+        layout.columns.push(row_id_column());
     }
     layout
 }
@@ -63,8 +68,9 @@ pub struct Source {
 impl Source {
     pub fn new(scan: &TableScan, layout: &Layout, request: &ScanRequest) -> Result<Self> {
         let position_of = |column: usize| request.projection[column];
-        let offsets = request.projection.contains(&(scan.columns.len() - 1));
-        let stored = |column| layout.columns[..scan.stored_columns.min(layout.columns.len())].get(position_of(column));
+        let offsets = request.projection.iter().any(|&position| scan.columns[position].name == OFFSET_COLUMN);
+        let in_layout = |column| layout_position(scan, layout, position_of(column));
+        let stored = |column| in_layout(column).map(|position| &layout.columns[position]);
         let is_as_read = |column| {
             !offsets && stored(column).is_some_and(|old| old.data_type == scan.columns[position_of(column)].data_type)
         };
@@ -86,13 +92,13 @@ impl Source {
         let read_filter = early.map(|predicate| filter(predicate, &read, kept.len())).transpose()?;
         let reader = layout.format()?.reader(ReadRequest {
             layout: layout.clone(),
-            projection: read.iter().copied().map(position_of).collect(),
+            projection: read.iter().copied().filter_map(in_layout).collect(),
             filter: read_filter.clone(),
             offsets,
             monitor: scan.monitor.clone(),
         })?;
-        let origin = |&column: &usize| match kept.iter().position(|&other| other == column) {
-            Some(index) => read_origin(index, &layout.columns[position_of(column)], &scan.columns[position_of(column)]),
+        let origin = |&column: &usize| match kept.iter().position(|&other| other == column).zip(stored(column)) {
+            Some((index, old)) => read_origin(index, old, &scan.columns[position_of(column)]),
             None => Ok(other_origin(scan, position_of(column), kept.len())),
         };
         let fields = assembled.iter().map(|&column| scan.columns[position_of(column)].arrow());
@@ -140,6 +146,15 @@ impl Source {
     }
 }
 
+/// Where a layout has the scan's column at `position`. Of the virtual columns, a reader gives `ROW__ID` as its last.
+fn layout_position(scan: &TableScan, layout: &Layout, position: usize) -> Option<usize> {
+    if position < scan.stored_columns {
+        return (position < layout.columns.len()).then_some(position);
+    }
+    let is_row_id = scan.columns[position] == row_id_column() && layout.columns.last() == Some(&scan.columns[position]);
+    is_row_id.then(|| layout.columns.len() - 1)
+}
+
 fn read_origin(index: usize, old: &Column, new: &Column) -> Result<Origin> {
     let (from, to) = (old.data_type.clone(), new.data_type.clone());
     if from == to {
@@ -157,7 +172,8 @@ fn other_origin(scan: &TableScan, position: usize, columns_read: usize) -> Origi
         None => Origin::Missing,
         Some(key) if key < scan.partition_values.len() => Origin::Key(Arc::clone(&scan.partition_values[key])),
         Some(key) if key == scan.partition_values.len() => Origin::FileName,
-        Some(_) => Origin::Offset(columns_read),
+        Some(key) if key == scan.partition_values.len() + 1 => Origin::Offset(columns_read),
+        Some(_) => Origin::Missing,
     }
 }
 

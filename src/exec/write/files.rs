@@ -77,8 +77,8 @@ impl<'a> Files<'a> {
     fn add_empty_files(&self, files: &mut Folder<'a>) {
         let wanted = match &self.destination.buckets {
             _ if files.is_empty() && !self.destination.needs_file => 0,
-            Some(buckets) => buckets.count,
-            None => usize::from(files.is_empty()),
+            Some(buckets) if buckets.are_all_written => buckets.count,
+            _ => usize::from(files.is_empty()),
         };
         for number in 0..wanted {
             files.entry(number).or_insert_with(|| self.new_file());

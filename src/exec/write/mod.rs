@@ -20,12 +20,12 @@ use super::engine::STACK_BYTES;
 use crate::error::{Error, Result};
 use crate::formats::writer::Output;
 use crate::monitor::Monitor;
-use crate::types::{Column, Zone, hash};
+use crate::types::{Column, HiveType, Zone, hash};
 use files::Files;
 use gather::{BatchGatherer, Gatherer, RowGatherer};
 use router::Router;
 
-/// Where rows go. Each row holds the stored columns, then the keys of its partition.
+/// Where rows go. Each row holds the stored columns, then the keys of its partition, then any others.
 pub struct Destination {
     pub output: Arc<dyn Output>,
     /// An empty folder for the files.
@@ -46,9 +46,11 @@ pub struct Destination {
 
 pub struct Buckets {
     pub count: usize,
-    /// Positions among the stored columns.
-    pub columns: Vec<usize>,
+    /// What is hashed, by its position in a row. That may be past the partition's keys.
+    pub columns: Vec<(usize, HiveType)>,
     pub version: hash::Version,
+    /// Whether one that gets no rows still gets a file.
+    pub are_all_written: bool,
 }
 
 #[derive(Debug, Default)]

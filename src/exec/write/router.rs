@@ -57,7 +57,7 @@ impl<'a, 'd> Router<'a, 'd> {
             }
             return Ok(vec![0; batch.num_rows()]);
         }
-        let arrays = &batch.columns()[columns.len()..];
+        let arrays = &batch.columns()[columns.len()..][..partition_keys.len()];
         let keys = arrays.iter().zip(partition_keys).map(|(array, key)| Formatter::new(array, &key.data_type, *zone));
         let keys: Vec<_> = keys.collect();
         let mut targets = Vec::with_capacity(batch.num_rows());
@@ -100,9 +100,8 @@ impl<'a, 'd> Router<'a, 'd> {
     }
 
     fn buckets(&self, batch: &RecordBatch) -> Option<Vec<usize>> {
-        let Destination { columns, buckets, .. } = self.destination();
-        let buckets = buckets.as_ref()?;
-        let keys = buckets.columns.iter().map(|&position| (batch.column(position), &columns[position].data_type));
+        let buckets = self.destination().buckets.as_ref()?;
+        let keys = buckets.columns.iter().map(|(position, data_type)| (batch.column(*position), data_type));
         Some(
             hash::hash_rows(keys, buckets.version)
                 .into_iter()

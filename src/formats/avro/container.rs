@@ -5,6 +5,8 @@ use std::convert::Infallible;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
+use lzma_rust2::{XzOptions, XzReader, XzWriter};
+
 use super::binary::{Cursor, LONGEST_LONG, damaged, write_bytes, write_count, write_items};
 use crate::error::{Error, Result};
 use crate::formats::Split;
@@ -13,6 +15,10 @@ use crate::formats::input::Input;
 
 const MAGIC: &[u8] = b"Obj\x01";
 const MARKER_SIZE: usize = 16;
+/// Its dictionary already holds a whole block. A higher preset would only clear more memory for each.
+const XZ_PRESET: u32 = 1;
+/// Twice what the highest preset needs, so that a damaged header cannot ask for more.
+const XZ_MOST_KILOBYTES: u32 = 128 << 10;
 
 pub const SCHEMA_KEY: &str = "avro.schema";
 const CODEC_KEY: &str = "avro.codec";
@@ -25,6 +31,7 @@ pub enum Compression {
     Deflate,
     Snappy,
     Bzip2,
+    Xz,
     Zstandard,
 }
 
@@ -33,6 +40,7 @@ const COMPRESSIONS: &[(&str, Compression)] = &[
     ("deflate", Compression::Deflate),
     ("snappy", Compression::Snappy),
     ("bzip2", Compression::Bzip2),
+    ("xz", Compression::Xz),
     ("zstandard", Compression::Zstandard),
 ];
 
@@ -60,6 +68,11 @@ impl Compression {
                 packed.extend(crc32fast::hash(&data).to_be_bytes());
             }
             Self::Bzip2 => Codec::Bzip2.compress(&data, &mut packed)?,
+            Self::Xz => {
+                let mut encoder = XzWriter::new(packed, XzOptions::with_preset(XZ_PRESET))?;
+                encoder.write_all(&data)?;
+                return encoder.finish();
+            }
             Self::Zstandard => Codec::Zstd.compress(&data, &mut packed)?,
         }
         Ok(packed)
@@ -71,6 +84,7 @@ impl Compression {
             Self::None => return Ok(packed),
             Self::Deflate => flate2::bufread::DeflateDecoder::new(&packed[..]).read_to_end(&mut data)?,
             Self::Bzip2 => Codec::Bzip2.decoder(&packed[..])?.read_to_end(&mut data)?,
+            Self::Xz => XzReader::new_mem_limit(&packed[..], true, XZ_MOST_KILOBYTES).read_to_end(&mut data)?,
             Self::Zstandard => Codec::Zstd.decoder(&packed[..])?.read_to_end(&mut data)?,
             Self::Snappy => {
                 let (body, checksum) = packed.split_last_chunk().ok_or(io::ErrorKind::UnexpectedEof)?;

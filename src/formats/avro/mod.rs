@@ -17,13 +17,17 @@ mod write;
 use std::sync::Arc;
 
 use self::schema::{Field, Schema};
+use super::registry::Serde;
 use super::writer::Output;
 use super::{Format, Layout, ReadRequest, Reader, Split};
 use crate::error::{Error, Result};
 use crate::types::Column;
+use crate::warehouse::Table;
 
 const SCHEMA_LITERAL: &str = "avro.schema.literal";
 const SCHEMA_URL: &str = "avro.schema.url";
+/// Either property may be given this value to unset it.
+const NO_SCHEMA: &str = "none";
 /// The key in a file's header for the zone from which its timestamps were converted to UTC.
 const WRITER_ZONE: &str = "writer.time.zone";
 
@@ -47,6 +51,13 @@ impl Format for Avro {
     }
 }
 
+/// The property from which an Avro table takes its columns, if they are not simply those declared.
+pub fn schema_property(table: &Table) -> Option<&'static str> {
+    let value = |name: &str| table.properties.get(name).or_else(|| table.storage.serde_properties.get(name));
+    let is_set = |name: &&str| value(name).is_some_and(|value| value != NO_SCHEMA);
+    [SCHEMA_LITERAL, SCHEMA_URL].into_iter().find(is_set).filter(|_| table.storage.serde == Serde::Avro.class())
+}
+
 /// The schema in a table's properties, or else one made from its columns.
 struct TableSchema {
     json: String,
@@ -55,7 +66,7 @@ struct TableSchema {
 
 impl TableSchema {
     fn of(layout: &Layout) -> Result<Self> {
-        let given = |name| layout.property(name).filter(|value| *value != "none");
+        let given = |name| layout.property(name).filter(|value| *value != NO_SCHEMA);
         let json = match (given(SCHEMA_LITERAL), given(SCHEMA_URL)) {
             (Some(literal), _) => literal.to_owned(),
             (None, Some(url)) => read_schema_file(layout, url)?,
@@ -79,8 +90,7 @@ fn read_schema_file(layout: &Layout, url: &str) -> Result<String> {
     text.map_err(|error| Error::semantic(format!("Unable to read schema from given path: {url}: {error}")))
 }
 
-/// The file at `avro.schema.url` has changed since the table did.
+/// The file at `avro.schema.url` has changed since the statement began, or a partition has a schema of its own.
 fn stale_columns(layout: &Layout) -> Error {
-    Error::semantic("The table's columns are not those of its Avro schema")
-        .hint(format!("Take the columns from the schema: ALTER TABLE {} UPDATE COLUMNS;", layout.table_name()))
+    Error::semantic(format!("The columns of {} are not those of its Avro schema", layout.table_name()))
 }

@@ -29,7 +29,6 @@ pub struct TextOptions {
 
 impl TextOptions {
     pub fn new(layout: &Layout) -> Result<Self> {
-        let (header_lines, footer_lines) = skipped_lines(layout)?;
         Ok(Self {
             separators: separators(layout),
             null: layout.property("serialization.null.format").unwrap_or("\\N").into(),
@@ -43,8 +42,8 @@ impl TextOptions {
                 .transpose()?
                 .filter(|charset| *charset != Charset::UTF_8),
             record_delimiter: record_delimiter(layout),
-            header_lines,
-            footer_lines,
+            header_lines: line_count(layout, "skip.header.line.count")?,
+            footer_lines: line_count(layout, "skip.footer.line.count")?,
             longest_line: layout.settings.get(&keys::MAX_LINE_LENGTH).0.clamp(1, 1 << 30) as usize,
             zone: layout.settings.zone(),
         })
@@ -115,11 +114,6 @@ fn record_delimiter(layout: &Layout) -> Option<Vec<u8>> {
     let key = &keys::RECORD_DELIMITER;
     let delimiter = layout.property(key.name()).map_or_else(|| layout.settings.get(key), str::to_owned);
     (!delimiter.is_empty()).then(|| delimiter.into_bytes())
-}
-
-/// How many lines at the start of each file, and at its end, are not rows.
-pub fn skipped_lines(layout: &Layout) -> Result<(usize, usize)> {
-    Ok((line_count(layout, "skip.header.line.count")?, line_count(layout, "skip.footer.line.count")?))
 }
 
 fn line_count(layout: &Layout, name: &str) -> Result<usize> {

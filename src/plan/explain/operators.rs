@@ -223,12 +223,12 @@ impl<'a> Describer<'a> {
             .with("window functions:", window.calls.iter().map(function).collect_vec())
     }
 
-    fn sort(&self, keys: &[SortKey], distribute: &[Expr]) -> Step {
+    fn sort(&self, keys: &[SortKey], distribute: &[Typed]) -> Step {
         Step::new("Reduce Output Operator")
             .with("key expressions:", self.speller.typed_list(keys.iter().map(|key| &key.value.expr)))
             .with("null sort order:", String::from_iter(keys.iter().map(|key| if key.nulls_first { 'a' } else { 'z' })))
             .with("sort order:", String::from_iter(keys.iter().map(|key| if key.ascending { '+' } else { '-' })))
-            .with("Map-reduce partition columns:", self.speller.typed_list(distribute))
+            .with("Map-reduce partition columns:", self.speller.typed_list(distribute.iter().map(|value| &value.expr)))
     }
 }
 

@@ -90,7 +90,7 @@ impl Resolver<'_> {
     }
 
     /// The keys to sort by, and those to distribute by.
-    fn sort(&mut self, ordering: &Ordering<'_>, query: &ast::Query) -> Result<(Vec<SortKey>, Vec<Expr>)> {
+    fn sort(&mut self, ordering: &Ordering<'_>, query: &ast::Query) -> Result<(Vec<SortKey>, Vec<Typed>)> {
         let settings = self.planner.settings();
         let by_position = settings.get(&keys::ORDER_BY_POSITION) || settings.get(&keys::GROUP_AND_ORDER_BY_POSITION);
         let mut keys = Vec::new();
@@ -105,7 +105,7 @@ impl Resolver<'_> {
         let distribute: Vec<_> = distribute.try_collect()?;
         let clustered = distribute.iter().take(query.cluster_by.len()).cloned();
         keys.extend(clustered.map(|value| SortKey { value, ascending: true, nulls_first: true }));
-        Ok((keys, distribute.into_iter().map(|value| value.expr).collect()))
+        Ok((keys, distribute))
     }
 
     fn sort_key(&mut self, expr: &ast::Expr, ordering: &Ordering<'_>) -> Result<Typed> {

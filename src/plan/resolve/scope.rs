@@ -31,6 +31,8 @@ pub struct Scope {
     pub(super) aliases: Option<Aliases>,
     /// Aggregates, window calls and subqueries that an operator below has computed, by their address in the syntax tree.
     lifted: HashMap<usize, Typed>,
+    /// Whether a name that one subquery gives twice is an error. As in Hive, in `ON` and `WHERE` it means the first.
+    pub(super) refuses_repeats: bool,
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +61,7 @@ pub(super) struct Aliases {
 
 impl Scope {
     pub fn of_values(values: impl IntoIterator<Item = (String, Typed)>) -> Self {
-        let mut scope = Self::default();
+        let mut scope = Self { refuses_repeats: true, ..Self::default() };
         values.into_iter().for_each(|(name, value)| scope.add(Output::new(name, value), Visibility::Plain));
         scope
     }
@@ -119,7 +121,8 @@ impl Scope {
             Some(table) => column.table.as_deref() == Some(table),
             None => *visibility != Visibility::Merged,
         });
-        only(matches.map(|(column, _)| column), name)
+        let is_repeat = |first: &&Output, other: &&Output| !self.refuses_repeats && first.table == other.table;
+        only(matches.map(|(column, _)| column).dedup_by(is_repeat), name)
     }
 
     /// Only keys outlive `GROUP BY`, so a name that several tables have is clear if just one of them is a key.

@@ -23,6 +23,7 @@ impl Resolver<'_> {
         if let Some(condition) = &select.filter {
             self.filter(&mut source, condition)?;
         }
+        source.scope.refuses_repeats = true;
         let listed = select.items.iter().map(|item| &item.expr).chain(ordering_exprs(query)).collect_vec();
         self.group(&mut source, select, &listed)?;
         if let Some(condition) = &select.having {

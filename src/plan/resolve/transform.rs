@@ -27,8 +27,11 @@ impl Resolver<'_> {
             return Err(Error::unsupported(format_args!("The Java class {}", class.value)).at(class.span));
         }
         check_unique(transform.columns.iter().map(|(name, _)| name))?;
-        let mut produced =
-            transform.columns.iter().map(|(name, data_type)| Column::new(&name.name, data_type.clone())).collect_vec();
+        let mut produced = transform
+            .columns
+            .iter()
+            .map(|(name, data_type)| Column::new(&name.name, data_type.clone()).with_lowercase_fields())
+            .collect_vec();
         if produced.is_empty() {
             produced.extend(["key", "value"].map(|name| Column::new(name, HiveType::String)));
         }

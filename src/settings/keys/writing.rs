@@ -19,6 +19,10 @@ keys! {
     INSERT_INTO_EXTERNAL_TABLES: bool = "hive.insert.into.external.tables", "true";
     /// Whether an insert records the number of rows in each table or partition that it fills.
     GATHER_STATISTICS: bool = "hive.stats.autogather", "true";
+    /// If positive, an insert whose query ends in `DISTRIBUTE BY` or `CLUSTER BY` spreads its rows over this many files.
+    REDUCERS: i64 = "mapreduce.job.reduces", "-1";
+    /// The older name of `mapreduce.job.reduces`.
+    OLD_REDUCERS: i64 = "mapred.reduce.tasks", "-1";
     /// Whether text, SequenceFile, RCFile and Avro files are compressed.
     COMPRESS_OUTPUT: bool = "hive.exec.compress.output", "false";
     /// The codec for `hive.exec.compress.output`. By default it is `DefaultCodec`, which is deflate.
@@ -28,7 +32,7 @@ keys! {
     /// Whether a value that would break a text row is refused. Hive writes it, and the row then reads back wrong.
     CHECK_SEPARATORS: bool = "hivesh.text.check.separators", "true";
     /// The codec of new Avro files, under `hive.exec.compress.output`.
-    AVRO_CODEC: String = "avro.output.codec", "deflate", of ["null", "deflate", "snappy", "bzip2", "zstandard"];
+    AVRO_CODEC: String = "avro.output.codec", "deflate", of ["null", "deflate", "snappy", "bzip2", "xz", "zstandard"];
     /// The codec of new ORC files, unless the table has a property of this name. By default it is `zlib`.
     ORC_COMPRESSION: String = "orc.compress", "", of ["", "none", "zlib", "snappy", "lzo", "lz4", "zstd"];
     /// The older name of `orc.compress`.

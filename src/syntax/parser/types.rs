@@ -69,7 +69,7 @@ fn angled<'a, T>(rule: impl Rule<'a, T>) -> impl Rule<'a, T> {
 /// Hive accepts a field's comment, and keeps none.
 fn struct_field(input: Tokens<'_>) -> Parsed<'_, Column> {
     let (input, (name, (), data_type, _)) = (name, words(":"), data_type, comment).parse(input)?;
-    Ok((input, Column::new(name.name, data_type)))
+    Ok((input, Column::new(name.written, data_type)))
 }
 
 pub fn comment(input: Tokens<'_>) -> Parsed<'_, Option<String>> {

@@ -33,6 +33,8 @@ pub fn step(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Option<(ArrayRe
             let numbers: Int64Array = array.as_string_view().iter().map(|text| text?.parse().ok()).collect();
             (Arc::new(numbers), HiveType::BigInt)
         }
+        // Through its shortest digits, so that 0.1 stays 0.1.
+        HiveType::Float if *to == HiveType::Double => (cast(array, &DataType::Utf8View).ok()?, HiveType::String),
         HiveType::Float | HiveType::Double if *to == HiveType::Boolean => {
             (cast(array, &DataType::Int64).ok()?, HiveType::BigInt)
         }

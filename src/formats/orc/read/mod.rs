@@ -20,23 +20,26 @@ use orc_rust::proto::{ColumnStatistics, StripeInformation};
 
 use super::{damaged, schema};
 use crate::error::Result;
+use crate::formats::acid::row_id_column;
 use crate::formats::columnar::{BATCH_ROWS, Evolution, Matching, Pruner};
 use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
 use crate::settings::keys;
 use crate::types::{Column, HiveType};
 use columns::Decoder;
 use file::{OrcFile, Stripe};
-use transactional::{Deletions, Visibility};
+use transactional::{Histories, Versions};
 
 pub struct OrcReader {
     request: ReadRequest,
     schema: SchemaRef,
     pruner: Pruner,
-    deletions: Deletions,
+    histories: Histories,
 }
 
 /// A file's number for a column, and the type that it has there.
 type Source = (u32, HiveType);
+/// The number of a file's whole row, which stands for `ROW__ID`.
+const ROW_ID: u32 = 0;
 
 /// How one file holds the columns that are wanted.
 struct Plan {
@@ -45,12 +48,12 @@ struct Plan {
     evolution: Evolution,
     /// Whether there is a filter, and the file's statistics can be trusted to answer it.
     skips: bool,
-    visibility: Option<Visibility>,
+    versions: Option<Versions>,
 }
 
 impl OrcReader {
     pub fn new(request: ReadRequest) -> Self {
-        Self { schema: request.schema(), pruner: Pruner::new(&request), request, deletions: Deletions::default() }
+        Self { schema: request.schema(), pruner: Pruner::new(&request), request, histories: Histories::default() }
     }
 
     fn plan(&self, split: &Split) -> Result<Plan> {
@@ -61,7 +64,11 @@ impl OrcReader {
         let is_forced = layout.flag(keys::ORC_BY_POSITION.name()) || layout.settings.get(&keys::ORC_BY_POSITION);
         let matching = if is_forced || has_no_names(stored) { Matching::Position } else { Matching::Name };
         let numbered = schema::numbered_children(row, id);
+        let row_id = row_id_column();
         let source = |&position: &usize| {
+            if layout.columns[position] == row_id {
+                return Some((ROW_ID, row_id.data_type.clone()));
+            }
             let (id, data_type) = numbered[matching.find(stored, &layout.columns, position)?];
             Some((id, data_type.clone()))
         };
@@ -69,7 +76,7 @@ impl OrcReader {
             sources: self.request.projection.iter().map(source).collect(),
             evolution: Evolution { fields: Matching::Name, zone: layout.settings.zone(), own_rule: conversion::step },
             skips: self.request.filter.is_some() && file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION,
-            visibility: self.deletions.visibility(&file, split, layout)?,
+            versions: self.histories.of(&file, split, self.request.columns().any(|column| *column == row_id))?,
             file,
         })
     }
@@ -132,12 +139,14 @@ impl OrcReader {
     ) -> Result<Batches> {
         let stripe = plan.file.stripe(information)?;
         let (group, rows) = self.wanted_groups(&plan, &stripe, information.number_of_rows());
-        let decoder = |(id, data_type): &Source| columns::decoder(&stripe, *id, data_type, group);
+        let decoder = |(id, data_type): &Source| match &plan.versions {
+            Some(versions) if *id == ROW_ID => versions.ids(&stripe, group, first_row + rows.start),
+            _ => columns::decoder(&stripe, *id, data_type, group),
+        };
         let decoders = plan.sources.iter().map(|source| source.as_ref().map(decoder).transpose());
         let mut decoders: Vec<_> = decoders.collect::<Result<_>>()?;
-        let visible =
-            plan.visibility.as_ref().map(|visibility| visibility.rows(&stripe, group, first_row + rows.start));
-        let mut visible = visible.transpose()?;
+        let visible = plan.versions.as_ref().map(|versions| versions.visible(&stripe, group, first_row + rows.start));
+        let mut visible = visible.transpose()?.flatten();
         Ok(Box::new(batch_sizes(rows.end - rows.start).map(move |rows| {
             let batch = self.decode(&plan, &mut decoders, rows)?;
             match &mut visible {

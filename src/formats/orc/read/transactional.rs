@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::{AsArray, BooleanArray};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, Int32Array, Int64Array, StructArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type};
 use foldhash::HashMap;
@@ -11,12 +11,12 @@ use itertools::izip;
 use parking_lot::Mutex;
 
 use super::batch_sizes;
-use super::columns::decoder;
+use super::columns::{Decoder, decoder};
 use super::file::{OrcFile, Stripe};
-use crate::error::Result;
-use crate::formats::acid::{Folder, Snapshot};
-use crate::formats::{Layout, Split};
-use crate::types::HiveType;
+use crate::error::{Error, Result};
+use crate::formats::Split;
+use crate::formats::acid::{Folder, Snapshot, Writes, row_id_column};
+use crate::types::{Column, HiveType};
 use crate::warehouse::FileStatus;
 
 /// The fields of an event before `row`.
@@ -30,8 +30,10 @@ const FIELDS: [(&str, HiveType); 5] = [
 const INSERT: i64 = 0;
 /// Only Hive 1 and 2 write these. Later versions write a deletion and an insertion.
 const UPDATE: i64 = 1;
+const DELETE: i64 = 2;
 /// The top bits of `bucket` in Hive 3, which then keeps the bucket's number above the statement's 16 bits.
 const BUCKET_CODEC_V1: i64 = 1 << 29;
+const MOST_BUCKETS: i64 = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct RowId {
@@ -40,13 +42,25 @@ struct RowId {
     row: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Change {
-    write: i64,
-    operation: i64,
+impl RowId {
+    fn new(write: i64, bucket: i64, row: i64) -> Self {
+        Self { write, bucket: if bucket < BUCKET_CODEC_V1 { BUCKET_CODEC_V1 | bucket << 16 } else { bucket }, row }
+    }
+
+    /// Stands for the run of 64 rows that this one is in, and gives its bit there.
+    fn in_run(self) -> (Self, u64) {
+        (Self { row: self.row >> 6, ..self }, 1 << (self.row & 63))
+    }
 }
 
-type Events = Box<dyn FnMut(usize) -> Result<Vec<(RowId, Change)>> + Send>;
+#[derive(Clone, Copy)]
+struct Event {
+    id: RowId,
+    operation: i64,
+    write: i64,
+}
+
+type Events = Box<dyn FnMut(usize) -> Result<Vec<Event>> + Send>;
 /// Says which of the next rows still exist.
 pub type Visible = Box<dyn FnMut(usize) -> Result<BooleanArray> + Send>;
 
@@ -54,7 +68,7 @@ pub type Visible = Box<dyn FnMut(usize) -> Result<BooleanArray> + Send>;
 pub fn row_of(root: &HiveType) -> (u32, &HiveType) {
     match root {
         HiveType::Struct(fields) if fields.len() == FIELDS.len() + 1 => {
-            let matches = |(field, (name, data_type)): (&crate::types::Column, &(&str, HiveType))| {
+            let matches = |(field, (name, data_type)): (&Column, &(&str, HiveType))| {
                 field.name.eq_ignore_ascii_case(name) && field.data_type == *data_type
             };
             if fields.iter().zip(&FIELDS).all(matches) {
@@ -71,7 +85,7 @@ fn has_events(file: &OrcFile) -> bool {
     row_of(&file.root).0 != 0
 }
 
-fn events(stripe: &Stripe, group: usize) -> Result<Events> {
+fn stored_events(stripe: &Stripe, group: usize) -> Result<Events> {
     let decoders = FIELDS.iter().zip(1..).map(|((_, data_type), id)| decoder(stripe, id, data_type, group));
     let mut decoders: Vec<_> = decoders.collect::<Result<_>>()?;
     Ok(Box::new(move |rows| {
@@ -80,125 +94,151 @@ fn events(stripe: &Stripe, group: usize) -> Result<Events> {
         };
         let events = izip!(field(0)?, field(1)?, field(2)?, field(3)?, field(4)?);
         Ok(events
-            .map(|(operation, first, bucket, row, write)| (RowId::new(first, bucket, row), Change { write, operation }))
+            .map(|(operation, first, bucket, row, write)| Event {
+                id: RowId::new(first, bucket, row),
+                operation,
+                write,
+            })
             .collect())
     }))
 }
 
-impl RowId {
-    fn new(write: i64, bucket: i64, row: i64) -> Self {
-        Self { write, bucket: if bucket < BUCKET_CODEC_V1 { BUCKET_CODEC_V1 | bucket << 16 } else { bucket }, row }
-    }
-}
-
 /// What has changed in one table or partition.
+#[derive(Default)]
 struct History {
-    data: Vec<FileStatus>,
-    /// The last change to each row that was updated or deleted.
-    latest: HashMap<RowId, Change>,
+    /// A bit for each deleted row, by [`RowId::in_run`].
+    deleted: HashMap<RowId, u64>,
+    /// The last write that updated each row in place.
+    updated: HashMap<RowId, i64>,
+    /// A plain file's rows have no stored identity. They are numbered on from those of the bucket's earlier files.
+    first_ids: HashMap<PathBuf, RowId>,
 }
 
 impl History {
     fn load(root: &Path) -> Result<Self> {
-        let Snapshot { data, deletions, is_layered } = Snapshot::of(root)?;
-        let mut history = Self { data: Vec::new(), latest: HashMap::default() };
-        for status in deletions.iter().chain(&data).filter(|status| is_layered && status.len > 0) {
-            history.add(&open(status)?).map_err(|error| error.context(status.path.display()))?;
+        let Snapshot { data, deletions, .. } = Snapshot::of(root)?;
+        let (mut history, mut numbered) = (Self::default(), HashMap::<RowId, i64>::default());
+        for status in deletions.into_iter().chain(data).filter(|status| status.len > 0) {
+            let in_file = |error: Error| error.context(status.path.display());
+            let file = OrcFile::open(&Split::whole(status.path.clone(), status.len)).map_err(in_file)?;
+            if has_events(&file) {
+                history.add(&file).map_err(in_file)?;
+            } else {
+                let origin = origin_of(&status, root);
+                let rows = numbered.entry(origin).or_default();
+                history.first_ids.insert(status.path, RowId { row: *rows, ..origin });
+                *rows = rows.wrapping_add_unsigned(file.footer.number_of_rows());
+            }
         }
-        Ok(Self { data, ..history })
+        Ok(history)
     }
 
     fn add(&mut self, file: &OrcFile) -> Result<()> {
         let operations = file.footer.statistics.get(1).and_then(|all| all.int_statistics.as_ref());
-        if !has_events(file) || operations.is_some_and(|operations| operations.maximum == Some(INSERT)) {
+        if operations.is_some_and(|operations| operations.maximum == Some(INSERT)) {
             return Ok(());
         }
         for stripe in &file.footer.stripes {
-            let mut events = events(&file.stripe(stripe)?, 0)?;
+            let mut events = stored_events(&file.stripe(stripe)?, 0)?;
             for rows in batch_sizes(stripe.number_of_rows()) {
-                for (id, change) in events(rows)?.into_iter().filter(|(_, change)| change.operation != INSERT) {
-                    self.latest.entry(id).and_modify(|latest| *latest = change.max(*latest)).or_insert(change);
-                }
+                events(rows)?.into_iter().for_each(|event| self.record(event));
             }
         }
         Ok(())
     }
 
-    /// A plain file's rows have no stored identity. They are numbered on from those of the bucket's earlier files.
-    fn first_id(&self, path: &Path, folder: Option<Folder>) -> Result<RowId> {
-        let bucket_of = |path: &Path| path.file_name()?.to_str()?.split('_').next()?.parse::<i64>().ok();
-        let is_earlier = |other: &&FileStatus| {
-            other.len > 0 && bucket_of(&other.path) == bucket_of(path) && folder_of(&other.path).1 == folder
-        };
-        let earlier = self.data.iter().take_while(|other| other.path != path).filter(is_earlier);
-        let row = earlier.map(|other| Ok(open(other)?.footer.number_of_rows() as i64)).sum::<Result<_>>()?;
-        let (write, statement) = match folder {
-            None => (0, 0),
-            Some(Folder::Base(write)) => (write, 0),
-            Some(Folder::Delta { first, statement, .. }) => (first, statement.unwrap_or_default()),
-        };
-        let id = RowId::new(write as i64, bucket_of(path).unwrap_or_default() % (1 << 12), row);
-        Ok(RowId { bucket: id.bucket | statement as i64, ..id })
+    fn record(&mut self, Event { id, operation, write }: Event) {
+        if operation == DELETE {
+            let (run, bit) = id.in_run();
+            *self.deleted.entry(run).or_default() |= bit;
+        } else if operation == UPDATE {
+            self.updated.entry(id).and_modify(|latest| *latest = write.max(*latest)).or_insert(write);
+        }
+    }
+
+    /// Whether the event holds its row as it is now.
+    fn is_current(&self, Event { id, operation, write }: Event) -> bool {
+        let (run, bit) = id.in_run();
+        self.deleted.get(&run).is_none_or(|rows| rows & bit == 0)
+            && self.updated.get(&id).is_none_or(|&latest| (operation, write) == (UPDATE, latest))
     }
 }
 
-fn open(status: &FileStatus) -> Result<OrcFile> {
-    OrcFile::open(&Split::whole(status.path.clone(), status.len)).map_err(|error| error.context(status.path.display()))
+/// The first row of a plain file's write and bucket (`OrcRawRecordMerger.TransactionMetaData`).
+fn origin_of(file: &FileStatus, root: &Path) -> RowId {
+    let (write, statement) = match Folder::holding(&file.path, root).map(|folder| folder.writes) {
+        None => (0, 0),
+        Some(Writes::Base(write)) => (write, 0),
+        Some(Writes::Delta { first, statement, .. }) => (first, statement.unwrap_or_default()),
+    };
+    let bucket = file.name().trim_start_matches("bucket_").split('_').next().and_then(|number| number.parse().ok());
+    let id = RowId::new(write, bucket.unwrap_or(0_i64).rem_euclid(MOST_BUCKETS), 0);
+    RowId { bucket: id.bucket | statement, ..id }
 }
 
-/// The folder of the table or partition that a file belongs to, and Hive's folder between the two.
-fn folder_of(file: &Path) -> (&Path, Option<Folder>) {
-    let parent = file.parent().unwrap_or(file);
-    let folder = parent.file_name().and_then(|name| Folder::named(name.to_str()?));
-    (folder.and(parent.parent()).unwrap_or(parent), folder)
-}
-
-/// The histories that a scan has loaded, by folder.
+/// The histories of the folders that a scan is reading.
 #[derive(Default)]
-pub struct Deletions(Mutex<HashMap<PathBuf, Arc<History>>>);
+pub struct Histories(Mutex<HashMap<PathBuf, Arc<History>>>);
 
-impl Deletions {
-    /// `None` if every row of the file exists.
-    pub fn visibility(&self, file: &OrcFile, split: &Split, layout: &Layout) -> Result<Option<Visibility>> {
-        let (root, folder) = folder_of(&split.path);
-        if folder.is_none() && !layout.flag("transactional") {
+impl Histories {
+    /// `None` if the file is no more than its rows, and their identities are not wanted.
+    pub fn of(&self, file: &OrcFile, split: &Split, wants_ids: bool) -> Result<Option<Versions>> {
+        let Some(root) = split.layered_in.as_deref().or(split.path.parent().filter(|_| wants_ids)) else {
             return Ok(None);
-        }
+        };
         let mut histories = self.0.lock();
         if !histories.contains_key(root) {
+            histories.retain(|_, history| Arc::strong_count(history) > 1);
             histories.insert(root.to_owned(), Arc::new(History::load(root)?));
         }
         let history = Arc::clone(&histories[root]);
-        if history.latest.is_empty() {
-            return Ok(None);
+        let first_id = history.first_ids.get(&split.path).copied();
+        if first_id.is_none() && !has_events(file) {
+            return Err(Error::execution("its folder changed while it was being read"));
         }
-        let first_id = (!has_events(file)).then(|| history.first_id(&split.path, folder)).transpose()?;
-        Ok(Some(Visibility { history, first_id }))
+        Ok(Some(Versions { history, first_id }))
     }
 }
 
-pub struct Visibility {
+/// Which rows of one file exist, and who they are. Each reading starts at a row group, which is at `first_row` of the file.
+pub struct Versions {
     history: Arc<History>,
     /// For a plain file.
     first_id: Option<RowId>,
 }
 
-impl Visibility {
-    /// From the start of a row group, which is at `first_row` of the file.
-    pub fn rows(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Visible> {
+impl Versions {
+    /// `None` if every row exists.
+    pub fn visible(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Option<Visible>> {
         let history = Arc::clone(&self.history);
-        if let Some(first) = self.first_id {
-            let mut ids = (first.row + first_row as i64..).map(move |row| RowId { row, ..first });
-            return Ok(Box::new(move |rows| {
-                Ok(Vec::from_iter(ids.by_ref().take(rows).map(|id| !history.latest.contains_key(&id))).into())
-            }));
+        if history.deleted.is_empty() && history.updated.is_empty() {
+            return Ok(None);
         }
-        let mut events = events(stripe, group)?;
+        let mut events = self.events(stripe, group, first_row)?;
+        Ok(Some(Box::new(move |rows| {
+            Ok(Vec::from_iter(events(rows)?.into_iter().map(|event| history.is_current(event))).into())
+        })))
+    }
+
+    /// The values of `ROW__ID`.
+    pub fn ids(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Decoder> {
+        let mut events = self.events(stripe, group, first_row)?;
+        let DataType::Struct(fields) = row_id_column().data_type.arrow() else { unreachable!("ROW__ID is a struct") };
         Ok(Box::new(move |rows| {
-            let exists = |(id, change): (RowId, Change)| {
-                history.latest.get(&id).is_none_or(|&latest| latest == change && change.operation == UPDATE)
-            };
-            Ok(Vec::from_iter(events(rows)?.into_iter().map(exists)).into())
+            let ids = events(rows)?.into_iter().map(|event| event.id);
+            let parts: Vec<ArrayRef> = vec![
+                Arc::new(Int64Array::from_iter_values(ids.clone().map(|id| id.write))),
+                Arc::new(Int32Array::from_iter_values(ids.clone().map(|id| id.bucket as i32))),
+                Arc::new(Int64Array::from_iter_values(ids.map(|id| id.row))),
+            ];
+            Ok(Arc::new(StructArray::try_new(fields.clone(), parts, None)?))
         }))
+    }
+
+    fn events(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Events> {
+        let Some(first) = self.first_id else { return stored_events(stripe, group) };
+        let id = move |row| RowId { row: first.row.wrapping_add_unsigned(row), ..first };
+        let mut events = (first_row..).map(move |row| Event { id: id(row), operation: INSERT, write: first.write });
+        Ok(Box::new(move |rows| Ok(events.by_ref().take(rows).collect())))
     }
 }

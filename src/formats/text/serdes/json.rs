@@ -16,6 +16,7 @@ use super::{Deserializer, Faults};
 use crate::error::{Error, Result};
 use crate::formats::json::Json;
 use crate::formats::text::decode::tidy_map;
+use crate::formats::text::openx::{self, OpenX};
 use crate::formats::text::{Decoding, Extent, TextOptions};
 use crate::formats::{ReadRequest, batch};
 use crate::types::{self, Column, HiveType};
@@ -25,12 +26,13 @@ pub struct JsonLines {
     /// With each one's position in the table.
     columns: Vec<(usize, Column)>,
     schema: SchemaRef,
+    openx: Option<OpenX>,
 }
 
 impl JsonLines {
     pub fn new(request: &ReadRequest, options: &TextOptions) -> Self {
         let columns = request.projection.iter().copied().zip(request.columns().cloned()).collect();
-        Self { options: options.verbatim(), columns, schema: request.schema() }
+        Self { options: options.verbatim(), columns, schema: request.schema(), openx: OpenX::of(&request.layout) }
     }
 }
 
@@ -41,7 +43,9 @@ impl Deserializer for JsonLines {
                 faults.fatal = Some(row.start);
                 return Err(Error::execution("Bad JSON: the text is not UTF-8"));
             };
-            let object = Some(Json::document(text)).filter(|object| !object.raw().is_empty());
+            let is_passed =
+                |line: Json| self.openx.as_ref().map_or(line.raw().is_empty(), |openx| openx.passes_over(line));
+            let object = Some(Json::document(text)).filter(|&line| !is_passed(line));
             faults
                 .untidy
                 .extend(self.columns.first().filter(|_| object.is_none()).map(|(position, _)| (row.start, *position)));
@@ -49,7 +53,8 @@ impl Deserializer for JsonLines {
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
         let wanted = Vec::from_iter(self.columns.iter().map(|(position, column)| (*position, column)));
-        let arrays = Values { options: &self.options, data, faults }.members(&wanted, &objects)?;
+        let arrays =
+            Values { options: &self.options, openx: self.openx.as_ref(), data, faults }.members(&wanted, &objects)?;
         batch(&self.schema, arrays, rows.len())
     }
 }
@@ -60,12 +65,18 @@ type Value<'a> = Option<Json<'a>>;
 /// Decodes the JSON values that lie in `data`.
 struct Values<'a> {
     options: &'a TextOptions,
+    openx: Option<&'a OpenX>,
     data: &'a [u8],
     faults: &'a mut Faults,
 }
 
 impl Values<'_> {
     fn column(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
+        let mut values = Cow::Borrowed(values);
+        if self.openx.is_some() && !data_type.is_primitive() {
+            values.to_mut().iter_mut().for_each(|value| _ = value.take_if(|value| openx::is_blank(*value)));
+        }
+        let values = &*values;
         match data_type {
             HiveType::Array(item) => self.arrays(item, values),
             HiveType::Map(key, value) => self.maps(key, value, values),
@@ -80,6 +91,35 @@ impl Values<'_> {
 
     /// One array for each wanted member.
     fn members(&mut self, wanted: &[(usize, &Column)], objects: &[Value<'_>]) -> Result<Vec<ArrayRef>> {
+        let columns = match self.openx {
+            Some(openx) => self.picked_by(openx, wanted, objects)?,
+            None => self.picked_by_name(wanted, objects)?,
+        };
+        let arrays = wanted.iter().zip(columns).map(|((_, column), values)| {
+            self.column(&column.data_type, &values).map_err(|error| error.context(&column.name))
+        });
+        arrays.collect()
+    }
+
+    fn picked_by<'j>(
+        &mut self,
+        openx: &OpenX,
+        wanted: &[(usize, &Column)],
+        objects: &[Value<'j>],
+    ) -> Result<Vec<Vec<Value<'j>>>> {
+        let (pick, mut columns) = (openx.picker(wanted), vec![vec![None; objects.len()]; wanted.len()]);
+        for (row, object) in objects.iter().enumerate().filter_map(|(row, object)| Some((row, (*object)?))) {
+            let values = pick(object).ok_or_else(|| self.malformed(object, "an object"))?;
+            columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = value.and_then(unless_null));
+        }
+        Ok(columns)
+    }
+
+    fn picked_by_name<'j>(
+        &mut self,
+        wanted: &[(usize, &Column)],
+        objects: &[Value<'j>],
+    ) -> Result<Vec<Vec<Value<'j>>>> {
         let mut columns = vec![vec![None; objects.len()]; wanted.len()];
         // Objects mostly have the same members in the same order, so each name is first compared with the last object's.
         let mut usual: Vec<(Cow<'_, str>, Option<usize>)> = Vec::new();
@@ -98,10 +138,7 @@ impl Values<'_> {
             });
             walked.ok_or_else(|| self.malformed(object, "an object"))?;
         }
-        let arrays = wanted.iter().zip(columns).map(|((_, column), values)| {
-            self.column(&column.data_type, &values).map_err(|error| error.context(&column.name))
-        });
-        arrays.collect()
+        Ok(columns)
     }
 
     fn arrays(&mut self, item: &HiveType, arrays: &[Value<'_>]) -> Result<ArrayRef> {
@@ -109,9 +146,9 @@ impl Values<'_> {
         let mut offsets = vec![0];
         for &array in arrays {
             if let Some(array) = array {
-                items.extend(
-                    array.elements().ok_or_else(|| self.malformed(array, "an array"))?.into_iter().map(unless_null),
-                );
+                // OpenX takes any other value for an array of one.
+                let elements = array.elements().or_else(|| self.openx.map(|_| vec![array]));
+                items.extend(elements.ok_or_else(|| self.malformed(array, "an array"))?.into_iter().map(unless_null));
             }
             offsets.push(items.len() as i32);
         }
@@ -124,7 +161,10 @@ impl Values<'_> {
         let mut offsets = vec![0];
         for &object in objects {
             if let Some(object) = object {
-                let walked = object.members(|name, value| _ = entries.insert(name, value));
+                let walked = object.members(|name, value| match self.openx {
+                    Some(openx) => _ = entries.insert(openx.folded(name), value),
+                    None => _ = entries.insert(name, value),
+                });
                 walked.ok_or_else(|| self.malformed(object, "an object"))?;
             }
             for (name, value) in entries.drain(..) {
@@ -138,7 +178,10 @@ impl Values<'_> {
 
     fn scalars(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
         let mut texts = Vec::new();
-        let mut append = |value| Extent::append(&mut texts, scalar_text(value, data_type).as_bytes());
+        let mut append = |value| {
+            let respelled = self.openx.and_then(|_| openx::respelled(value, data_type));
+            Extent::append(&mut texts, respelled.unwrap_or_else(|| scalar_text(value, data_type)).as_bytes())
+        };
         let fields = Vec::from_iter(values.iter().map(|value| value.map_or(Extent::NULL, &mut append)));
         let array = self.parsed(data_type, &texts, &fields)?;
         // A decimal that does not fit is NULL, as everywhere. Anything else that cannot be read stops Hive.

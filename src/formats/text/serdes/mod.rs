@@ -38,7 +38,7 @@ pub fn deserializer(request: &ReadRequest, options: &TextOptions) -> Result<Box<
             Box::new(delimited::Delimited::new(request, options, Some(separator))?)
         }
         Serde::OpenCsv => Box::new(csv::Csv::new(request, options)?),
-        Serde::Json => Box::new(json::JsonLines::new(request, options)),
+        Serde::Json | Serde::OpenXJson => Box::new(json::JsonLines::new(request, options)),
         Serde::Regex | Serde::ContribRegex => Box::new(regex::Pattern::new(request, options)?),
         other => return Err(Error::unsupported(format!("Reading text with {}", other.class()))),
     })

@@ -51,6 +51,7 @@ impl Suspect<'_> {
             .or_else(|| self.repeated_header(number))
             .or_else(|| self.total())
             .or_else(|| self.blank())
+            .or_else(|| self.bad_json())
             .or_else(|| self.quotes())
             .or_else(|| self.width())
             .or_else(|| Some(spelling::cause(self.layout, column, self.fields()?.get(column)?)))
@@ -188,6 +189,12 @@ impl Suspect<'_> {
             return Some(Cause::new("is blank, and so is a row of NULLs", fix));
         }
         self.is_only_separators().then(|| Cause::new("is blank but for its separators, and so is an empty row", fix))
+    }
+
+    fn bad_json(&self) -> Option<Cause> {
+        let cause =
+            Cause::new("is not a JSON object, and so is a row of NULLs", "Put each object on one line, in valid JSON.");
+        (self.layout.serde() == Ok(Serde::OpenXJson)).then_some(cause)
     }
 
     /// Whether a field is wrapped in quotes, which the SerDe takes for data.

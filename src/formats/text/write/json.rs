@@ -6,9 +6,20 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::Int8Type;
 
 use super::serializer::WriteRow;
+use crate::formats::Layout;
+use crate::formats::text::openx::OpenX;
 use crate::types::{Column, Formatter, HiveType, Zone, print};
 
 type WriteValue<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
+
+/// The columns, with the names that are written for them and their fields.
+pub fn keyed_columns(layout: &Layout) -> Vec<Column> {
+    let columns = layout.columns.iter().map(Column::with_lowercase_fields);
+    match OpenX::of(layout) {
+        Some(openx) => columns.map(|column| openx.keyed(&column)).collect(),
+        None => columns.collect(),
+    }
+}
 
 pub fn rows<'a>(batch: &'a RecordBatch, columns: &'a [Column], zone: Zone) -> WriteRow<'a> {
     let write_object = object(batch.columns(), columns, zone);

@@ -42,7 +42,7 @@ impl Serializer {
                 (Syntax::Delimited(Box::new(Delimited::new(layout, framing)?)), TextOptions::new(layout)?.charset)
             }
             Serde::OpenCsv => (Syntax::Csv(Csv::new(layout, framing)), None),
-            Serde::Json => (Syntax::Json(layout.columns.clone(), layout.settings.zone()), None),
+            Serde::Json | Serde::OpenXJson => (Syntax::Json(json::keyed_columns(layout), layout.settings.zone()), None),
             _ => return Err(Error::unsupported(format!("Writing text with {}", layout.serde))),
         };
         if charset.is_some_and(|charset| charset.encode("\n") != Some(b"\n".into())) {
