@@ -62,3 +62,14 @@ fn json_is_valid_for_every_value() {
     assert_eq!(parsed, json!([row]));
     assert_eq!(printed("json", "select 1 where false"), "[]\n");
 }
+
+/// A cell of two lines calls for the general way to draw.
+#[test]
+fn a_table_looks_the_same_whether_or_not_a_cell_wraps() {
+    let drawn = |last: &str| {
+        let rows = format!(r"stack(4, -15, '数据 é', '', null, '', '', 2, 'a\tb🐝', '', 3, '{last}', '')");
+        Sandbox::new().ok(&format!("set hivesh.format=table; select {rows} as (n, `名`, e)"))
+    };
+    let wrapped = drawn(r"x\n!");
+    assert_eq!(drawn("x"), wrapped.split_inclusive('\n').filter(|line| !line.contains('!')).collect::<String>());
+}

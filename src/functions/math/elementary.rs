@@ -38,8 +38,8 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[("log(2, 8)", "3.0"), ("log(1)", "0.0")],
         body: Kernel(HiveType::Double, |args| {
             args.map(|first: f64, Optional(x): Optional<f64>| match x {
-                Some(x) => (first > 1.0 && x > 0.0).then(|| x.ln() / first.ln()),
-                None => (first > 0.0).then(|| first.ln()),
+                Some(x) => (!(first <= 1.0 || x <= 0.0)).then(|| plain_nan(x.ln() / first.ln())),
+                None => (first > 0.0 || first.is_nan()).then(|| plain_nan(first.ln())),
             })
         }),
     },

@@ -61,7 +61,12 @@ fn str_to_map(args: &Args, pairs: &JavaRegex, keys: &JavaRegex) -> Result<ArrayR
             while !text.is_empty() && parts.pop_if(|last| last.is_empty()).is_some() {}
         }
         for part in parts.drain(..) {
-            match keys.find(part, 0)? {
+            // As in `split`, an empty match at the very start divides nothing.
+            let found = match keys.find(part, 0)? {
+                Some(found) if found.end == 0 => keys.find(part, JavaRegex::resume(part, &found))?,
+                found => found,
+            };
+            match found {
                 Some(found) => entries.insert(&part[..found.start], Some(&part[found.end..])),
                 None => entries.insert(part, None),
             };

@@ -114,6 +114,10 @@ fn write_text(formatter: &Formatter<'_>, row: usize, out: &mut Vec<u8>) {
 }
 
 fn quote(start: usize, out: &mut Vec<u8>) {
+    if out[start..].iter().all(|byte| (b' '..=b'~').contains(byte) && !b"\"\\".contains(byte)) {
+        out.insert(start, b'"');
+        return out.push(b'"');
+    }
     let text = out.split_off(start);
     serde_json::to_writer(out, &String::from_utf8_lossy(&text)).expect("a string always fits in a Vec");
 }

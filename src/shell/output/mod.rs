@@ -2,6 +2,7 @@
 
 mod delimited;
 mod json;
+mod markdown;
 mod pager;
 mod table;
 mod vertical;
@@ -33,12 +34,6 @@ struct Cells<'a> {
     zone: Zone,
 }
 
-impl Cells<'_> {
-    fn text(&self, row: usize, column: usize) -> String {
-        self.formatters[column].text(row).unwrap_or_else(|| "NULL".to_owned())
-    }
-}
-
 pub struct Printer<'a> {
     columns: &'a [Column],
     layout: Box<dyn Layout + 'a>,
@@ -55,7 +50,7 @@ impl<'a> Printer<'a> {
         let size = terminal::size();
         let mut layout: Box<dyn Layout> = match format.as_str() {
             "table" => Box::new(table::Boxed::new(columns, size.map(|size| size.columns))),
-            "markdown" => Box::new(table::Markdown(columns)),
+            "markdown" => Box::new(markdown::Markdown(columns)),
             "vertical" => Box::new(vertical::Vertical::new(columns)),
             "json" => Box::new(json::Json::new(columns)),
             "csv" => Box::new(Delimited::spreadsheet(columns)),

@@ -1,7 +1,11 @@
-//! Grids: a boxed table for the terminal, and Markdown.
+//! A boxed table for the terminal.
+
+use std::ops::Range;
 
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 use comfy_table::{CellAlignment, ContentArrangement, Table, TableComponent};
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
 
 use super::{Cells, Layout};
 use crate::shell::terminal::visible;
@@ -13,19 +17,60 @@ const ROWS_PER_TABLE: usize = 1000;
 pub struct Boxed<'a> {
     columns: &'a [Column],
     width: Option<u16>,
-    pending: Vec<Vec<String>>,
+    /// The cells that wait to be drawn, row by row from the heading on, and their text end to end.
+    cells: Vec<Cell>,
+    text: Vec<u8>,
     drawn: bool,
+}
+
+struct Cell {
+    place: Range<usize>,
+    /// On the screen.
+    width: usize,
 }
 
 impl<'a> Boxed<'a> {
     pub fn new(columns: &'a [Column], width: Option<u16>) -> Self {
-        Self { columns, width, pending: Vec::new(), drawn: false }
+        let mut table = Self { columns, width, cells: Vec::new(), text: Vec::new(), drawn: false };
+        columns.iter().for_each(|column| table.add(|text| text.extend_from_slice(column.name.as_bytes())));
+        table
+    }
+
+    /// Adds a cell, as text whose width does not depend on where it stands.
+    #[inline]
+    fn add(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.text.len();
+        write(&mut self.text);
+        let mut width = self.text.len() - start;
+        if !self.text[start..].iter().all(|byte| (b' '..=b'~').contains(byte)) {
+            let shown = visible(&String::from_utf8_lossy(&self.text[start..])).replace('\t', "^I");
+            width = shown.width();
+            self.text.splice(start.., shown.into_bytes());
+        }
+        self.cells.push(Cell { place: start..self.text.len(), width });
     }
 
     fn draw(&mut self, out: &mut Vec<u8>) {
+        let widest =
+            |column: usize| self.cells.iter().skip(column).step_by(self.columns.len()).map(|cell| cell.width).max();
+        let widths = (0..self.columns.len()).map(|column| widest(column).unwrap_or(0).max(1)).collect_vec();
+        let total = widths.iter().map(|width| width + 3).sum::<usize>() + 1;
+        if self.width.is_some_and(|width| total > width.into()) || self.text.contains(&b'\n') {
+            self.draw_wrapped(out);
+        } else {
+            self.draw_plainly(&widths, out);
+        }
+        self.cells.truncate(self.columns.len());
+        self.text.truncate(self.cells.last().map_or(0, |cell| cell.place.end));
+        self.drawn = true;
+    }
+
+    fn draw_wrapped(&self, out: &mut Vec<u8>) {
+        let text = |cell: &Cell| String::from_utf8_lossy(&self.text[cell.place.clone()]);
+        let (heading, body) = self.cells.split_at(self.columns.len());
         let mut table = Table::new();
         table.load_preset(UTF8_FULL_CONDENSED).set_style(TableComponent::VerticalLines, '│');
-        table.set_header(self.columns.iter().map(|column| measurable(&column.name))).add_rows(self.pending.drain(..));
+        table.set_header(heading.iter().map(text)).add_rows(body.chunks(heading.len()).map(|row| row.iter().map(text)));
         if let Some(width) = self.width {
             table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
         }
@@ -34,68 +79,43 @@ impl<'a> Boxed<'a> {
             drawn.set_cell_alignment(CellAlignment::Right);
         }
         out.extend_from_slice(format!("{table}\n").as_bytes());
-        self.drawn = true;
+    }
+
+    /// The same, in a tenth of the time, where each row takes one line.
+    fn draw_plainly(&self, widths: &[usize], out: &mut Vec<u8>) {
+        let rule = |[left, line, joint, right]: [&str; 4]| {
+            format!("{left}{}{right}\n", widths.iter().map(|width| line.repeat(width + 2)).format(joint)).into_bytes()
+        };
+        out.extend(rule(["┌", "─", "┬", "┐"]));
+        for (number, row) in self.cells.chunks(widths.len()).enumerate() {
+            for (cell, width, column) in itertools::izip!(row, widths, self.columns) {
+                out.extend_from_slice("│".as_bytes());
+                let start = out.len() + 1 + if column.data_type.is_numeric() { width - cell.width } else { 0 };
+                out.resize(out.len() + width - cell.width + cell.place.len() + 2, b' ');
+                out[start..][..cell.place.len()].copy_from_slice(&self.text[cell.place.clone()]);
+            }
+            out.extend_from_slice("│\n".as_bytes());
+            if number == 0 {
+                out.extend(rule(["╞", "═", "╪", "╡"]));
+            }
+        }
+        out.extend(rule(["└", "─", "┴", "┘"]));
     }
 }
 
 impl Layout for Boxed<'_> {
     fn rows(&mut self, cells: &Cells<'_>, out: &mut Vec<u8>) {
         for row in 0..cells.batch.num_rows() {
-            self.pending.push((0..self.columns.len()).map(|column| measurable(&cells.text(row, column))).collect());
-            if self.pending.len() == ROWS_PER_TABLE {
+            cells.formatters.iter().for_each(|formatter| self.add(|text| formatter.write(row, text)));
+            if self.cells.len() > ROWS_PER_TABLE * self.columns.len() {
                 self.draw(out);
             }
         }
     }
 
     fn end(&mut self, out: &mut Vec<u8>) {
-        if !self.drawn || !self.pending.is_empty() {
+        if !self.drawn || self.cells.len() > self.columns.len() {
             self.draw(out);
         }
     }
-}
-
-/// Text whose width on the screen does not depend on where it stands.
-fn measurable(text: &str) -> String {
-    visible(text).replace('\t', "^I")
-}
-
-pub struct Markdown<'a>(pub &'a [Column]);
-
-impl Layout for Markdown<'_> {
-    fn begin(&mut self, out: &mut Vec<u8>) {
-        markdown_row(self.0.iter().map(|column| markdown_text(&column.name)), out);
-        markdown_row(self.0.iter().map(|column| if column.data_type.is_numeric() { "--:" } else { "---" }), out);
-    }
-
-    fn rows(&mut self, cells: &Cells<'_>, out: &mut Vec<u8>) {
-        for row in 0..cells.batch.num_rows() {
-            markdown_row((0..self.0.len()).map(|column| markdown_text(&cells.text(row, column))), out);
-        }
-    }
-}
-
-fn markdown_row(cells: impl Iterator<Item = impl AsRef<str>>, out: &mut Vec<u8>) {
-    for cell in cells {
-        out.extend(["| ", cell.as_ref(), " "].iter().flat_map(|part| part.bytes()));
-    }
-    out.extend_from_slice(b"|\n");
-}
-
-/// Text that renders as itself, not as markup.
-fn markdown_text(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    let mut previous = ' ';
-    for c in text.chars() {
-        match c {
-            '\n' => escaped.push_str("<br>"),
-            '\r' => {}
-            // Within a word an underscore starts no emphasis, and most column names have one.
-            '_' if previous.is_alphanumeric() => escaped.push(c),
-            '\\' | '|' | '`' | '*' | '_' | '[' | '<' | '&' | '~' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-        previous = c;
-    }
-    escaped
 }
