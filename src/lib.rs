@@ -8,6 +8,8 @@
 //!
 //! What is documented here is the whole API. The hidden modules are public only for the project's own tests.
 
+#[cfg_attr(not(feature = "ballista"), path = "cluster/absent.rs")]
+mod cluster;
 #[doc(hidden)]
 pub mod commands;
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! What a running statement tells its caller, and how the caller stops it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -29,8 +30,8 @@ struct Shared {
     cancelled: Arc<AtomicBool>,
     expected_bytes: AtomicU64,
     done_bytes: AtomicU64,
-    /// What [`Monitor::notice_once`] has spoken of.
-    subjects: Mutex<HashSet<String>>,
+    /// What [`Monitor::notice_once`] has spoken of, and what it said.
+    subjects: Mutex<HashMap<String, String>>,
 }
 
 impl Monitor {
@@ -48,9 +49,15 @@ impl Monitor {
 
     /// Gives only the statement's first notice about `subject`.
     pub fn notice_once(&self, subject: &str, message: impl fmt::Display) {
-        if self.0.subjects.lock().insert(subject.to_owned()) {
-            self.notice(message);
+        if let Entry::Vacant(entry) = self.0.subjects.lock().entry(subject.to_owned()) {
+            self.notice(entry.insert(message.to_string()));
         }
+    }
+
+    /// The subject of a notice that came from [`Self::notice_once`].
+    #[doc(hidden)]
+    pub fn subject_of(&self, notice: &str) -> Option<String> {
+        self.0.subjects.lock().iter().find(|(_, said)| *said == notice).map(|(subject, _)| subject.clone())
     }
 
     fn send(&self, level: Level, message: impl fmt::Display) {

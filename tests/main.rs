@@ -1,3 +1,5 @@
+#[cfg_attr(not(feature = "ballista"), path = "ballista/absent.rs")]
+mod ballista;
 mod commands;
 mod explain;
 mod formats_avro;

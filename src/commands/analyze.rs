@@ -86,7 +86,7 @@ fn column_statistics(row: Vec<Option<String>>) -> ColumnStatistics {
 
 /// The texts of an aggregate's one row.
 fn only_row(context: &Context, query: &Query, part: &Part) -> Result<Vec<Option<String>>> {
-    let batch = part.narrow(query).start(&context.planner(), &context.engine)?.next();
+    let batch = context.start(part.narrow(query))?.next();
     let batch = batch.unwrap_or_else(|| Err(Error::internal("An aggregate gave no row")))?;
     let values = batch.columns().iter().zip(query.columns());
     Ok(values

@@ -1,9 +1,11 @@
 //! Queries, and the planner as the other statements use it.
 
 use super::{Context, Rows};
+use crate::cluster;
 use crate::error::Result;
+use crate::formats::Batches;
 use crate::functions::Environment;
-use crate::plan::{Planner, Query};
+use crate::plan::{Catalog, Edit, Planner, Query};
 use crate::settings::{Settings, keys};
 use crate::syntax::lexer::backquoted;
 use crate::syntax::{self, ast};
@@ -16,19 +18,19 @@ pub(super) fn run(context: &Context, query: &ast::Query) -> Result<Rows> {
     } else {
         query.columns().into_iter().map(|column| column.name).collect()
     };
-    let values = query.printed_values(&context.planner().environment)?;
-    let query = query.select(names.into_iter().zip(values).collect());
+    let query = query.edited(Edit::Print(names), &context.planner())?;
     let columns = query.columns();
     if context.check_only {
         return Ok(Rows::new(columns, std::iter::empty()));
     }
-    Ok(Rows::new(columns, query.start(&context.planner(), &context.engine)?).holding(locks))
+    Ok(Rows::new(columns, context.start(query)?).holding(locks))
 }
 
 impl Context {
     pub fn planner(&self) -> Planner<'_> {
         Planner {
             warehouse: &self.warehouse,
+            catalog: Catalog::default(),
             environment: Environment::new(self.settings.clone(), self.database.clone(), warehouse::user_name()),
             macros: &self.macros,
             java_functions: &self.java_functions,
@@ -41,6 +43,15 @@ impl Context {
     /// Resolves a query, and claims what it reads.
     pub(super) fn plan(&self, query: &ast::Query, claims: &mut Claims) -> Result<Query> {
         self.planner().query(query).inspect(|query| query.claim(claims))
+    }
+
+    /// The rows of a query in order, from the session's cluster if it has one.
+    pub(super) fn start(&self, mut query: Query) -> Result<Batches> {
+        let planner = self.planner();
+        match query.is_for_cluster(&planner)? {
+            true => cluster::rows(&query, &planner),
+            false => Ok(Box::new(query.start(&planner, &self.engine)?)),
+        }
     }
 
     /// For queries of our own, to which the guards on users' queries do not apply.

@@ -20,7 +20,7 @@ use crate::monitor::Monitor;
 use crate::settings::keys;
 
 /// Evaluation recurses as deeply as expressions and subqueries nest. Pages that are never touched cost nothing.
-pub(super) const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// A flow that is ready to run.
 pub struct Job {

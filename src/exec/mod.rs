@@ -6,5 +6,5 @@ pub mod operators;
 pub mod scan;
 pub mod write;
 
-pub use engine::{Batches, Engine, Job};
+pub use engine::{Batches, Engine, Job, STACK_BYTES};
 pub use limits::Limits;

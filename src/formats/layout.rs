@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::Format;
 use super::registry::{self, Serde, StoredAs};
 use crate::error::{Error, Result};
@@ -10,7 +12,7 @@ use crate::settings::{Settings, keys};
 use crate::types::Column;
 use crate::warehouse::{Namespace, Partition, Table};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Layout {
     pub input_format: String,
     pub serde: String,
@@ -20,6 +22,7 @@ pub struct Layout {
     pub properties: BTreeMap<String, String>,
     pub settings: Settings,
     /// Finds the files that a table's properties name.
+    #[serde(skip)]
     pub namespace: Option<Namespace>,
 }
 

@@ -4,21 +4,26 @@
 //!    The result is a tree of [`Node`]s over [`ColumnId`]s.
 //! 2. [`optimize`] moves filters down and prunes partitions. The caller now locks what the [`Query`] reads.
 //! 3. Opening the query lists its files, whose sizes decide the order of joins.
-//! 4. [`lower`] picks the operators of `exec`, and how many streams each runs in.
+//! 4. [`lower`] picks the operators of `exec`, and how many streams each runs in. For a cluster it also cuts
+//!    them into [`Stage`]s, and each task repeats all these steps from the query's [`Recipe`].
 
 mod columns;
+mod edit;
 pub mod explain;
 mod exprs;
 mod lower;
 mod optimize;
 mod planner;
 mod query;
+mod recipe;
 mod resolve;
 mod tree;
 
 pub use columns::{ColumnId, ColumnSet, Columns};
-pub use lower::Readings;
+pub use edit::{Edit, Item, Value};
+pub use lower::{Ending, Readings, Route, Spread, Stage};
 pub use optimize::estimated_rows;
 pub use planner::{Planner, table_named};
 pub use query::{Output, Query};
+pub use recipe::{Catalog, Recipe};
 pub use tree::*;

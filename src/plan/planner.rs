@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::resolve::{Resolver, Scope, Selection};
-use super::{Columns, Query};
+use super::{Catalog, Columns, Query, Recipe, recipe};
 use crate::error::{Error, Result};
 use crate::formats::{Format, Layout, avro};
 use crate::functions::{self, Environment, Function, Typed};
@@ -19,6 +19,7 @@ use crate::warehouse::{Table, Warehouse};
 /// The session, as one statement sees it.
 pub struct Planner<'a> {
     pub warehouse: &'a Warehouse,
+    pub catalog: Catalog,
     pub environment: Environment,
     pub macros: &'a BTreeMap<String, ast::CreateMacro>,
     /// From `CREATE TEMPORARY FUNCTION`: each name's class.
@@ -32,15 +33,16 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn query(&self, query: &ast::Query) -> Result<Query> {
-        self.plan(|resolver| resolver.query(query))
+        self.query_for(query, &[])
     }
 
     /// As [`Self::query`], but each cell of `VALUES` converts straight to the type of the column that it fills.
     pub fn query_for(&self, query: &ast::Query, targets: &[HiveType]) -> Result<Query> {
-        match &query.body {
-            ast::QueryBody::Values(rows) => self.plan(|resolver| resolver.values(rows, targets)),
-            _ => self.query(query),
-        }
+        let planned = self.plan(|resolver| match &query.body {
+            ast::QueryBody::Values(rows) if !targets.is_empty() => resolver.values(rows, targets),
+            _ => resolver.query(query),
+        })?;
+        Ok(planned.made_by(Recipe::of(query, targets, self)?))
     }
 
     /// All the rows of a table, which need not be in the catalog.
@@ -80,7 +82,16 @@ impl Planner<'_> {
         if let Some(table) = self.stand_ins.iter().find(|table| table.name == name.name.name) {
             return Ok(table.clone());
         }
-        table_named(self.warehouse, self.settings(), current_database, name, format_args!("'{}'", name.name.written))
+        let key = (name.database_or(current_database).to_owned(), name.name.name.clone());
+        match &self.catalog {
+            Catalog::Recorded(answers) => answers.tables.get(&key).cloned().ok_or_else(recipe::incomplete),
+            Catalog::Live(answers) => {
+                let shown = format_args!("'{}'", name.name.written);
+                let table = table_named(self.warehouse, self.settings(), current_database, name, shown)?;
+                answers.lock().tables.insert(key, table.clone());
+                Ok(table)
+            }
+        }
     }
 
     /// The function that a name stands for: a temporary one, a built-in one, or else one of the metastore's.
@@ -89,10 +100,17 @@ impl Planner<'_> {
             return functions::of_class(name, class);
         }
         functions::lookup(name).or_else(|unknown| {
-            let (database, name) = name.split_once('.').unwrap_or((&self.environment.database, name));
-            let declared =
-                self.warehouse.metastore()?.functions(database)?.into_iter().find(|function| function.name == name);
-            functions::of_class(name, &declared.ok_or(unknown)?.class_name)
+            let (database, own_name) = name.split_once('.').unwrap_or((&self.environment.database, name));
+            let class = match &self.catalog {
+                Catalog::Recorded(answers) => answers.classes.get(name).ok_or(unknown)?.clone(),
+                Catalog::Live(answers) => {
+                    let mut declared = self.warehouse.metastore()?.functions(database)?.into_iter();
+                    let class = declared.find(|function| function.name == own_name).ok_or(unknown)?.class_name;
+                    answers.lock().classes.insert(name.to_owned(), class.clone());
+                    class
+                }
+            };
+            functions::of_class(own_name, &class)
         })
     }
 

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use datafusion_expr::Expr;
 
 use super::exprs::columns_in;
-use super::lower::{Order, Readings, lower};
+use super::lower::{Order, Readings, lower, lower_in_stages};
 use super::optimize::{order_joins, propagate_constants, prune, push_filters};
+use super::recipe::OpenedScan;
 use super::resolve::Selection;
-use super::{Columns, Files, Node, Operator, Planner, Scan};
+use super::{Columns, Edit, Ending, Files, Item, Node, Operator, Planner, Recipe, Scan, Spread, Stage};
 use crate::error::{Error, Result};
 use crate::exec::scan::TableScan;
 use crate::exec::{Batches, Engine};
@@ -44,6 +45,8 @@ pub struct Query {
     labels: Columns,
     outputs: Vec<Output>,
     opened: bool,
+    /// Kept only if the query may run on a cluster.
+    recipe: Option<Box<Recipe>>,
 }
 
 impl Query {
@@ -55,7 +58,11 @@ impl Query {
         }
         let mut outputs = selection.outputs;
         propagate_constants(&root, &mut outputs);
-        Ok(Self { root, labels, outputs, opened: false })
+        Ok(Self { root, labels, outputs, opened: false, recipe: None })
+    }
+
+    pub(super) fn made_by(self, recipe: Option<Recipe>) -> Self {
+        Self { recipe: recipe.map(Box::new), ..self }
     }
 
     pub fn root(&self) -> &Node {
@@ -88,13 +95,13 @@ impl Query {
         self.outputs.iter().map(header).map(unique).collect()
     }
 
-    pub fn values(&self) -> Vec<Typed> {
+    pub(super) fn values(&self) -> Vec<Typed> {
         self.outputs.iter().map(|output| output.value.clone()).collect()
     }
 
     /// [`Self::values`], in the types that Hive prints them as. They differ only in a query so simple that it runs as
     /// a fetch; the rows of any other pass through a file of the declared types.
-    pub fn printed_values(&self, environment: &Environment) -> Result<Vec<Typed>> {
+    fn printed_values(&self, environment: &Environment) -> Result<Vec<Typed>> {
         let mut definitions = Vec::new();
         for node in self.root.descendants() {
             match &node.operator {
@@ -127,29 +134,36 @@ impl Query {
         columns.filter(|(id, _)| read.contains(id)).find_map(|(_, column)| part_seen_as(&column.data_type, seen))
     }
 
-    /// Adds to the result's columns the keys of a final `DISTRIBUTE BY` or `CLUSTER BY`.
-    pub fn with_distribution(mut self) -> Self {
-        if let Operator::Sort { distribute, .. } = &self.root.operator {
-            self.outputs.extend(distribute.iter().map(|key| Output::new("key", key.clone())));
+    pub fn edited(mut self, edit: Edit, planner: &Planner<'_>) -> Result<Self> {
+        match &edit {
+            Edit::Print(names) => {
+                let named = names.iter().zip(self.printed_values(&planner.environment)?);
+                self.outputs = named.map(|(name, value)| Output::new(name, value)).collect();
+            }
+            Edit::Select(items) => {
+                let old = Vec::from_iter(self.outputs.drain(..).map(|output| (output.name, output.value)));
+                let output = |item: &Item| Ok(Output::new(&item.name, item.bind(&old, planner)?));
+                self.outputs = items.iter().map(output).collect::<Result<_>>()?;
+            }
+            Edit::AddDistribution => {
+                if let Operator::Sort { distribute, .. } = &self.root.operator {
+                    self.outputs.extend(distribute.iter().map(|key| Output::new("key", key.clone())));
+                }
+            }
+            Edit::Sort(positions) => {
+                let key = |&(position, ascending): &(usize, bool)| SortKey {
+                    value: self.outputs[position].value.clone(),
+                    ascending,
+                    nulls_first: ascending,
+                };
+                let sort = Operator::Sort { keys: positions.iter().map(key).collect(), distribute: Vec::new() };
+                self.root.update(|root| root.then(sort));
+            }
         }
-        self
-    }
-
-    /// Replaces the result's columns with expressions over [`Self::values`].
-    pub fn select(self, columns: Vec<(String, Typed)>) -> Self {
-        Self { outputs: columns.into_iter().map(|(name, value)| Output::new(name, value)).collect(), ..self }
-    }
-
-    /// Orders the rows by the result's columns at these positions, each ascending or not.
-    pub fn sorted_by(mut self, positions: &[(usize, bool)]) -> Self {
-        let key = |&(position, ascending): &(usize, bool)| SortKey {
-            value: self.outputs[position].value.clone(),
-            ascending,
-            nulls_first: ascending,
-        };
-        let sort = Operator::Sort { keys: positions.iter().map(key).collect(), distribute: Vec::new() };
-        self.root.update(|root| root.then(sort));
-        self
+        if let Some(recipe) = &mut self.recipe {
+            recipe.edits.push(edit);
+        }
+        Ok(self)
     }
 
     /// Reads just these partitions of the query's one table.
@@ -202,20 +216,64 @@ impl Query {
 
     /// Lists the files, and orders the joins by their sizes. The query's claims must be locked.
     pub fn open(&mut self, planner: &Planner<'_>) -> Result<()> {
-        if std::mem::replace(&mut self.opened, true) {
+        if self.opened {
             return Ok(());
         }
-        self.root.try_each_scan(&mut |scan| -> Result<()> {
-            let mut files =
-                TableScan::new(planner.warehouse, &scan.table, &scan.partitions, planner.settings(), planner.monitor)?;
+        let mut recipe = self.recipe.take();
+        self.open_scans(|scan| {
+            let mut files = TableScan::new(
+                planner.warehouse,
+                &scan.table,
+                &scan.partitions,
+                None,
+                planner.settings(),
+                planner.monitor,
+            )?;
             if let Some(only) = &scan.only_files {
                 files.retain_files(|file| only.contains(file));
             }
-            scan.files = Some(Arc::new(Files::new(files)));
-            Ok(())
+            let files = Files::new(files);
+            if let Some(recipe) = &mut recipe {
+                let partitions = scan.partitions.clone();
+                recipe.scans.push(OpenedScan { partitions, files: files.scan.listing(), rows: files.rows() });
+            }
+            Ok(files)
         })?;
+        self.recipe = recipe;
+        Ok(())
+    }
+
+    pub(super) fn open_scans(&mut self, mut files_of: impl FnMut(&mut Scan) -> Result<Files>) -> Result<()> {
+        self.opened = true;
+        self.root.try_each_scan(&mut |scan| files_of(scan).map(|files| scan.files = Some(Arc::new(files))))?;
         order_joins(&mut self.root);
         Ok(())
+    }
+
+    /// Opens the query, and says whether it should run on the session's cluster.
+    pub fn is_for_cluster(&mut self, planner: &Planner<'_>) -> Result<bool> {
+        self.open(planner)?;
+        let has_files = |scan: &Scan| scan.files.as_ref().is_some_and(|files| files.scan.bytes() > 0);
+        if self.recipe.is_none() || !self.root.scans().any(has_files) {
+            return Ok(false);
+        }
+        let private = self.tables().find(|table| table.temporary || table.is_system());
+        if let Some(table) = private {
+            planner
+                .monitor
+                .info(format!("Running without the cluster, since only this process can read {}", table.name));
+        }
+        Ok(private.is_none())
+    }
+
+    /// What an executor needs to plan a query that [`Self::is_for_cluster`].
+    pub fn recipe(&self) -> Result<&Recipe> {
+        self.recipe.as_deref().ok_or_else(|| Error::internal("A query was not planned for a cluster"))
+    }
+
+    /// The open query, cut up for a cluster. Each stage comes after its inputs, and the last gives the result.
+    pub fn stages(&self, planner: &Planner<'_>, spread: Spread<'_>, ending: Ending) -> Result<Vec<Stage>> {
+        lower_in_stages(self, planner, spread, ending)
     }
 
     /// The rows in order. The columns of the batches are told apart by position, not by name.

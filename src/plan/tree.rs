@@ -100,6 +100,10 @@ impl Files {
         Self { scan, rows: OnceLock::new() }
     }
 
+    pub(super) fn with_rows(scan: TableScan, rows: u64) -> Self {
+        Self { scan, rows: rows.into() }
+    }
+
     /// An estimate, which costs a read the first time.
     pub fn rows(&self) -> u64 {
         *self.rows.get_or_init(|| self.scan.rows())

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{ArgAction, CommandFactory, Parser, ValueHint};
+use clap::{ArgAction, CommandFactory, Parser, ValueEnum, ValueHint};
 
 use crate::settings::keys;
 
@@ -50,6 +50,13 @@ pub struct Flags {
     #[arg(long, value_name = "PATH")]
     auxpath: Option<OsString>,
 
+    /// Run a part of a Ballista cluster, in place of statements
+    #[arg(long, value_name = "NAME", help_heading = "Cluster")]
+    pub service: Option<Service>,
+    /// Where the service listens [default: 127.0.0.1:50050 for a scheduler, a free port on 127.0.0.1 for an executor]
+    #[arg(long, value_name = "HOST:PORT", requires = "service", help_heading = "Cluster")]
+    pub bind: Option<String>,
+
     /// Report every error in the script, changing nothing
     #[arg(long, help_heading = "Testing")]
     pub check: bool,
@@ -81,6 +88,15 @@ pub struct Flags {
     /// Print this help
     #[arg(long, action = ArgAction::Help)]
     help: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Service {
+    Scheduler,
+    Executor,
+    /// Hive's name for this shell.
+    #[value(hide = true)]
+    Cli,
 }
 
 impl Flags {

@@ -21,12 +21,14 @@ use anyhow::Result;
 use clap::error::ErrorKind as FlagError;
 
 use self::console::Console;
-use self::flags::Flags;
+use self::flags::{Flags, Service};
 use self::runner::{Shell, Stop, read_script};
 use self::terminal::Colour;
+use crate::cluster;
 use crate::commands::dfs;
 use crate::monitor::Monitor;
 use crate::session::{Session, with_deep_stack};
+use crate::settings::Settings;
 use crate::syntax::lexer::quote_name;
 use crate::warehouse::Warehouse;
 
@@ -74,6 +76,11 @@ fn run(arguments: Vec<OsString>, console: &Console) -> Result<i32> {
         return Ok((!transcript::test(&flags)?).into());
     }
     let session = open(console.monitor(), flags.check, flags.assignments())?;
+    match flags.service {
+        Some(Service::Scheduler) => return Ok(serve(cluster::run_scheduler, &flags, &session, console)),
+        Some(Service::Executor) => return Ok(serve(cluster::run_executor, &flags, &session, console)),
+        Some(Service::Cli) | None => {}
+    }
     let mut shell = Shell::new(session, console.clone(), flags.verbose);
     let ending = match start(&mut shell, &flags) {
         Ok(()) => take_input(shell, &flags)?,
@@ -93,6 +100,20 @@ fn open(monitor: Monitor, check_only: bool, assignments: Vec<(String, String)>) 
     }
     session.keep_settings();
     Ok(session)
+}
+
+/// Runs a service with the session's settings, and gives its status.
+fn serve(
+    service: impl FnOnce(Option<&str>, &Settings, &Monitor) -> crate::Result<()>,
+    flags: &Flags,
+    session: &Session,
+    console: &Console,
+) -> i32 {
+    console.set_silent(flags.silent);
+    let Err(error) = service(flags.bind.as_deref(), session.settings(), session.monitor()) else { return 0 };
+    console.print(&format!("hive: {error}"), Some(Colour::Red));
+    error.fix().into_iter().for_each(|fix| console.print(fix, None));
+    1
 }
 
 /// Selects the database and runs the init files.

@@ -3,12 +3,13 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::*;
 use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
 
 use super::calendar::{NANOS_PER_SECOND, split_seconds};
 use super::{HiveType, Zone, decimal};
 
 /// A table's `bucketing_version`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Version {
     /// Version 1, also the function `hash`: Java's hash codes. Timestamps are taken to be in the zone.
     Java(Zone),

@@ -1,11 +1,13 @@
 //! The types of Hive 3.1, and a named column of one.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 
 /// `Display` and `FromStr` use Hive's spelling, and [`HiveType::arrow`] says how values are held.
 ///
 /// Integers, then floating point, are ordered from narrow to wide, and so are dates and timestamps.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HiveType {
     /// The type of a bare `NULL`.
     Void,
@@ -138,7 +140,7 @@ fn checked_length(kind: &str, length: u64, max: u32) -> Result<u32> {
 }
 
 /// A column of a table or result, or a field of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Column {
     pub name: String,
     pub data_type: HiveType,

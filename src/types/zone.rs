@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 
 use chrono::{DateTime, Local, Offset, TimeZone};
 use chrono_tz::{OffsetName, Tz};
+use serde::{Deserialize, Serialize};
 
 use super::calendar::{Civil, SECONDS_PER_DAY, join_seconds, new_year, split_days, split_seconds, weekday};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Zone {
     Named(Tz),
     /// Seconds east of Greenwich.
@@ -111,6 +113,20 @@ impl Zone {
             Self::Fixed(_) => None,
         };
         letters.unwrap_or_else(|| Self::Fixed(self.offset_at(utc_seconds)).to_string())
+    }
+}
+
+impl From<Zone> for String {
+    fn from(zone: Zone) -> Self {
+        zone.to_string()
+    }
+}
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        Self::named(&name).ok_or(name)
     }
 }
 

@@ -60,6 +60,10 @@ impl Warehouse {
         Ok(Self(Arc::new(Shared::new(home, monitor, true)?)))
     }
 
+    pub fn home(&self) -> &Path {
+        &self.0.home.root
+    }
+
     /// The catalog, with this session's temporary tables and the database `sys`.
     pub fn metastore(&self) -> Result<&dyn Metastore> {
         Ok(self.0.catalog()?)

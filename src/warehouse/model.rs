@@ -28,7 +28,7 @@ pub struct Database {
     pub properties: Properties,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     pub name: String,
     pub kind: OwnerKind,
@@ -40,7 +40,7 @@ impl Owner {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OwnerKind {
     #[default]
     User,
@@ -61,7 +61,7 @@ impl OwnerKind {
 }
 
 /// A table or a view. As in Hive, its comment is the property `comment`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub database: String,
     pub name: String,
@@ -152,7 +152,7 @@ pub fn now() -> i64 {
     chrono::Utc::now().timestamp()
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TableKind {
     #[default]
     Managed,
@@ -191,7 +191,7 @@ pub struct View {
 }
 
 /// How rows lie in files: Hive's storage descriptor less its location, so that partitions can share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Storage {
     pub columns: Vec<Column>,
     /// A Java class name, as are `output_format` and `serde`. Empty where Hive has none, as for a view's SerDe.
@@ -230,7 +230,7 @@ pub struct Skew {
     pub locations: Vec<(Vec<String>, Location)>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Partition {
     /// As [`Table::partition_name`] makes it from `values`.
     pub name: String,

@@ -1,6 +1,6 @@
 //! Queries: random ones against SQLite, large ones, and ones that outgrow memory.
 
 mod ordering;
-mod random_queries;
+pub mod random_queries;
 mod size;
 mod versus_sqlite;

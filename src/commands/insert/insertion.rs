@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use arrow::array::{Array, AsArray, RecordBatch};
 use itertools::Itertools;
 
-use super::reducers::with_reducers;
 use super::{Loader, Target};
 use crate::commands::Context;
 use crate::error::{Error, Result};
-use crate::functions::{Typed, operators};
-use crate::plan::{Planner, Query};
+use crate::exec::write::{Rule, RuleKind};
+use crate::plan::{Edit, Item, Planner, Query, Value};
 use crate::settings::keys;
 use crate::syntax::{self, ast};
 use crate::types::{Column, HiveType, can_cast};
@@ -21,17 +19,6 @@ pub struct Insertion {
     pub target: Target,
     pub query: Query,
     rules: Vec<Rule>,
-}
-
-/// A constraint, and the column of the query that shows whether a row meets it.
-struct Rule {
-    position: usize,
-    kind: RuleKind,
-}
-
-enum RuleKind {
-    NotNull { column: String },
-    Check { condition: String },
 }
 
 impl Insertion {
@@ -61,7 +48,7 @@ impl Insertion {
 
     /// `filled` has, for each column of the query, its position in the target.
     fn filling(planner: &Planner, target: Target, filled: &[usize], query: Query) -> Result<Self> {
-        let given = query.values();
+        let given = query.columns();
         if given.len() != filled.len() {
             let counts =
                 format!("Table insclause-0 has {} columns, but query has {} columns.", filled.len(), given.len());
@@ -69,27 +56,27 @@ impl Insertion {
             let names = filled.iter().map(|&position| &columns[position].name).format(", ");
             return Err(mismatch(&target, &counts).hint(format!("Give one value for each of: {names}.")));
         }
-        let mut values = vec![None; target.columns().count()];
-        filled.iter().zip(given).for_each(|(&position, value)| values[position] = Some(value));
-        let mut outputs = Vec::new();
-        for (position, (column, value)) in target.columns().zip(values).enumerate() {
-            let value = value.map_or_else(|| planner.bind_over(&default_of(&target.table, column)?, &[]), Ok)?;
-            if !can_cast(&value.data_type, &column.data_type) {
-                let types =
-                    format!("Cannot convert column {position} from {} to {}.", value.data_type, column.data_type);
+        let mut items = Vec::new();
+        for (position, column) in target.columns().enumerate() {
+            let (value, from) = match filled.iter().position(|&filled| filled == position) {
+                Some(source) => (Value::Column(source), given[source].data_type.clone()),
+                None => {
+                    let default = default_of(&target.table, column)?;
+                    let data_type = planner.bind_over(&default, &[])?.data_type;
+                    (Value::Expr(default), data_type)
+                }
+            };
+            if !can_cast(&from, &column.data_type) {
+                let types = format!("Cannot convert column {position} from {from} to {}.", column.data_type);
                 return Err(mismatch(&target, &types));
             }
-            let is_key = position >= target.table.storage.columns.len();
-            let value = if is_key {
-                as_key(planner, value, column)
-            } else {
-                operators::cast(value, &column.data_type, &planner.environment)
-            };
-            outputs.push((column.name.clone(), value?));
+            let is_kept = position >= target.table.storage.columns.len() && names_partition_as_it_is(&from, column);
+            items.push(Item { name: column.name.clone(), value, cast: (!is_kept).then(|| column.data_type.clone()) });
         }
-        let rules = add_rules(planner, &target.table, &mut outputs)?;
-        let (query, order) = (query.select(outputs), sort_order(&target.table));
-        Ok(Self { query: if order.is_empty() { query } else { query.sorted_by(&order) }, target, rules })
+        let (query, rules) = with_rules(planner, &target.table, query.edited(Edit::Select(items), planner)?)?;
+        let order = sort_order(&target.table);
+        let query = if order.is_empty() { query } else { query.edited(Edit::Sort(order), planner)? };
+        Ok(Self { query, target, rules })
     }
 
     /// Claims what the query reads.
@@ -98,27 +85,16 @@ impl Insertion {
     }
 
     pub fn run(self, loader: &mut Loader) -> Result<()> {
-        let Self { target, query, rules } = self;
-        let keys = query.columns()[target.table.storage.columns.len()..target.columns().count()].to_vec();
-        let (query, reducers) = with_reducers(query, &loader.context.settings);
-        let checked = |batch: Result<RecordBatch>| {
-            let batch = batch?;
-            rules.iter().try_for_each(|rule| rule.check(&batch))?;
-            Ok(batch)
-        };
-        let streams = loader.start(query)?.into_iter().map(|stream| stream.map(checked)).collect();
-        loader.load(&target, keys, reducers, streams)
+        loader.load(&self.target, self.query, self.rules)
     }
 }
 
-/// The value whose text names a partition. As in Hive, `'09'` stays so under an integer key, and a boolean is not in
-/// the capitals that a cast would give it.
-fn as_key(planner: &Planner, value: Typed, key: &Column) -> Result<Typed> {
-    let is_kept = match value.data_type {
+/// As in Hive, `'09'` stays so under an integer key, and a boolean is not in the capitals that a cast would give it.
+fn names_partition_as_it_is(given: &HiveType, key: &Column) -> bool {
+    match given {
         HiveType::Boolean => key.data_type.is_string(),
-        ref given => given.is_string() && key.data_type.is_integer(),
-    };
-    if is_kept { Ok(value) } else { operators::cast(value, &key.data_type, &planner.environment) }
+        _ => given.is_string() && key.data_type.is_integer(),
+    }
 }
 
 fn mismatch(target: &Target, reason: &str) -> Error {
@@ -170,44 +146,28 @@ fn with_defaults<'a>(query: &'a ast::Query, table: &Table, columns: &[&Column]) 
     Ok(query)
 }
 
-/// Finds the constraints that rows must meet, and adds a column to `outputs` for each condition.
-fn add_rules(planner: &Planner, table: &Table, outputs: &mut Vec<(String, Typed)>) -> Result<Vec<Rule>> {
+/// Finds the constraints that rows must meet, and adds a column to the query for each condition.
+fn with_rules(planner: &Planner, table: &Table, query: Query) -> Result<(Query, Vec<Rule>)> {
     let is_enforced = planner.environment.settings.get(&keys::ENFORCE_CONSTRAINTS);
-    let (width, mut rules) = (outputs.len(), Vec::new());
+    let (columns, mut rules) = (query.columns(), Vec::new());
+    let mut items =
+        columns.iter().enumerate().map(|(position, column)| Item::column(&column.name, position)).collect_vec();
     for constraint in table.constraints.iter().filter(|constraint| is_enforced && constraint.enable) {
         match &constraint.kind {
             ConstraintKind::NotNull => {
-                let positions = outputs[..width].iter().positions(|(name, _)| constraint.columns.contains(name));
-                let rule = |position: usize| Rule {
-                    position,
-                    kind: RuleKind::NotNull { column: outputs[position].0.clone() },
-                };
-                rules.extend(positions.map(rule));
+                let positions = columns.iter().positions(|column| constraint.columns.contains(&column.name));
+                let kind = |position: usize| RuleKind::NotNull { column: columns[position].name.clone() };
+                rules.extend(positions.map(|position| Rule { position, kind: kind(position) }));
             }
             ConstraintKind::Check(condition) => {
-                let value = planner.bind_over(&syntax::parse_expression(condition)?, &outputs[..width])?;
-                rules.push(Rule { position: outputs.len(), kind: RuleKind::Check { condition: condition.clone() } });
-                outputs
-                    .push((constraint.name.clone(), operators::cast(value, &HiveType::Boolean, &planner.environment)?));
+                let value = Value::Expr(syntax::parse_expression(condition)?);
+                rules.push(Rule { position: items.len(), kind: RuleKind::Check { condition: condition.clone() } });
+                items.push(Item { name: constraint.name.clone(), value, cast: Some(HiveType::Boolean) });
             }
             _ => {}
         }
     }
-    Ok(rules)
-}
-
-impl Rule {
-    fn check(&self, batch: &RecordBatch) -> Result<()> {
-        let values = batch.column(self.position);
-        let breach = match &self.kind {
-            RuleKind::NotNull { column } if values.logical_null_count() > 0 => format!("Column {column} would be NULL"),
-            RuleKind::Check { condition } if values.as_boolean().false_count() > 0 => {
-                format!("A row fails CHECK ({condition})")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::execution(format!("Either CHECK or NOT NULL constraint violated! {breach}")))
-    }
+    Ok((query.edited(Edit::Select(items), planner)?, rules))
 }
 
 /// The positions of the `SORTED BY` columns, and whether each ascends.

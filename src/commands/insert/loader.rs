@@ -4,23 +4,21 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
 use itertools::Itertools;
 
+use super::reducers::with_reducers;
 use super::statistics::{self, Totals};
-use super::target::partition_limit;
 use super::{Mode, Target, partitions};
+use crate::cluster;
 use crate::commands::part::Part;
 use crate::commands::{Context, tables};
 use crate::error::{Error, Result};
-use crate::exec::Batches;
-use crate::exec::write::{self, Buckets, Destination, WrittenFile, WrittenPartition};
+use crate::exec::write::{self, Buckets, Destination, Rule, Scheme, WrittenFile, WrittenPartition};
 use crate::formats::acid::Snapshot;
 use crate::formats::registry::TEXTFILE;
 use crate::formats::{Layout, ReadRequest};
 use crate::plan::Query;
 use crate::settings::keys;
-use crate::types::Column;
 use crate::warehouse::{FileStatus, Location, Partition, Transaction};
 
 pub struct Loader<'a> {
@@ -50,43 +48,46 @@ impl<'a> Loader<'a> {
         Self { replaced, ..self }
     }
 
-    /// The rows of a query; none if statements are only being checked.
-    pub fn start(&mut self, query: Query) -> Result<Vec<Batches>> {
-        let (context, namespace) = (self.context, self.transaction.namespace());
+    /// Stages a query's rows. With `is_private` no executor could reach the files, so this process writes them.
+    pub(super) fn write(
+        &mut self,
+        mut query: Query,
+        to: &Destination,
+        is_private: bool,
+    ) -> Result<Vec<WrittenPartition>> {
+        let (planner, namespace) = (self.context.planner(), self.transaction.namespace());
         for scan in query.root().scans() {
             let folders = scan.partitions.iter().map(Partition::folder).chain([scan.table.folder()]);
             self.scanned.extend(folders.filter_map(|folder| namespace.path(folder.ok()?).ok()));
         }
-        if context.check_only { Ok(Vec::new()) } else { query.start_parallel(&context.planner(), &context.engine) }
+        match query.is_for_cluster(&planner)? {
+            false => write::write(query.start_parallel(&planner, &self.context.engine)?, to),
+            true if is_private => write::write(vec![cluster::rows(&query, &planner)?], to),
+            true => cluster::write(&query, &planner, to),
+        }
     }
 
-    /// Stores rows that have the table's columns and then `keys`, from streams that are all drained at once. The
-    /// `reducers` share out the rows unless the table has buckets of its own.
-    pub(super) fn load<S>(
-        &mut self,
-        target: &Target,
-        keys: Vec<Column>,
-        reducers: Option<Buckets>,
-        streams: Vec<S>,
-    ) -> Result<()>
-    where
-        S: Iterator<Item = Result<RecordBatch>> + Send,
-    {
+    /// Stores the rows of a query whose first columns are the target's.
+    pub(super) fn load(&mut self, target: &Target, query: Query, rules: Vec<Rule>) -> Result<()> {
         let Target { table, mode, .. } = target;
         let model = self.model(target)?;
         let layout = Layout { columns: table.storage.columns.clone(), ..model.layout(self.context)? };
-        let Some(destination) = self.destination(&layout, model.folder()?)? else {
-            return self.fill_all(target, Vec::from_iter(keys.is_empty().then(WrittenPartition::default)));
-        };
-        let destination = Destination {
-            buckets: buckets(&model, &layout)
-                .or(reducers.map(|reducers| Buckets { are_all_written: keys.is_empty(), ..reducers })),
-            partition_keys: keys,
+        let (query, reducers) = with_reducers(query, &self.context.planner())?;
+        let reducers = reducers.map(|files| Buckets { are_all_written: target.dynamic_keys().is_empty(), ..files });
+        let scheme = Scheme {
+            partition_keys: query.columns()[layout.columns.len()..][..target.dynamic_keys().len()].to_vec(),
+            buckets: buckets(&model, &layout).or(reducers),
+            layout,
+            rules,
+            rewritten_partitions: self.replaced.partitions.len(),
             needs_file: *mode != Mode::Append,
-            ..destination
         };
-        let written = write::write(streams, &destination)?;
-        if written.is_empty() && layout.settings.get(&keys::ERROR_ON_EMPTY_PARTITION) {
+        let Some(destination) = self.destination(scheme, model.folder()?)? else {
+            let whole = target.dynamic_keys().is_empty().then(WrittenPartition::default);
+            return self.fill_all(target, Vec::from_iter(whole));
+        };
+        let written = self.write(query, &destination, table.temporary)?;
+        if written.is_empty() && self.context.settings.get(&keys::ERROR_ON_EMPTY_PARTITION) {
             let hint = format!("To allow it: set {}=false;", keys::ERROR_ON_EMPTY_PARTITION.name());
             return Err(Error::execution("This query creates no partitions").hint(hint));
         }
@@ -107,24 +108,12 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// For one plain run of files that are bound for `folder`. `None` if statements are only being checked.
-    pub(super) fn destination(&mut self, layout: &Layout, folder: &Location) -> Result<Option<Destination>> {
-        let output = layout.format()?.output(layout)?;
+    /// For files that are bound for `folder`. `None` if statements are only being checked.
+    pub(super) fn destination(&mut self, scheme: Scheme, folder: &Location) -> Result<Option<Destination>> {
         if self.context.check_only {
-            return Ok(None);
+            return scheme.layout.format()?.output(&scheme.layout).map(|_| None);
         }
-        Ok(Some(Destination {
-            output,
-            staging: self.transaction.staging(folder)?,
-            columns: layout.columns.clone(),
-            partition_keys: Vec::new(),
-            default_value: layout.settings.get(&keys::DEFAULT_PARTITION_NAME),
-            buckets: None,
-            check_partitions: Box::new(partition_limit(&layout.settings, self.replaced.partitions.len())),
-            needs_file: true,
-            zone: layout.settings.zone(),
-            monitor: self.context.monitor.clone(),
-        }))
+        Destination::new(scheme, self.transaction.staging(folder)?, self.context.monitor.clone()).map(Some)
     }
 
     fn fill_all(&mut self, target: &Target, written: Vec<WrittenPartition>) -> Result<()> {
@@ -214,8 +203,8 @@ impl<'a> Loader<'a> {
     /// Rewrites Hive's `base_` and `delta_` folders as plain files, since a plain file beside a base does not count.
     fn compact(&mut self, part: &Part, snapshot: Snapshot) -> Result<Vec<WrittenFile>> {
         let layout = part.layout(self.context)?;
-        let Some(destination) = self.destination(&layout, part.folder()?)? else { return Ok(Vec::new()) };
-        let buckets = buckets(part, &layout);
+        let scheme = Scheme { buckets: buckets(part, &layout), ..Scheme::plain(layout.clone()) };
+        let Some(destination) = self.destination(scheme, part.folder()?)? else { return Ok(Vec::new()) };
         let reader = layout.format()?.reader(ReadRequest::all(layout, self.context.monitor.clone()))?;
         let monitor = &self.context.monitor;
         let rows = snapshot.splits().flat_map(|file| {
@@ -225,10 +214,7 @@ impl<'a> Loader<'a> {
                 monitor.check_cancelled().and(batch).map_err(|error| error.context(file.path.display()))
             })
         });
-        Ok(write::write(vec![rows], &Destination { buckets, ..destination })?
-            .into_iter()
-            .flat_map(|whole| whole.files)
-            .collect())
+        Ok(write::write(vec![rows], &destination)?.into_iter().flat_map(|whole| whole.files).collect())
     }
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Loader;
 use crate::commands::Context;
 use crate::error::Result;
-use crate::exec::write;
+use crate::exec::write::Scheme;
 use crate::formats::Layout;
 use crate::formats::registry::ORC;
 use crate::plan::{Planner, Query};
@@ -85,8 +85,8 @@ fn store(loader: &mut Loader, query: Query, name: &str) -> Result<Table> {
     let layout = Layout::new(ORC, query.columns(), &loader.context.settings);
     let near = loader.transaction.namespace().database_location(name)?;
     let mut table = Table { name: name.to_owned(), temporary: true, ..Table::default() };
-    if let Some(destination) = loader.destination(&layout, &near)? {
-        write::write(loader.start(query)?, &destination)?;
+    if let Some(destination) = loader.destination(Scheme::plain(layout.clone()), &near)? {
+        loader.write(query, &destination, true)?;
         table.location = Some(Location::local(&destination.staging));
     }
     let Layout { columns, input_format, serde, .. } = layout;

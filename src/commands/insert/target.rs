@@ -102,23 +102,3 @@ impl fmt::Display for Target {
         if self.table.is_partitioned() { write!(f, " partition ({})", pairs.format(", ")) } else { Ok(()) }
     }
 }
-
-/// Refuses more dynamic partitions than the settings allow, and says how to allow them. Rewritten ones do not count.
-pub(super) fn partition_limit(settings: &Settings, rewritten: usize) -> impl Fn(usize) -> Result<()> + use<> {
-    let keys = [&keys::MAX_DYNAMIC_PARTITIONS, &keys::MAX_DYNAMIC_PARTITIONS_PER_NODE];
-    let limits = keys.map(|key| (key.name(), settings.get(key)));
-    let most = limits[0].1.min(limits[1].1);
-    move |count| {
-        if count.saturating_sub(rewritten) <= most {
-            return Ok(());
-        }
-        let message = format!(
-            "Fatal error occurred when node tried to create too many dynamic partitions. The maximum number of dynamic \
-             partitions is controlled by {} and {}. Maximum was set to {most} partitions per node",
-            limits[0].0, limits[1].0
-        );
-        let enough = (most * 10).max(1000);
-        let fixes = limits.iter().filter(|(_, limit)| *limit < enough).map(|(name, _)| format!("set {name}={enough};"));
-        Err(Error::numbered(20004, message).hint(format!("If so many are meant, run: {}", fixes.format(" "))))
-    }
-}

@@ -93,7 +93,7 @@ impl Modification {
 
 fn find_files(context: &Context, search: Query) -> Result<Found> {
     let mut found = Found::default();
-    for batch in search.start(&context.planner(), &context.engine)? {
+    for batch in context.start(search)? {
         let batch = batch?;
         for (file, matches, changed_rows) in
             itertools::izip!(batch.column(0).as_string_view(), counts(&batch, 1), counts(&batch, 2))
@@ -112,7 +112,7 @@ fn counts(batch: &RecordBatch, column: usize) -> &[i64] {
 
 /// There are more matches than matched rows only if some row has several.
 fn check_cardinality(context: &Context, matched_rows: Query, matches: i64) -> Result<()> {
-    let batches = matched_rows.start(&context.planner(), &context.engine)?;
+    let batches = context.start(matched_rows)?;
     let rows = batches.map(|batch| Ok(counts(&batch?, 0).iter().sum::<i64>())).sum::<Result<i64>>()?;
     if matches > rows {
         return Err(Error::execution(

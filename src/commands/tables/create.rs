@@ -10,7 +10,7 @@ use crate::commands::{Context, rewrite, storage};
 use crate::error::{Error, Result};
 use crate::formats::registry::{ORC, STORAGE_HANDLER};
 use crate::formats::{is_text_serde_option, set_row_format};
-use crate::plan::Query;
+use crate::plan::{Edit, Item, Query};
 use crate::settings::keys;
 use crate::syntax::ast::{self, FileFormat};
 use crate::types::{Column, HiveType};
@@ -98,7 +98,7 @@ fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) 
     let mut columns = statement.columns.iter().map(column).collect_vec();
     table.partition_keys = statement.partition_columns.iter().map(column).collect();
     if let Some(selected) = query.take() {
-        let selected = with_keys_last(selected, &statement.partition_names)?;
+        let selected = with_keys_last(context, selected, &statement.partition_names)?;
         columns = stored_columns(&selected)?;
         table.partition_keys = columns.split_off(columns.len() - statement.partition_names.len());
         query = Some(selected);
@@ -119,21 +119,22 @@ fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) 
 }
 
 /// Moves the columns that are to be partition keys to the end, where an insert expects them.
-pub(super) fn with_keys_last(query: Query, keys: &[ast::Ident]) -> Result<Query> {
+pub(super) fn with_keys_last(context: &Context, query: Query, keys: &[ast::Ident]) -> Result<Query> {
     if keys.is_empty() {
         return Ok(query);
     }
-    let mut values = query.columns().into_iter().map(|column| column.name).zip(query.values()).collect_vec();
+    let columns = query.columns().into_iter().enumerate();
+    let mut items = columns.map(|(position, column)| Item::column(column.name, position)).collect_vec();
     for key in keys {
-        let position = values.iter().position(|(name, _)| *name == key.name).ok_or_else(|| {
+        let position = items.iter().position(|item| item.name == key.name).ok_or_else(|| {
             Error::semantic(format!(
                 "Table declaration contains partition columns that are not present in query result schema: {key}"
             ))
             .at(key.span)
         })?;
-        values[position..].rotate_left(1);
+        items[position..].rotate_left(1);
     }
-    Ok(query.select(values))
+    query.edited(Edit::Select(items), &context.planner())
 }
 
 /// A query's columns, as those of a view.

@@ -91,7 +91,7 @@ fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -
     let original_text = context.text_at(statement.query.span).to_owned();
     let mut view = View { original_text, expanded_text, current_database: context.database.clone(), ..View::default() };
     if let Some(materialized) = &statement.materialized {
-        query = with_keys_last(query, &statement.partitioned_on)?;
+        query = with_keys_last(context, query, &statement.partitioned_on)?;
         query.claim(claims);
         view.rewrite_enabled = materialized.rewrite;
         view.sources = query.tables().map(Table::full_name).unique().collect();
@@ -161,7 +161,7 @@ pub fn rebuild(context: &Context, name: &ast::TableName) -> Result<()> {
         planner.environment.database.clone_from(&view.current_database);
         let query = syntax::parse_query(&view.expanded_text).and_then(|query| planner.query(&query));
         let keys = table.partition_keys.iter().map(|key| ast::Ident::new(&key.name, name.span())).collect_vec();
-        let query = with_keys_last(query.map_err(|error| error.relocated(name.span()))?, &keys)?;
+        let query = with_keys_last(context, query.map_err(|error| error.relocated(name.span()))?, &keys)?;
         query.claim(claims);
         Ok((table, query))
     })?;

@@ -41,7 +41,7 @@ impl Flow {
     }
 
     /// Shares the streams out among exactly `streams`, in order.
-    pub(super) fn in_streams(self, streams: usize) -> Self {
+    pub fn in_streams(self, streams: usize) -> Self {
         let total = self.streams();
         Self::source(self.schema(), streams, move |stream, context| {
             Ok(self.chain(stream * total / streams..(stream + 1) * total / streams, context))

@@ -25,7 +25,7 @@ pub(super) const BATCH_ROWS: usize = 8192;
 
 /// An expression over the columns of a batch.
 pub type Formula = Arc<dyn PhysicalExpr>;
-pub(super) type Stream = BoxStream<'static, Result<RecordBatch>>;
+pub type Stream = BoxStream<'static, Result<RecordBatch>>;
 
 /// Where order matters, the rows of each stream come before those of the next.
 #[derive(Clone, Debug)]
@@ -68,7 +68,7 @@ impl Flow {
     }
 
     /// A flow that can be opened once.
-    pub(super) fn from_stream(schema: SchemaRef, stream: Stream) -> Self {
+    pub fn from_stream(schema: SchemaRef, stream: Stream) -> Self {
         let stream = Mutex::new(Some(stream));
         Self::source(schema, 1, move |_, _| {
             stream.lock().take().ok_or_else(|| DataFusionError::Internal("a stream was opened twice".into()))

@@ -17,7 +17,7 @@ mod sort;
 mod spill;
 mod window;
 
-pub use aggregate::{Aggregation, GroupingSpec};
+pub use aggregate::{Aggregation, Exchange, GroupingSpec};
 pub use flow::{Flow, Formula, evaluate};
 pub use join::{Alone, JoinKey, JoinSpec, KeyFilter, KeyListener, Pick, Picks, Yields};
 pub use meter::{Meter, Reading};

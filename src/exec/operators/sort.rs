@@ -36,6 +36,15 @@ impl Flow {
             Ok(sorter.clone().sort(input).try_flatten_stream().boxed())
         })
     }
+
+    /// One stream in the order of `keys`, from streams that are each in that order.
+    pub fn merge_sorted(self, keys: Vec<PhysicalSortExpr>) -> Self {
+        let Some(keys) = LexOrdering::new(keys).filter(|_| self.streams() > 1) else { return self.in_streams(1) };
+        Self::source(self.schema(), 1, move |_, context| {
+            let runs = (0..self.streams()).map(|stream| Ok(self.open(stream, Arc::clone(&context))?.boxed()));
+            merged(runs.collect::<Result<_>>()?, &self.schema(), &keys, BATCH_ROWS)
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -56,7 +65,7 @@ impl Sorter {
                 let rows = full.rows().div_ceil(MAX_RUNS).min(BATCH_ROWS);
                 runs.push(self.write(self.sorted(full, rows)).await?);
                 if runs.len() == MAX_RUNS {
-                    runs = vec![self.write(self.merged(runs, rows)?).await?];
+                    runs = vec![self.write(merged(runs, &self.schema, &self.keys, rows)?).await?];
                 }
             }
         }
@@ -65,7 +74,7 @@ impl Sorter {
             return Ok(last);
         }
         runs.push(last);
-        self.merged(runs, BATCH_ROWS)
+        merged(runs, &self.schema, &self.keys, BATCH_ROWS)
     }
 
     fn sorted(&self, held: Held, batch_rows: usize) -> Stream {
@@ -82,20 +91,19 @@ impl Sorter {
         }
         file.read()
     }
+}
 
-    fn merged(&self, runs: Vec<Stream>, batch_rows: usize) -> Result<Stream> {
-        // The size of the runs' batches already bounds the merge's memory.
-        let pool: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
-        let runs =
-            runs.into_iter().map(|run| Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), run)) as _);
-        let merge = StreamingMergeBuilder::new()
-            .with_streams(runs.collect())
-            .with_schema(Arc::clone(&self.schema))
-            .with_expressions(&self.keys)
-            .with_metrics(BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), 0))
-            .with_batch_size(batch_rows)
-            .with_round_robin_tie_breaker(false)
-            .with_reservation(MemoryConsumer::new("merge").register(&pool));
-        Ok(merge.build()?.boxed())
-    }
+fn merged(runs: Vec<Stream>, schema: &SchemaRef, keys: &LexOrdering, batch_rows: usize) -> Result<Stream> {
+    // The size of the runs' batches already bounds the merge's memory.
+    let pool: Arc<dyn MemoryPool> = Arc::new(UnboundedMemoryPool::default());
+    let runs = runs.into_iter().map(|run| Box::pin(RecordBatchStreamAdapter::new(Arc::clone(schema), run)) as _);
+    let merge = StreamingMergeBuilder::new()
+        .with_streams(runs.collect())
+        .with_schema(Arc::clone(schema))
+        .with_expressions(keys)
+        .with_metrics(BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), 0))
+        .with_batch_size(batch_rows)
+        .with_round_robin_tie_breaker(false)
+        .with_reservation(MemoryConsumer::new("merge").register(&pool));
+    Ok(merge.build()?.boxed())
 }

@@ -1,6 +1,7 @@
 //! Reads a table: lists its partitions' files, shares them among streams, and gives rows the table's columns.
 
 mod buckets;
+mod listing;
 mod node;
 mod shares;
 mod sieve;
@@ -24,6 +25,8 @@ use crate::settings::Settings;
 use crate::types::{self, Column, HiveType};
 use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse};
 use buckets::Bucketing;
+use listing::ListedFile;
+pub use listing::Listing;
 pub use sieve::Sieve;
 
 const FILE_NAME_COLUMN: &str = "input__file__name";
@@ -55,6 +58,8 @@ pub struct ScanRequest {
     pub one_row_per_file: bool,
     /// The most streams to make. Each gives a run of rows, in partition, file and line order.
     pub streams: usize,
+    /// On a cluster, which one of how many fixed shares of the files is read.
+    pub part: Option<(usize, usize)>,
     pub sieves: Vec<Sieve>,
 }
 
@@ -82,11 +87,12 @@ struct DataFile {
 }
 
 impl TableScan {
-    /// `partitions` is ignored if the table has no partition keys.
+    /// `partitions` is ignored if the table has no partition keys. With no `listing`, their folders are listed.
     pub fn new(
         warehouse: &Warehouse,
         table: &Table,
         partitions: &[Partition],
+        listing: Option<Listing>,
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Self> {
@@ -105,7 +111,7 @@ impl TableScan {
         };
         if !table.is_system() {
             let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
-            scan.add_files(&warehouse.namespace(settings)?, table, &parts, settings)?;
+            scan.add_files(&warehouse.namespace(settings)?, table, &parts, listing, settings)?;
         }
         Ok(scan)
     }
@@ -115,23 +121,40 @@ impl TableScan {
         namespace: &Namespace,
         table: &Table,
         parts: &[Option<&Partition>],
+        listing: Option<Listing>,
         settings: &Settings,
     ) -> Result<()> {
-        let listings = in_parallel(parts, |part| {
+        let list = |part: &Option<&Partition>| {
             self.monitor.check_cancelled()?;
-            Snapshot::of(&namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?)
-        })?;
+            let folder = namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?;
+            Ok(Snapshot::of(&folder)?.splits().collect_vec())
+        };
+        let listings = match listing {
+            Some(listing) => {
+                listing.into_iter().map(|files| files.into_iter().map(ListedFile::into_split).collect()).collect()
+            }
+            None => in_parallel(parts, list)?,
+        };
         let mut storages = Vec::new();
-        for (partition, (part, snapshot)) in parts.iter().zip(listings).enumerate() {
+        for (partition, (part, splits)) in parts.iter().zip(listings).enumerate() {
             let storage = part.map_or(&table.storage, |part| &part.storage);
             let layout = storages.iter().position(|known| *known == storage).unwrap_or(storages.len());
             if layout == storages.len() {
                 storages.push(storage);
                 self.layouts.push(source::layout_to_read(table, *part, settings, namespace));
             }
-            self.files.extend(snapshot.splits().map(|split| DataFile { split, partition, layout }));
+            self.files.extend(splits.into_iter().map(|split| DataFile { split, partition, layout }));
         }
         Ok(())
+    }
+
+    /// What makes the same scan on another machine.
+    pub fn listing(&self) -> Listing {
+        let mut listing = vec![Vec::new(); self.partition_values.first().map_or(1, |values| values.len())];
+        for DataFile { split, partition, .. } in &self.files {
+            listing[*partition].push(ListedFile::of(split));
+        }
+        listing
     }
 
     /// Leaves out the files that fail the test.

@@ -57,9 +57,15 @@ impl ScanNode {
 
     fn share_files(&self) -> Vec<Vec<DataFile>> {
         let passes = |file: &&DataFile| self.request.sieves.iter().all(|sieve| sieve.passes(file.partition));
+        let splits = |file: &DataFile| self.sources[file.layout].reader.splits(&file.split.path);
+        if let Some((part, parts)) = self.request.part {
+            // The sieves come last, since all the tasks must share out the same files.
+            let share = shares::share(&Vec::from_iter(&self.files), parts, splits).into_iter().nth(part);
+            return vec![share.iter().flatten().filter(passes).cloned().collect()];
+        }
         let files = Vec::from_iter(self.files.iter().filter(passes));
         self.monitor.expect_bytes(files.iter().map(|file| file.split.file_size).sum());
-        shares::share(&files, self.streams(), |file| self.sources[file.layout].reader.splits(&file.split.path))
+        shares::share(&files, self.streams(), splits)
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow::array::RecordBatch;
 use parking_lot::Mutex;
+use uuid::Uuid;
 
 use super::deferred::Deferred;
 use super::staged::StagedFile;
-use super::{Destination, WrittenFile, WrittenPartition, in_parallel};
+use super::{Destination, Piece, in_parallel};
 use crate::error::Result;
 use crate::formats::writer::{FileWriter, Sink};
 
@@ -25,6 +25,8 @@ type Folder<'a> = BTreeMap<usize, Arc<SharedFile<'a>>>;
 
 pub struct Files<'a> {
     pub destination: &'a Destination,
+    /// Begins each file's name.
+    prefix: Uuid,
     /// By the partition's values.
     partitions: Mutex<BTreeMap<Vec<String>, Folder<'a>>>,
     file_count: AtomicUsize,
@@ -33,71 +35,55 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(destination: &'a Destination) -> Self {
-        Self { destination, partitions: Mutex::default(), file_count: 0.into(), buffered_bytes: Arc::default() }
+        let (partitions, file_count, buffered_bytes) = Default::default();
+        Self { destination, prefix: Uuid::new_v4(), partitions, file_count, buffered_bytes }
     }
 
     /// Finds or adds a file.
     pub fn get(&self, values: Vec<String>, number: usize) -> Result<Arc<SharedFile<'a>>> {
         let mut partitions = self.partitions.lock();
         let file = Arc::clone(partitions.entry(values).or_default().entry(number).or_insert_with(|| self.new_file()));
-        (self.destination.check_partitions)(partitions.len())?;
+        self.destination.scheme.check_partitions(partitions.len())?;
         Ok(file)
     }
 
     fn new_file(&self) -> Arc<SharedFile<'a>> {
         let number = self.file_count.fetch_add(1, Relaxed);
-        let path = self.destination.staging.join(number.to_string());
+        let name = format!("{}-{number}", self.prefix);
         Arc::new(SharedFile {
             destination: self.destination,
-            state: Mutex::new(State { staged: StagedFile::new(path.clone()), writer: None, rows: 0, bytes: 0 }),
-            path,
-            is_deferred: number * self.destination.columns.len() > LIVE_COLUMNS,
+            state: Mutex::new(State {
+                staged: StagedFile::new(self.destination.staging.join(&name)),
+                writer: None,
+                rows: 0,
+                bytes: 0,
+            }),
+            name,
+            is_deferred: number * self.destination.scheme.layout.columns.len() > LIVE_COLUMNS,
             buffered_bytes: Arc::clone(&self.buffered_bytes),
         })
     }
 
-    pub fn finish(self, threads: usize) -> Result<Vec<WrittenPartition>> {
-        let mut partitions = std::mem::take(&mut *self.partitions.lock());
-        if self.destination.partition_keys.is_empty() {
-            partitions.entry(Vec::new()).or_default();
-        }
-        partitions.values_mut().for_each(|files| self.add_empty_files(files));
+    pub fn finish(self, threads: usize) -> Result<Vec<Piece>> {
+        let partitions = self.partitions.into_inner();
         let unfinished = Mutex::new(partitions.values().flat_map(BTreeMap::values));
-        in_parallel(vec![(); threads.max(1)], |()| {
+        in_parallel(vec![(); threads.min(self.file_count.into_inner())], |()| {
             std::iter::from_fn(|| unfinished.lock().next())
                 .try_for_each(|file| self.destination.monitor.check_cancelled().and_then(|()| file.finish()))
         })?;
-        Ok(partitions
-            .into_iter()
-            .map(|(values, files)| WrittenPartition { values, files: self.named(files) })
-            .collect())
-    }
-
-    /// Some engines find a bucket by its place among the files, so each bucket needs one.
-    fn add_empty_files(&self, files: &mut Folder<'a>) {
-        let wanted = match &self.destination.buckets {
-            _ if files.is_empty() && !self.destination.needs_file => 0,
-            Some(buckets) if buckets.are_all_written => buckets.count,
-            _ => usize::from(files.is_empty()),
-        };
-        for number in 0..wanted {
-            files.entry(number).or_insert_with(|| self.new_file());
-        }
-    }
-
-    fn named(&self, files: Folder) -> Vec<WrittenFile> {
-        let describe = |(number, file): (usize, Arc<SharedFile>)| {
+        let piece = |values: &Vec<String>, number, file: &SharedFile| {
             let State { rows, bytes, .. } = *file.state.lock();
-            let name = format!("{number:06}_0{}", self.destination.output.extension());
-            WrittenFile { staged: file.path.clone(), name, rows, bytes }
+            Piece { values: values.clone(), number, staged_name: file.name.clone(), rows, bytes }
         };
-        files.into_values().enumerate().map(describe).collect()
+        let pieces =
+            partitions.iter().map(|(values, files)| files.iter().map(|(&number, file)| piece(values, number, file)));
+        Ok(pieces.flatten().collect())
     }
 }
 
 pub struct SharedFile<'a> {
     destination: &'a Destination,
-    path: PathBuf,
+    name: String,
     is_deferred: bool,
     state: Mutex<State>,
     /// Of all the files.
@@ -110,6 +96,12 @@ struct State {
     rows: u64,
     /// Known once the file is finished.
     bytes: u64,
+}
+
+impl State {
+    fn sink(&self) -> Sink {
+        Box::new(self.staged.clone())
+    }
 }
 
 impl SharedFile<'_> {
@@ -127,10 +119,10 @@ impl SharedFile<'_> {
         let mut writer = match state.writer.take() {
             Some(writer) => writer,
             None if self.is_deferred => {
-                let (output, spill) = (Arc::clone(&self.destination.output), self.path.with_extension("rows"));
-                Box::new(Deferred::new(output, self.sink(), &batch.schema(), spill)?)
+                let spill = self.destination.staging.join(format!("{}.rows", self.name));
+                Box::new(Deferred::new(Arc::clone(&self.destination.output), state.sink(), &batch.schema(), spill)?)
             }
-            None => self.destination.output.create(self.sink())?,
+            None => self.destination.output.create(state.sink())?,
         };
         writer.write(batch)?;
         if self.buffered_bytes.load(Relaxed) - before + writer.buffered_bytes() > WRITERS_BYTES {
@@ -141,15 +133,11 @@ impl SharedFile<'_> {
         Ok(())
     }
 
-    fn sink(&self) -> Sink {
-        Box::new(StagedFile::new(self.path.clone()))
-    }
-
     fn finish(&self) -> Result<()> {
         let mut state = self.state.lock();
         match state.writer.take() {
             Some(writer) => writer.finish()?,
-            None if state.rows == 0 => self.destination.output.create(self.sink())?.finish()?,
+            None if state.rows == 0 => self.destination.output.create(state.sink())?.finish()?,
             None => {}
         }
         state.bytes = state.staged.complete()?;

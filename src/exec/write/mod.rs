@@ -7,50 +7,54 @@ mod deferred;
 mod files;
 mod gather;
 mod router;
+mod scheme;
 mod staged;
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 use arrow::array::RecordBatch;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::engine::STACK_BYTES;
+use super::{Limits, STACK_BYTES};
 use crate::error::{Error, Result};
 use crate::formats::writer::Output;
 use crate::monitor::Monitor;
-use crate::types::{Column, HiveType, Zone, hash};
 use files::Files;
 use gather::{BatchGatherer, Gatherer, RowGatherer};
 use router::Router;
+pub use scheme::{Buckets, Rule, RuleKind, Scheme};
 
-/// Where rows go. Each row holds the stored columns, then the keys of its partition, then any others.
+/// Where rows go.
 pub struct Destination {
-    pub output: Arc<dyn Output>,
-    /// An empty folder for the files.
+    pub scheme: Scheme,
+    /// The tasks of a cluster share it.
     pub staging: PathBuf,
-    pub columns: Vec<Column>,
-    /// Only those whose values come from the rows.
-    pub partition_keys: Vec<Column>,
-    /// Stands for a key that is NULL or empty.
-    pub default_value: String,
-    pub buckets: Option<Buckets>,
-    /// Called with the number of partitions each time that it grows, to refuse too many.
-    pub check_partitions: Box<dyn Fn(usize) -> Result<()> + Send + Sync>,
-    /// Whether there must be a file even if there are no rows.
-    pub needs_file: bool,
-    pub zone: Zone,
-    pub monitor: Monitor,
+    output: Arc<dyn Output>,
+    monitor: Monitor,
 }
 
-pub struct Buckets {
-    pub count: usize,
-    /// What is hashed, by its position in a row. That may be past the partition's keys.
-    pub columns: Vec<(usize, HiveType)>,
-    pub version: hash::Version,
-    /// Whether one that gets no rows still gets a file.
-    pub are_all_written: bool,
+impl Destination {
+    pub fn new(scheme: Scheme, staging: PathBuf, monitor: Monitor) -> Result<Self> {
+        Ok(Self { output: scheme.layout.format()?.output(&scheme.layout)?, scheme, staging, monitor })
+    }
+}
+
+/// A whole file in staging, which has as yet no name in its table.
+#[derive(Serialize, Deserialize)]
+pub struct Piece {
+    /// Of the partition's keys.
+    values: Vec<String>,
+    /// The bucket, or else the stream.
+    number: usize,
+    /// No other attempt or task uses it.
+    staged_name: String,
+    rows: u64,
+    bytes: u64,
 }
 
 #[derive(Debug, Default)]
@@ -70,9 +74,15 @@ pub struct WrittenFile {
 }
 
 /// Writes all the rows. Those of one stream keep their order within each file.
-///
-/// With no partition keys the result is always one partition. Otherwise it is those that got rows, in order.
 pub fn write<S>(streams: Vec<S>, destination: &Destination) -> Result<Vec<WrittenPartition>>
+where
+    S: Iterator<Item = Result<RecordBatch>> + Send,
+{
+    arrange(stage(streams, destination)?, destination)
+}
+
+/// The half of [`write`] that each task of a cluster does for its own rows.
+pub fn stage<S>(streams: Vec<S>, destination: &Destination) -> Result<Vec<Piece>>
 where
     S: Iterator<Item = Result<RecordBatch>> + Send,
 {
@@ -86,15 +96,56 @@ where
     files.finish(threads)
 }
 
+/// Names the files in the order given, and adds the empty ones that are due.
+///
+/// With no partition keys the result is always one partition. Otherwise it is those that got rows, in order.
+pub fn arrange(pieces: Vec<Piece>, destination: &Destination) -> Result<Vec<WrittenPartition>> {
+    let mut partitions = BTreeMap::from_iter(pieces.into_iter().into_group_map_by(|piece| piece.values.clone()));
+    destination.scheme.check_partitions(partitions.len())?;
+    if destination.scheme.partition_keys.is_empty() {
+        partitions.entry(Vec::new()).or_default();
+    }
+    for piece in empty_files(&partitions, destination)? {
+        partitions.entry(piece.values.clone()).or_default().push(piece);
+    }
+    let named = |(number, Piece { staged_name, rows, bytes, .. })| {
+        let name = format!("{number:06}_0{}", destination.output.extension());
+        WrittenFile { staged: destination.staging.join(staged_name), name, rows, bytes }
+    };
+    let partition = |(values, pieces): (_, Vec<Piece>)| {
+        let files = pieces.into_iter().sorted_by_key(|piece| piece.number).enumerate().map(named).collect();
+        WrittenPartition { values, files }
+    };
+    Ok(partitions.into_iter().map(partition).collect())
+}
+
+/// Some engines find a bucket by its place among the files, so each bucket needs one.
+fn empty_files(partitions: &BTreeMap<Vec<String>, Vec<Piece>>, destination: &Destination) -> Result<Vec<Piece>> {
+    let (Scheme { layout, buckets, needs_file, .. }, files) = (&destination.scheme, Files::new(destination));
+    for (values, pieces) in partitions {
+        let wanted = match buckets {
+            _ if pieces.is_empty() && !needs_file => 0,
+            Some(buckets) if buckets.are_all_written => buckets.count,
+            _ => usize::from(pieces.is_empty()),
+        };
+        let present: HashSet<_> = pieces.iter().map(|piece| piece.number).collect();
+        for number in (0..wanted).filter(|number| !present.contains(number)) {
+            files.get(values.clone(), number)?;
+        }
+    }
+    files.finish(Limits::new(&layout.settings).threads)
+}
+
 fn drain(stream: &mut dyn Iterator<Item = Result<RecordBatch>>, mut router: Router, threads: usize) -> Result<()> {
     let destination = router.destination();
-    let stored = Vec::from_iter(0..destination.columns.len());
+    let stored = Vec::from_iter(0..destination.scheme.layout.columns.len());
     let mut gatherer: Box<dyn Gatherer> = match destination.output.row_encoder() {
         Some(encoder) => Box::new(RowGatherer::new(encoder, threads)),
         None => Box::new(BatchGatherer::new(threads)),
     };
     for batch in stream {
         let batch = batch?;
+        destination.scheme.rules.iter().try_for_each(|rule| rule.check(&batch))?;
         let targets = router.route(&batch)?;
         gatherer.add(batch.project(&stored)?, &targets, router.files())?;
     }

@@ -6,10 +6,11 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Date32Type, Int32Type};
 use foldhash::HashMap;
 
-use super::Destination;
 use super::files::{Files, SharedFile};
+use super::{Destination, Scheme};
 use crate::error::Result;
-use crate::types::{Formatter, hash};
+use crate::settings::keys::DEFAULT_PARTITION_NAME;
+use crate::types::{Formatter, Zone};
 
 /// Ends each value in a key. No UTF-8 holds it.
 const END_OF_VALUE: u8 = 0xff;
@@ -18,6 +19,7 @@ const END_OF_VALUE: u8 = 0xff;
 pub struct Router<'a, 'd> {
     shared: &'a Files<'d>,
     stream: usize,
+    zone: Zone,
     files: Vec<Arc<SharedFile<'d>>>,
     /// Positions in `files`, by the text of the partition's values and the bucket.
     by_text: HashMap<Box<[u8]>, u32>,
@@ -31,6 +33,7 @@ impl<'a, 'd> Router<'a, 'd> {
         Self {
             shared,
             stream,
+            zone: shared.destination.scheme.layout.settings.zone(),
             files: Vec::new(),
             by_text: HashMap::default(),
             by_code: HashMap::default(),
@@ -48,8 +51,8 @@ impl<'a, 'd> Router<'a, 'd> {
 
     /// For each row, its position in [`Self::files`].
     pub fn route(&mut self, batch: &RecordBatch) -> Result<Vec<u32>> {
-        let Destination { columns, partition_keys, zone, .. } = self.destination();
-        let buckets = self.buckets(batch);
+        let Scheme { layout, partition_keys, buckets, .. } = &self.destination().scheme;
+        let buckets = buckets.as_ref().map(|buckets| buckets.of_rows(batch));
         if partition_keys.is_empty() && buckets.is_none() {
             // A file for each stream keeps the rows in order, and no thread waits for another.
             if self.files.is_empty() {
@@ -57,8 +60,9 @@ impl<'a, 'd> Router<'a, 'd> {
             }
             return Ok(vec![0; batch.num_rows()]);
         }
-        let arrays = &batch.columns()[columns.len()..][..partition_keys.len()];
-        let keys = arrays.iter().zip(partition_keys).map(|(array, key)| Formatter::new(array, &key.data_type, *zone));
+        let arrays = &batch.columns()[layout.columns.len()..][..partition_keys.len()];
+        let keys =
+            arrays.iter().zip(partition_keys).map(|(array, key)| Formatter::new(array, &key.data_type, self.zone));
         let keys: Vec<_> = keys.collect();
         let mut targets = Vec::with_capacity(batch.num_rows());
         if let ([array], None) = (arrays, &buckets)
@@ -72,7 +76,11 @@ impl<'a, 'd> Router<'a, 'd> {
             }
         } else {
             for row in 0..batch.num_rows() {
-                targets.push(self.find(&keys, row, buckets.as_ref().map_or(0, |buckets| buckets[row]))?);
+                targets.push(self.find(
+                    &keys,
+                    row,
+                    buckets.as_ref().map_or(0, |buckets| buckets.value(row) as usize),
+                )?);
             }
         }
         Ok(targets)
@@ -91,23 +99,12 @@ impl<'a, 'd> Router<'a, 'd> {
             return Ok(target);
         }
         let value = |values: &Formatter| values.text(row).filter(|value| !value.is_empty());
-        let values =
-            keys.iter().map(|values| value(values).unwrap_or_else(|| self.shared.destination.default_value.clone()));
+        let default = || self.shared.destination.scheme.layout.settings.get(&DEFAULT_PARTITION_NAME);
+        let values = keys.iter().map(|values| value(values).unwrap_or_else(default));
         let target = self.files.len() as u32;
         self.files.push(self.shared.get(values.collect(), bucket)?);
         self.by_text.insert(self.text.as_slice().into(), target);
         Ok(target)
-    }
-
-    fn buckets(&self, batch: &RecordBatch) -> Option<Vec<usize>> {
-        let buckets = self.destination().buckets.as_ref()?;
-        let keys = buckets.columns.iter().map(|(position, data_type)| (batch.column(*position), data_type));
-        Some(
-            hash::hash_rows(keys, buckets.version)
-                .into_iter()
-                .map(|code| hash::bucket_of(code, buckets.count))
-                .collect(),
-        )
     }
 }
 

@@ -10,6 +10,7 @@ use crate::warehouse::start_write_back;
 /// Write-back starts on whole steps of this size, so that it never races a later write to the same page.
 const WRITE_BACK_STEP: u64 = 512 << 10;
 
+#[derive(Clone)]
 pub struct StagedFile {
     path: PathBuf,
     length: u64,

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::layout::project;
 use super::{Layout, Lowering, Order, any_volatile, only_wanted, with_inputs};
 use crate::error::{Error, Result};
-use crate::exec::operators::{Aggregation, Flow, GroupingSpec};
+use crate::exec::operators::{Aggregation, Exchange, Flow, GroupingSpec};
 use crate::formats::batch;
 use crate::plan::exprs::columns_in;
 use crate::plan::{Aggregate, ColumnId, ColumnSet, Columns, Definition, GroupingSets, Node, estimated_rows};
@@ -47,6 +47,7 @@ impl Lowering<'_> {
             total.push(value_of_no_rows(call, self.columns)?);
         }
         let total = batch(&grouped.schema(), total.iter().map(ScalarValue::to_array).try_collect()?, 1)?;
+        let grouped = self.in_one_task(grouped)?;
         let threads = self.threads(&grouped);
         Ok(grouped.gather(threads).or_else(total))
     }
@@ -63,10 +64,11 @@ impl Lowering<'_> {
         let distinct = calls.iter().positions(|call| call.params.distinct).collect_vec();
         let agree = distinct.iter().map(|&index| &calls[index].params.args).all_equal_value().is_ok();
         let may_not_fit = || estimated_rows(input) * BYTES_PER_DISTINCT_VALUE > self.budget.bytes() as f64;
-        if agree && (is_one_large_group || may_not_fit()) { distinct } else { Vec::new() }
+        // The tasks of a stage must choose alike, whatever memory each has.
+        if agree && (self.is_spread() || is_one_large_group || may_not_fit()) { distinct } else { Vec::new() }
     }
 
-    fn group(&self, flow: Flow, keys: &[ColumnId], calls: &[&Definition], input: &Node) -> Result<Flow> {
+    fn group(&mut self, flow: Flow, keys: &[ColumnId], calls: &[&Definition], input: &Node) -> Result<Flow> {
         let (layout, threads) = (Layout::of(&flow)?, self.threads(&flow));
         let functions: Vec<_> = calls.iter().map(|(_, call)| function_of(call)).try_collect()?;
         let distinct = self.distinct_for_operator(&functions, keys.is_empty() && threads > 1, input);
@@ -74,15 +76,18 @@ impl Lowering<'_> {
             compile_call(call, call.params.distinct && distinct.is_empty(), &id.field_name(), &layout)
         };
         let aggregations: Vec<_> = calls.iter().zip(&functions).map(compile).try_collect()?;
+        let (is_spread, budget) = (self.is_spread(), self.budget.clone());
+        let mut across_tasks = |states, keys| Ok(self.by_keys(states, keys)?);
+        let exchange = is_spread.then_some(&mut across_tasks as &mut Exchange);
         if keys.is_empty() && distinct.is_empty() {
-            return Ok(flow.total(aggregations, threads)?);
+            return Ok(flow.total(aggregations, threads, exchange)?);
         }
         let values: Vec<_> = keys.iter().map(|key| layout.compile(&key.expr())).try_collect()?;
         let fields = layout.schema_of(keys.iter().map(|key| key.field_name()).zip(&values))?.fields().to_vec();
         let results = aggregations.iter().map(|call| Arc::new(call.field().as_ref().clone().with_nullable(true)));
         let schema = Arc::new(Schema::new(fields.into_iter().chain(results).collect_vec()));
-        let budget = self.budget.clone();
-        let grouped = flow.group(GroupingSpec { keys: values, aggregations, distinct, schema, threads, budget })?;
+        let spec = GroupingSpec { keys: values, aggregations, distinct, schema, threads, budget };
+        let grouped = flow.group(spec, exchange)?;
         if self.parallel {
             return Ok(grouped);
         }

@@ -1,5 +1,6 @@
 //! Joins: which side is held in memory, and which conditions are keys.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use arrow::datatypes::{Field, Schema};
@@ -7,9 +8,10 @@ use datafusion_expr::Expr;
 use itertools::{Itertools, izip};
 
 use super::layout::project;
+use super::stages::{Side, Uncut};
 use super::{Layout, Lowering, Order, with_inputs};
 use crate::error::Result;
-use crate::exec::operators::{Alone, Flow, Formula, JoinKey, JoinSpec, Pick, Picks, Yields};
+use crate::exec::operators::{Alone, Flow, JoinKey, JoinSpec, Pick, Picks, Yields};
 use crate::plan::exprs::{Equality, all_of, columns_in};
 use crate::plan::{ColumnSet, JoinKind, Node, estimated_rows};
 
@@ -25,17 +27,18 @@ impl Lowering<'_> {
         let read = with_inputs(wanted, conditions);
         let right_read = if kind.gives_right_columns() { read.clone() } else { columns_in(conditions) };
         let [on_left, on_right] = [0, 1].map(|side| self.sift(node, side, kind, conditions));
-        let (left_flow, right_flow) = (self.node(left, &read, Order::Any)?, self.node(right, &right_read, Order::Any)?);
+        let left_flow = (self.node(left, &read, Order::Any)?, take(&mut self.stage), left);
+        let right_flow = (self.node(right, &right_read, Order::Any)?, take(&mut self.stage), right);
         // Streaming the left side keeps its order, which is what people expect of a small join.
         let holds_left = self.parallel && estimated_rows(left) < estimated_rows(right);
-        let (held, streamed, held_columns) = match holds_left {
-            true => (left_flow, right_flow, left.output_set()),
-            false => (right_flow, left_flow, right.output_set()),
-        };
+        let (held, streamed) = if holds_left { (left_flow, right_flow) } else { (right_flow, left_flow) };
+        let (held_columns, yields) = (held.2.output_set(), yields(kind, holds_left));
         let equalities = conditions.iter().map(|condition| Equality::of(condition, &held_columns).ok_or(condition));
         let (keys, others): (Vec<_>, Vec<_>) = equalities.partition_result();
-        let (held, held_keys) = with_keys(held, &read, keys.iter().map(|key| key.left))?;
-        let (streamed, streamed_keys) = with_keys(streamed, &read, keys.iter().map(|key| key.right))?;
+        let held = with_keys(held, &read, keys.iter().map(|key| key.left))?;
+        let streamed = with_keys(streamed, &read, keys.iter().map(|key| key.right))?;
+        let (held_keys, streamed_keys) = (held.keys.clone(), streamed.keys.clone());
+        let (held, streamed) = self.meet(held, streamed, yields.held == Alone::None)?;
         let sides = [Layout::of(&held)?, Layout::of(&streamed)?];
         let keys = izip!(held_keys, streamed_keys, &keys).map(|(held, streamed, key)| JoinKey {
             held,
@@ -51,7 +54,7 @@ impl Lowering<'_> {
         let listeners = if holds_left { on_right } else { on_left }?.into_iter();
         let listeners = listeners.map(|(key, listener)| Ok((sides[0].compile(key)?, listener)));
         let spec = JoinSpec {
-            yields: yields(kind, holds_left),
+            yields,
             keys: keys.collect(),
             filter: (!others.is_empty()).then(filter).transpose()?,
             output: picks(&sides, wanted, mark),
@@ -62,11 +65,11 @@ impl Lowering<'_> {
 }
 
 /// Compiles one side's keys. A random one becomes a column, since a join that spills reads its keys twice.
-fn with_keys<'e>(
-    flow: Flow,
+fn with_keys<'e, 'n>(
+    (flow, stage, node): (Flow, Uncut, &'n Node),
     read: &ColumnSet,
     keys: impl Iterator<Item = &'e Expr> + Clone,
-) -> Result<(Flow, Vec<Formula>)> {
+) -> Result<Side<'n>> {
     let mut next = flow.schema().fields().len()..;
     let random = keys.clone().filter(|key| key.is_volatile()).enumerate();
     let flow = project(flow, read, random.map(|(index, key)| (format!("key{index}"), key)))?;
@@ -75,7 +78,7 @@ fn with_keys<'e>(
         Some(position) => Ok(layout.column(position)),
         None => layout.compile(key),
     };
-    Ok((flow, keys.map(compile).try_collect()?))
+    Ok(Side { flow, stage, keys: keys.map(compile).try_collect()?, node })
 }
 
 fn yields(kind: JoinKind, holds_left: bool) -> Yields {

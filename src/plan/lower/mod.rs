@@ -5,6 +5,7 @@ mod join;
 mod layout;
 mod scan;
 mod sieves;
+mod stages;
 mod window;
 
 use std::sync::Arc;
@@ -18,12 +19,15 @@ pub(super) use self::aggregate::value_of_no_rows;
 pub(super) use self::layout::Layout;
 use self::layout::project;
 use self::sieves::Sieves;
+use self::stages::Uncut;
+pub(super) use self::stages::lower_in_stages;
+pub use self::stages::{Ending, Route, Spread, Stage};
 use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query, estimated_rows};
 use crate::error::Result;
 use crate::exec::operators::{Budget, Flow, Meter, Reading};
 use crate::exec::{Job, Limits};
-use crate::functions::SortKey;
+use crate::functions::{SortKey, Typed};
 use crate::types::arrow_schema;
 
 const SMALL_SORT_ROWS: f64 = 50_000.0;
@@ -71,25 +75,9 @@ pub(super) fn lower(
     order: Order,
     readings: Option<&mut Readings>,
 ) -> Result<Job> {
-    let limits = Limits::new(planner.settings());
-    let holders = query.root().descendants().filter(|node| holds_rows(&node.operator)).count();
-    // The other half is for batches on their way, and for buffers while they double.
-    let budget = Budget::new(limits.memory / 2 / holders.max(1), limits.spill_folder.clone(), planner.monitor.clone());
-    let mut lowering = Lowering {
-        planner,
-        columns: query.labels(),
-        limits,
-        budget,
-        parallel: false,
-        sieves: HashMap::default(),
-        readings,
-    };
-    let values = query.outputs().iter().map(|output| &output.value.expr);
-    let flow = lowering.node(query.root(), &columns_in(values.clone()), order)?;
-    let schema = arrow_schema(&query.columns());
-    let formulas = Layout::of(&flow)?.compile_all(values)?;
-    let Lowering { limits, parallel, .. } = lowering;
-    Ok(Job { flow: flow.project(schema, formulas), parallel, limits, monitor: planner.monitor.clone() })
+    let mut lowering = Lowering { readings, ..Lowering::new(query, planner, Limits::new(planner.settings())) };
+    let flow = lowering.result(query, order)?;
+    Ok(lowering.job(flow))
 }
 
 struct Lowering<'a> {
@@ -103,9 +91,44 @@ struct Lowering<'a> {
     /// By the address of the scan that they are for.
     sieves: HashMap<usize, Sieves>,
     readings: Option<&'a mut Readings>,
+    /// Present if the query is for a cluster.
+    spread: Option<Spread<'a>>,
+    /// Those that have been cut off.
+    stages: Vec<Stage>,
+    /// That of the flow that was lowered last.
+    stage: Uncut,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(query: &'a Query, planner: &'a Planner<'a>, limits: Limits) -> Self {
+        let holders = query.root().descendants().filter(|node| holds_rows(&node.operator)).count();
+        // The other half is for batches on their way, and for buffers while they double.
+        let bytes = limits.memory / 2 / holders.max(1);
+        Self {
+            planner,
+            columns: query.labels(),
+            budget: Budget::new(bytes, limits.spill_folder.clone(), planner.monitor.clone()),
+            limits,
+            parallel: false,
+            sieves: HashMap::default(),
+            readings: None,
+            spread: None,
+            stages: Vec::new(),
+            stage: Uncut::default(),
+        }
+    }
+
+    fn result(&mut self, query: &Query, order: Order) -> Result<Flow> {
+        let values = query.outputs().iter().map(|output| &output.value.expr);
+        let flow = self.node(query.root(), &columns_in(values.clone()), order)?;
+        let formulas = Layout::of(&flow)?.compile_all(values)?;
+        Ok(flow.project(arrow_schema(&query.columns()), formulas))
+    }
+
+    fn job(&self, flow: Flow) -> Job {
+        Job { flow, parallel: self.parallel, limits: self.limits.clone(), monitor: self.planner.monitor.clone() }
+    }
+
     /// `wanted` may also hold columns of other nodes.
     fn node(&mut self, node: &Node, wanted: &ColumnSet, order: Order) -> Result<Flow> {
         let flow = project(self.operator(node, wanted, order)?, wanted, [])?;
@@ -144,15 +167,20 @@ impl Lowering<'_> {
                 let flow = self.node(input(), &columns_in(arguments), Order::Kept)?;
                 let named = arguments.iter().enumerate().map(|(index, argument)| (format!("_col{index}"), argument));
                 let threads = self.threads(&flow);
-                let flow = project(flow, &ColumnSet::default(), named)?.gather(threads);
+                let flow = self.in_one_task(project(flow, &ColumnSet::default(), named)?.gather(threads))?;
                 Ok(flow.transform(self.columns.schema(columns), Arc::clone(script)))
             }
             Operator::Union { columns, sources } => self.union(&node.inputs, columns, sources, wanted, order),
-            Operator::Sort { keys, .. } if keys.is_empty() => self.node(input(), wanted, order),
-            Operator::Sort { keys, .. } => self.sort(input(), keys, wanted, order),
+            Operator::Sort { keys, distribute } if self.spread.is_some() && order == Order::Any => {
+                self.sort(input(), keys, distribute, wanted, order)
+            }
+            Operator::Sort { keys, .. } => self.sort(input(), keys, &[], wanted, order),
             &Operator::Limit { offset, count } => {
                 let (offset, count) = (offset.min(isize::MAX as usize / 2), count.min(isize::MAX as usize / 2));
-                let flow = self.node(input(), wanted, Order::First(offset + count))?;
+                let mut flow = self.node(input(), wanted, Order::First(offset + count))?;
+                if self.is_spread() {
+                    flow = self.in_one_task(flow.gather(1).limit(0, (offset + count).max(1)))?;
+                }
                 let threads = self.threads(&flow);
                 Ok(if count == 0 {
                     Flow::from_batches(flow.schema(), Vec::new())
@@ -168,13 +196,33 @@ impl Lowering<'_> {
         if self.parallel && flow.streams() > 1 { self.limits.threads } else { 1 }
     }
 
-    fn sort(&mut self, input: &Node, keys: &[SortKey], wanted: &ColumnSet, order: Order) -> Result<Flow> {
-        let flow = self.node(input, &with_inputs(wanted, keys.iter().map(|key| &key.value.expr)), Order::Any)?;
-        let keys = Layout::of(&flow)?.sort_keys(keys)?;
-        let threads = self.threads(&flow);
+    /// With `distribute`, each task of a cluster gets the rows of some of its values, and sorts only those.
+    fn sort(
+        &mut self,
+        input: &Node,
+        keys: &[SortKey],
+        distribute: &[Typed],
+        wanted: &ColumnSet,
+        order: Order,
+    ) -> Result<Flow> {
+        let read = with_inputs(wanted, keys.iter().map(|key| &key.value).chain(distribute).map(|value| &value.expr));
+        let mut flow = self.node(input, &read, if keys.is_empty() { order } else { Order::Any })?;
+        let layout = Layout::of(&flow)?;
+        if !distribute.is_empty() {
+            flow = self.by_keys(flow, layout.compile_all(distribute.iter().map(|key| &key.expr))?)?;
+        }
+        if keys.is_empty() {
+            return Ok(flow);
+        }
+        let (keys, threads) = (layout.sort_keys(keys)?, self.threads(&flow));
         // Sorting everything keeps tied rows in order, so it is done unless it would take long.
         let first = order.limit().filter(|_| threads > 1 || estimated_rows(input) > SMALL_SORT_ROWS);
-        Ok(flow.sort(keys, first, threads, self.budget.clone()))
+        let sorted = flow.sort(keys.clone(), first, threads, self.budget.clone());
+        if !self.is_spread() || !distribute.is_empty() {
+            return Ok(sorted);
+        }
+        let candidates = order.limit().into_iter().fold(sorted, |sorted, rows| sorted.limit(0, rows.max(1)));
+        Ok(self.parts_in_one_task(candidates)?.merge_sorted(keys))
     }
 
     fn generate(
@@ -209,16 +257,17 @@ impl Lowering<'_> {
     ) -> Result<Flow> {
         let used = columns.iter().positions(|id| wanted.contains(id)).collect_vec();
         let schema = self.columns.schema(&used.iter().map(|&index| columns[index]).collect_vec());
-        let mut flows = Vec::new();
+        let (mut flows, mut stage) = (Vec::new(), Uncut::default());
         for (input, source) in inputs.iter().zip(sources) {
             let values = used.iter().map(|&index| source[index].expr()).collect_vec();
             let flow = self.node(input, &columns_in(&values), order)?;
             let formulas = Layout::of(&flow)?.compile_all(&values)?;
-            flows.push(flow.project(Arc::clone(&schema), formulas));
+            flows.push(self.unite(flow.project(Arc::clone(&schema), formulas), &mut stage, order)?);
         }
+        self.stage = stage;
         let flow = Flow::union(schema, flows);
         Ok(match order {
-            _ if !self.parallel => flow.at_most(1),
+            _ if !self.parallel || self.spread.is_some() => flow.at_most(1),
             Order::Any | Order::Distinct => flow.at_most(self.limits.threads * 2),
             _ => flow,
         })

@@ -44,21 +44,22 @@ impl Lowering<'_> {
             filter.into_iter().try_fold(flow, |flow, filter| flow.filter(filter, (0..kept_columns).collect()))?
         } else {
             let limit = order.limit();
-            let streams = self.streams(scan, files, order);
+            let work = files.scan.bytes() + scan.partitions.len() as u64 * BYTES_PER_PARTITION;
+            let ends_soon = limit.is_some() && scan.filters.is_empty();
+            let (part, streams) = if ends_soon { (None, 1) } else { (self.divide(work), self.streams(work, order)) };
             let one_row_per_file = order == Order::Distinct && ids.iter().all(|id| scan.partition_keys().contains(id));
-            let request = ScanRequest { projection, filter, kept_columns, limit, one_row_per_file, streams, sieves };
+            let request =
+                ScanRequest { projection, filter, kept_columns, limit, one_row_per_file, part, streams, sieves };
             Flow::new(files.scan.plan(&request)?)
         };
         self.parallel |= flow.streams() > 1;
         Ok(flow.project(schema, (0..kept_columns).map(|position| layout.column(position)).collect()))
     }
 
-    fn streams(&self, scan: &Scan, files: &Files, order: Order) -> usize {
-        let work = files.scan.bytes() + scan.partitions.len() as u64 * BYTES_PER_PARTITION;
+    fn streams(&self, work: u64, order: Order) -> usize {
         let threads = self.limits.threads;
         match order {
             _ if threads == 1 || work < self.planner.settings().get(&keys::PARALLEL_THRESHOLD).0 => 1,
-            Order::First(_) if scan.filters.is_empty() => 1,
             Order::First(_) | Order::Kept => threads.max((work / BYTES_PER_ORDERED_STREAM) as usize),
             Order::Any | Order::Distinct => threads,
         }

@@ -29,6 +29,7 @@ impl Lowering<'_> {
             schema: Arc::new(Schema::new([&layout.schema().fields()[..], &added.fields()[..]].concat())),
             budget: self.budget.clone(),
         };
+        let flow = self.by_keys(flow, spec.partition.clone())?;
         let threads = self.threads(&flow);
         Ok(flow.window(spec, threads)?)
     }

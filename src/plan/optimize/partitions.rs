@@ -12,7 +12,7 @@ use crate::exec::scan::key_values;
 use crate::formats::batch;
 use crate::plan::exprs::{all_of, implied, reads_only, terms};
 use crate::plan::lower::Layout;
-use crate::plan::{ColumnId, ColumnSet, Columns, Planner, Scan};
+use crate::plan::{Catalog, ColumnId, ColumnSet, Columns, Planner, Scan};
 use crate::settings::keys;
 use crate::types::HiveType;
 use crate::warehouse::{Partition, PartitionFilter, Table, partition_name};
@@ -26,6 +26,10 @@ pub fn prune(scan: &mut Scan, planner: &Planner<'_>, columns: &Columns) -> Resul
     let key_set: ColumnSet = keys.iter().copied().collect();
     scan.partition_filters = scan.filters.iter().filter_map(|filter| implied(filter, &key_set)).collect();
     scan.filters.retain(|filter| !reads_only(filter, &key_set));
+    // A recipe names the partitions itself.
+    if matches!(planner.catalog, Catalog::Recorded(_)) {
+        return Ok(());
+    }
     if scan.partition_filters.is_empty() {
         let what = "Queries against partitioned tables without a partition filter";
         planner.settings().allow(&keys::STRICT_PARTITION_FILTER, what).map_err(|error| error.context(&name))?;

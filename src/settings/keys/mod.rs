@@ -16,6 +16,7 @@ macro_rules! keys {
     (@choices $choices:expr) => { &$choices };
 }
 
+mod ballista;
 mod queries;
 mod reading;
 mod shell;
@@ -24,7 +25,7 @@ mod typing;
 mod warehouse;
 mod writing;
 
-pub use self::{queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
+pub use self::{ballista::*, queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
 
 /// The declarations, under the headings of the reference page.
 pub const AREAS: &[(&str, &[Declaration])] = &[
@@ -35,6 +36,7 @@ pub const AREAS: &[(&str, &[Declaration])] = &[
     ("Types and time", typing::DECLARED),
     ("Reading", reading::DECLARED),
     ("Writing", writing::DECLARED),
+    ("Ballista", ballista::DECLARED),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Declaration> {

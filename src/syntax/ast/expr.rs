@@ -1,10 +1,12 @@
 //! Expressions, literals and window specifications.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Ident, OrderItem, Query, TableName};
 use crate::error::Span;
 use crate::types::HiveType;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
@@ -14,7 +16,7 @@ pub struct Expr {
 /// on; `a || b` is `concat`; `(a, b)` is `struct`; `EXTRACT(year FROM x)` is `year`; `FLOOR(x TO day)` is `floor_day`;
 /// `LIKE ANY|ALL` are `likeany` and `likeall`; and a bare `current_date` or `current_timestamp` has no arguments.
 /// `NOT IN`, `NOT LIKE`, `NOT BETWEEN` and `IS DISTINCT FROM` are `Not` of the plain form. Parentheses leave no node.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ExprKind {
     Literal(Literal),
     /// A column, or the table in `table.column`.
@@ -110,7 +112,7 @@ impl Expr {
 }
 
 /// A sign is an operator, and no part of a number, except where the grammar wants a constant.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Literal {
     Null,
     Boolean(bool),
@@ -123,7 +125,7 @@ pub enum Literal {
     TimestampLocalTz(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NumberSuffix {
     None,
     /// `Y`
@@ -138,7 +140,7 @@ pub enum NumberSuffix {
     Decimal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnaryOperator {
     Plus,
     Minus,
@@ -156,7 +158,7 @@ impl UnaryOperator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryOperator {
     Add,
     Subtract,
@@ -205,7 +207,7 @@ impl BinaryOperator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum IntervalUnit {
     YearToMonth,
     DayToSecond,
@@ -217,7 +219,7 @@ pub enum IntervalUnit {
     Second,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// `function` or `database.function`.
     pub name: Ident,
@@ -227,7 +229,7 @@ pub struct Call {
 }
 
 /// What follows `OVER`. `DISTRIBUTE BY` and `SORT BY` are synonyms here, and `CLUSTER BY` gives both.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// A window of the `WINDOW` clause, which supplies the parts left out.
     pub base: Option<Ident>,
@@ -245,20 +247,20 @@ impl Window {
 }
 
 /// With no `BETWEEN`, the end is the current row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
     pub units: FrameUnits,
     pub start: FrameBound,
     pub end: FrameBound,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameUnits {
     Rows,
     Range,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameBound {
     UnboundedPreceding,
     Preceding(u64),

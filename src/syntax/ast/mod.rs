@@ -8,6 +8,8 @@ mod table;
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 pub use alter::*;
 pub use expr::*;
 pub use query::*;
@@ -17,7 +19,7 @@ pub use table::*;
 use crate::error::Span;
 
 /// A name, without its backquotes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ident {
     /// In lower case, as Hive compares and stores names.
     pub name: String,
@@ -40,7 +42,7 @@ impl fmt::Display for Ident {
 }
 
 /// `[database.]name`, of a table, view or function.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableName {
     pub database: Option<Ident>,
     pub name: Ident,
@@ -67,7 +69,7 @@ impl fmt::Display for TableName {
 }
 
 /// A string literal that an error may point at, such as a path or a class name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
     pub value: String,
     pub span: Span,

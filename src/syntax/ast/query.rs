@@ -1,11 +1,13 @@
 //! Queries: `WITH`, `SELECT`, set operations and everything after `FROM`.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Call, Expr, Ident, Properties, RowFormat, TableName, Text, Window};
 use crate::error::Span;
 use crate::types::HiveType;
 
 /// `FROM t SELECT …` gives the same tree as `SELECT … FROM t`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Query {
     pub with: Vec<Cte>,
     pub body: QueryBody,
@@ -34,13 +36,13 @@ impl Query {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cte {
     pub name: Ident,
     pub query: Query,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum QueryBody {
     Select(Box<Select>),
     /// Hive's set operators share one precedence, and apply from left to right.
@@ -54,14 +56,14 @@ pub enum QueryBody {
     Nested(Box<Query>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetOperation {
     pub operator: SetOperator,
     pub all: bool,
     pub query: Query,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SetOperator {
     Union,
     Intersect,
@@ -70,7 +72,7 @@ pub enum SetOperator {
 }
 
 /// Hints such as `/*+ MAPJOIN(t) */` change no result, and are read as comments.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Select {
     pub distinct: bool,
     /// With `transform`, these are the script's input.
@@ -83,7 +85,7 @@ pub struct Select {
     pub windows: Vec<(Ident, Window)>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SelectItem {
     pub expr: Expr,
     /// More than one only for a generator: `explode(m) AS (k, v)`.
@@ -91,7 +93,7 @@ pub struct SelectItem {
 }
 
 /// `TRANSFORM (…) USING 'script'`, also written `MAP` or `REDUCE`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     pub input_format: Option<RowFormat>,
     pub record_writer: Option<Text>,
@@ -102,14 +104,14 @@ pub struct Transform {
     pub record_reader: Option<Text>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupBy {
     /// Empty for `GROUP BY ()`.
     pub keys: Vec<Expr>,
     pub grouping: Grouping,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Grouping {
     Plain,
     Rollup,
@@ -117,7 +119,7 @@ pub enum Grouping {
     Sets(Vec<Vec<Expr>>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OrderItem {
     pub expr: Expr,
     pub descending: bool,
@@ -125,14 +127,14 @@ pub struct OrderItem {
     pub nulls_first: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limit {
     pub offset: u64,
     pub count: u64,
 }
 
 /// What a `FROM` clause reads.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Relation {
     Table(Box<TableSource>),
     /// `columns` renames the query's columns, and is empty except in `TABLE (VALUES …) AS t (a, b)`.
@@ -148,7 +150,7 @@ pub enum Relation {
     TableFunction(Box<TableFunction>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableSource {
     pub name: TableName,
     /// `table ('key' = 'value')` overrides table properties for this read.
@@ -157,13 +159,13 @@ pub struct TableSource {
     pub alias: Option<Ident>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub kind: SampleKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SampleKind {
     /// `BUCKET bucket OUT OF buckets [ON …]`.
     Bucket {
@@ -176,7 +178,7 @@ pub enum SampleKind {
     Bytes(u64),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Join {
     pub left: Relation,
     pub kind: JoinKind,
@@ -185,7 +187,7 @@ pub struct Join {
 }
 
 /// A comma and `CROSS JOIN` are inner joins: Hive lets the latter have an `ON`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JoinKind {
     Inner,
     Left,
@@ -194,7 +196,7 @@ pub enum JoinKind {
     LeftSemi,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum JoinCondition {
     None,
     On(Expr),
@@ -202,7 +204,7 @@ pub enum JoinCondition {
 }
 
 /// `LATERAL TABLE (VALUES …)` is a view of `inline(array(struct(…), …))`, as in Hive.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LateralView {
     pub input: Relation,
     pub outer: bool,
@@ -212,7 +214,7 @@ pub struct LateralView {
     pub columns: Vec<Ident>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UniqueJoinSource {
     pub preserve: bool,
     pub table: TableSource,
@@ -220,7 +222,7 @@ pub struct UniqueJoinSource {
 }
 
 /// A partitioned table function: `noop(ON t PARTITION BY a ORDER BY b arg1(…))`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableFunction {
     pub name: Ident,
     pub input: Relation,

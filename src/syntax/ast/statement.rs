@@ -1,5 +1,7 @@
 //! Whole statements.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     AlterDatabase, AlterTable, ColumnDefinition, CreateTable, CreateView, Expr, Ident, PartitionSpec, Properties,
     Query, Relation, StorageClauses, TableKind, TableName, TableOrPartition, Text,
@@ -217,7 +219,7 @@ pub struct CreateFunction {
     pub resources: Vec<Text>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CreateMacro {
     pub name: Ident,
     pub parameters: Vec<ColumnDefinition>,

@@ -1,5 +1,7 @@
 //! What `CREATE TABLE` and `CREATE VIEW` say: columns, constraints, layout and storage.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Ident, Properties, Query, TableName, Text};
 use crate::error::Span;
 use crate::types::HiveType;
@@ -27,7 +29,7 @@ pub struct CreateTable {
     pub query: Option<Query>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColumnDefinition {
     pub name: Ident,
     pub data_type: HiveType,
@@ -88,13 +90,13 @@ pub struct StorageClauses {
     pub file_format: Option<FileFormat>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RowFormat {
     Delimited(Delimiters),
     Serde { class: Text, properties: Properties },
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Delimiters {
     pub field: Option<String>,
     pub escape: Option<String>,

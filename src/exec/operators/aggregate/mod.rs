@@ -21,6 +21,9 @@ const TRIAL_GROUPS: usize = 1 << 19;
 
 pub type Aggregation = Arc<AggregateFunctionExpr>;
 
+/// On a cluster, brings states with equal keys from all the tasks to one.
+pub type Exchange<'a> = dyn FnMut(Flow, Vec<Formula>) -> Result<Flow> + 'a;
+
 pub struct GroupingSpec {
     pub keys: Vec<Formula>,
     pub aggregations: Vec<Aggregation>,
@@ -34,7 +37,12 @@ pub struct GroupingSpec {
 
 impl Flow {
     /// One row, with the aggregates of all the rows.
-    pub fn total(self, aggregations: Vec<Aggregation>, threads: usize) -> Result<Self> {
+    pub fn total(
+        self,
+        aggregations: Vec<Aggregation>,
+        threads: usize,
+        exchange: Option<&mut Exchange>,
+    ) -> Result<Self> {
         let schema = self.schema();
         let stage = |mode, input: Self| {
             let (groups, filters) = (PhysicalGroupBy::default(), vec![None; aggregations.len()]);
@@ -42,19 +50,20 @@ impl Flow {
                 AggregateExec::try_new(mode, groups, aggregations.clone(), filters, input.0, Arc::clone(&schema))?;
             Ok(Self(Arc::new(stage)))
         };
-        match self.streams() {
-            1 => stage(AggregateMode::Single, self),
-            _ => stage(AggregateMode::Final, stage(AggregateMode::Partial, self)?.gather(threads)),
+        match exchange {
+            Some(exchange) => stage(AggregateMode::Final, exchange(stage(AggregateMode::Partial, self)?, Vec::new())?),
+            None if self.streams() == 1 => stage(AggregateMode::Single, self),
+            None => stage(AggregateMode::Final, stage(AggregateMode::Partial, self)?.gather(threads)),
         }
     }
 
     /// One row for each group.
-    pub fn group(self, spec: GroupingSpec) -> Result<Self> {
+    pub fn group(self, spec: GroupingSpec, mut exchange: Option<&mut Exchange>) -> Result<Self> {
         let GroupingSpec { keys, aggregations, distinct, schema, threads, budget } = spec;
         let inputs = aggregations.iter().map(Input::rows);
         let Some(&first) = distinct.first() else {
             let stage = Stage::new(keys, inputs.collect(), &self.schema())?;
-            return self.reduce(stage, Some(schema), threads, &budget);
+            return self.reduce(stage, Some(schema), threads, &budget, exchange);
         };
         // Grouping by the arguments too leaves each value once. The other aggregates pass through as states.
         let (budget, arguments) = (budget.shared_by(2), aggregations[first].expressions());
@@ -68,19 +77,30 @@ impl Flow {
         };
         let inputs = aggregations.iter().enumerate().filter_map(input).collect();
         let by_key = Stage::new(columns(&by_value.states, 0..keys.len()), inputs, &by_value.states)?;
-        self.reduce(by_value, None, threads, &budget)?.reduce(by_key, Some(schema), threads, &budget)
+        let values = self.reduce(by_value, None, threads, &budget, exchange.as_deref_mut())?;
+        values.reduce(by_key, Some(schema), threads, &budget, exchange)
     }
 
     /// Gives `results` if present, and else states.
-    fn reduce(mut self, mut stage: Stage, results: Option<SchemaRef>, threads: usize, budget: &Budget) -> Result<Self> {
+    fn reduce(
+        mut self,
+        mut stage: Stage,
+        results: Option<SchemaRef>,
+        threads: usize,
+        budget: &Budget,
+        exchange: Option<&mut Exchange>,
+    ) -> Result<Self> {
         // Half is for the groups, and half for the rows that they become.
         let budget = budget.shared_by(2 * self.streams());
-        if self.streams() > 1 {
+        if self.streams() > 1 || exchange.is_some() {
             let (partial, bytes) = (Arc::new(stage), budget.bytes());
             stage = partial.merging();
             self =
                 self.pipe(Arc::clone(&stage.states), move |input, _| reduce_partly(input, Arc::clone(&partial), bytes));
-            self = self.shuffle(stage.keys.clone(), if stage.keys.is_empty() { 1 } else { threads })?;
+            self = match exchange {
+                Some(exchange) => exchange(self, stage.keys.clone())?,
+                None => self.shuffle(stage.keys.clone(), if stage.keys.is_empty() { 1 } else { threads })?,
+            };
         }
         let stage = Arc::new(stage);
         Ok(self.pipe(Arc::clone(results.as_ref().unwrap_or(&stage.states)), move |input, _| {

@@ -1,0 +1,70 @@
+//! Inserts.
+
+use std::fs;
+
+use itertools::Itertools;
+
+use super::services::Cluster;
+
+fn files_of(cluster: &Cluster, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(cluster.sandbox.table_dir(folder)).unwrap().map(|entry| entry.unwrap().path());
+    entries.sorted().map(|path| fs::read_to_string(path).unwrap().lines().sorted().join(" ")).collect()
+}
+
+#[test]
+fn each_task_writes_its_own_files_in_order() {
+    let cluster = Cluster::start(2).with_table();
+    cluster.ok("create table copy stored as orc as select * from t");
+    assert_eq!(fs::read_dir(cluster.sandbox.table_dir("copy")).unwrap().count(), 5);
+    assert_eq!(cluster.sandbox.ok("select * from copy"), cluster.sandbox.ok("select * from t"));
+}
+
+#[test]
+fn dynamic_partitions_get_one_file_each_when_distributed() {
+    let cluster = Cluster::start(2).with_table();
+    cluster.ok("
+        create table p (id int) partitioned by (k int);
+        insert into p select id, k from t;
+        create table q like p;
+        insert into q select id, k from t distribute by k;");
+    let expected = cluster.sandbox.ok("select id, k from t order by id");
+    assert_eq!(cluster.sandbox.ok("select * from p order by id"), expected);
+    assert_eq!(cluster.sandbox.ok("select * from q order by id"), expected);
+    assert_eq!([files_of(&cluster, "p/k=3").len(), files_of(&cluster, "q/k=3").len()], [5, 1]);
+}
+
+#[test]
+fn buckets_are_the_local_ones() {
+    let cluster = Cluster::start(2).with_table();
+    let fill = |table| {
+        format!("create table {table} (k int) clustered by (k) into 16 buckets; insert into {table} select k from t")
+    };
+    cluster.ok(&fill("spread"));
+    cluster.sandbox.ok(&fill("here"));
+    assert_eq!(files_of(&cluster, "spread"), files_of(&cluster, "here"));
+}
+
+#[test]
+fn guards_count_over_all_tasks_and_leave_nothing() {
+    let cluster = Cluster::start(2).with_table();
+    cluster.ok("create table p (id int check (id < 999), d int default 7) partitioned by (k int)");
+    assert!(cluster.fails("insert into p (id, k) select id, k from t").contains("A row fails CHECK (id < 999)"));
+    // No task makes more than 25.
+    let too_many = cluster.fails("insert into p (id, k) select id, id div 8 from t where id < 999");
+    assert!(too_many.contains("too many dynamic partitions"), "{too_many}");
+    assert_eq!(cluster.ok("insert into p (id, k) select id, k from t where id = 8; select * from p"), "8\t7\t1\n");
+}
+
+#[test]
+fn updates_and_exports_give_the_local_rows() {
+    let cluster = Cluster::start(2).with_table();
+    let output = cluster.ok("
+        create table a (id int, k int) stored as orc tblproperties ('transactional'='true');
+        insert into a select id, k from t;
+        update a set k = -1 where id = 500;
+        delete from a where id > 501;
+        insert overwrite local directory 'out' select id from a where k < 0;
+        select count(*), min(k) from a;");
+    assert_eq!(output, "502\t-1\n");
+    assert_eq!(fs::read_to_string(cluster.sandbox.path("out/000000_0")).unwrap(), "500\n");
+}
