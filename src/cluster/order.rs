@@ -53,7 +53,7 @@ impl Order {
         slots: usize,
         secret: &Secret,
     ) -> Result<Submission> {
-        let writing = destination.map(|to| Writing { scheme: to.scheme.clone(), staging: to.staging.clone() });
+        let writing = destination.map(|to| Writing { scheme: to.scheme.clone(), staging: to.staging.path.stored() });
         let limits = Limits { threads: 1, ..Limits::new(&planner.environment.settings) };
         let receive = &|_, schema| Ok(Flow::from_batches(schema, Vec::new()));
         let stages = query.stages(planner, Spread { slots, part: 0, limits, receive }, ending(writing.as_ref()))?;

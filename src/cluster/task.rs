@@ -36,6 +36,7 @@ use crate::exec::write::{self, Destination};
 use crate::exec::{Batches, Engine, Limits};
 use crate::monitor::Monitor;
 use crate::plan::{Planner, Spread};
+use crate::warehouse::StagingFolder;
 
 const BATCHES_IN_FLIGHT: usize = 4;
 
@@ -192,12 +193,14 @@ impl Task<'_> {
         planner: &Planner<'_>,
     ) -> Result<RecordBatch> {
         let namespace = planner.warehouse.namespace(&planner.environment.settings)?;
-        if !staging.is_dir() {
-            return Err(Error::execution(format!("A Ballista executor cannot see {}", staging.display()))
+        let path = namespace.stored_path(&staging)?;
+        if path.local().is_some_and(|folder| !folder.is_dir()) {
+            return Err(Error::execution(format!("A Ballista executor cannot see {}", path.display()))
                 .hint("Keep the table on HDFS or S3, or on a disk that every machine mounts at the same path."));
         }
+        let local = path.local().unwrap_or(self.scratch.path()).to_owned();
         scheme.layout.namespace = Some(namespace);
-        let destination = Destination::new(scheme, staging, self.monitor.clone())?;
+        let destination = Destination::new(scheme, StagingFolder { path, local }, self.monitor.clone())?;
         wire::pieces_as_rows(&write::stage(vec![rows], &destination)?)
     }
 }

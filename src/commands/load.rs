@@ -48,7 +48,7 @@ pub(super) fn source_files(context: &Context, path: &ast::Text, source: &Locatio
             return Err(Error::numbered(10413, format!("{location} holds the versions of a transactional table"))
                 .hint("Read it through a table of ORC with that LOCATION."));
         }
-        files.extend(warehouse::data_files(&found.path)?);
+        files.extend(if found.is_folder { warehouse::data_files(&found.path)? } else { vec![found] });
     }
     if !files.is_empty() {
         return Ok(files);
@@ -114,8 +114,9 @@ fn target<'a>(context: &Context, table: &'a Table, values: Vec<String>, overwrit
 fn check_files(context: &Context, part: &Part, files: &[FileStatus]) -> Result<Option<String>> {
     let (layout, spec) = (part.layout(context)?, part.spec());
     layout.format()?;
-    let remarks = files.iter().map(|file| formats::check_load(&layout, &file.path, &spec));
-    remarks.process_results(|remarks| remarks.flatten().reduce(|first, _| first))
+    let check =
+        |file: &FileStatus| context.monitor.check_cancelled().and_then(|()| formats::check_load(&layout, file, &spec));
+    Ok(warehouse::for_each_path(files, |file| &file.path, check)?.into_iter().flatten().next())
 }
 
 /// As [`check_files`], but an empty partition whose own format does not fit them takes its table's.
@@ -148,9 +149,9 @@ fn place(
     }
     for file in files {
         if statement.local {
-            transaction.copy_file(&file.path, folder, &file.name())?;
+            transaction.copy_file(file, folder)?;
         } else {
-            transaction.move_file(file.path.clone(), folder)?;
+            transaction.move_file(file, folder)?;
         }
     }
     statistics::forget(transaction, part);

@@ -1,8 +1,5 @@
 //! The statements that store rows without being an `INSERT`: they fill a new table, or write a table's files afresh.
 
-use std::os::unix::fs::symlink;
-use std::path::PathBuf;
-
 use itertools::Itertools;
 
 use super::insert::{Insertion, Loader, Mode, Target};
@@ -14,7 +11,7 @@ use crate::plan::Query;
 use crate::syntax::ast;
 use crate::syntax::lexer::backquoted;
 use crate::types::Column;
-use crate::warehouse::{FileStatus, Location, PartitionFilter, Storage, Table, TableKind, Transaction};
+use crate::warehouse::{FileStatus, PartitionFilter, Storage, Table, TableKind, Transaction};
 
 fn insert(context: &Context, transaction: &mut Transaction, target: Target, query: Query) -> Result<()> {
     Insertion::new(context, target, query)?.run(&mut Loader::new(context, transaction))
@@ -41,24 +38,9 @@ pub(super) fn insert_files(
     files: &[FileStatus],
     overwrite: bool,
 ) -> Result<()> {
-    let mut source = source.clone();
-    match files {
-        [] => {}
-        [file] => source.location = Some(Location::local(&file.path)),
-        _ => source.location = Some(Location::local(&gather(transaction, table, files)?)),
-    }
     let mode = if overwrite { Mode::Overwrite } else { Mode::Append };
     let target = Target { table: table.clone(), values: values.iter().flatten().cloned().collect(), mode };
-    insert(context, transaction, target, context.planner().scan(source)?)
-}
-
-/// A folder of links to the files, which a scan reads in their order.
-fn gather(transaction: &mut Transaction, table: &Table, files: &[FileStatus]) -> Result<PathBuf> {
-    let folder = transaction.staging(table.folder()?)?;
-    for (number, file) in files.iter().enumerate() {
-        symlink(&file.path, folder.join(format!("{number:06}-{}", file.name())))?;
-    }
-    Ok(folder)
+    insert(context, transaction, target, context.planner().scan(source.clone())?.of_files(files)?)
 }
 
 /// Writes the parts' rows afresh, with NULL in the `cleared` columns.

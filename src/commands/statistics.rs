@@ -50,7 +50,7 @@ pub(super) fn current_properties(context: &Context, part: &Part) -> Result<Prope
     let mut properties = part.properties().clone();
     let is_whole = part.partition.is_none() && part.table.is_partitioned();
     let namespace = context.namespace()?;
-    if is_whole || !part.folder().is_ok_and(|folder| namespace.path(folder).is_ok()) {
+    if is_whole || !part.folder().is_ok_and(|folder| namespace.out_of_reach(folder).is_none()) {
         return Ok(properties);
     }
     let files = part.files(&namespace)?;

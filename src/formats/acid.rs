@@ -2,15 +2,15 @@
 //! `delete_delta_A_B` what writes A to B changed. A copied table has no record of aborted writes, so all count.
 
 use std::cmp::Reverse;
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::Split;
 use crate::error::{Error, Result};
+use crate::monitor::Monitor;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{FileStatus, data_files};
+use crate::warehouse::{FilePath, FileStatus, data_files, for_each_path};
 
 /// Ends the name of a file that says how much of its neighbour a streaming writer has committed.
 const SIDE_FILE_SUFFIX: &str = "_flush_length";
@@ -55,8 +55,8 @@ impl Folder {
     }
 
     /// The folder below `root` that a file lies in, at any depth, if it is one of these.
-    pub fn holding(file: &Path, root: &Path) -> Option<Self> {
-        Self::named(file.parent()?.strip_prefix(root).ok()?.iter().next()?.to_str()?)
+    pub fn holding(file: &FilePath, root: &FilePath) -> Option<Self> {
+        Self::named(file.parent()?.strip_prefix(root)?.iter().next()?.to_str()?)
     }
 
     fn deletes(self) -> bool {
@@ -72,14 +72,23 @@ pub struct Snapshot {
     /// Those that name deleted rows.
     pub deletions: Vec<FileStatus>,
     /// The table's or partition's folder, if it holds any of Hive's.
-    root: Option<Arc<Path>>,
+    root: Option<Arc<FilePath>>,
 }
 
 impl Snapshot {
-    pub fn of(root: &Path) -> Result<Self> {
+    pub fn plain(data: Vec<FileStatus>) -> Self {
+        Self { data, ..Self::default() }
+    }
+
+    /// Lists many folders at once.
+    pub fn of_each(roots: &[FilePath], monitor: &Monitor) -> Result<Vec<Self>> {
+        for_each_path(roots, |root| root, |root| monitor.check_cancelled().and_then(|()| Self::of(root)))
+    }
+
+    pub fn of(root: &FilePath) -> Result<Self> {
         let files = data_files(root)?;
         if files.iter().all(|file| Folder::holding(&file.path, root).is_none()) {
-            return Ok(Self { data: files, ..Self::default() });
+            return Ok(Self::plain(files));
         }
         let current = current_folders(root)?;
         let has_base = current.iter().any(|folder| matches!(folder.writes, Writes::Base(_)));
@@ -88,7 +97,7 @@ impl Snapshot {
         let (deletions, data) = committed(files.into_iter().filter(counts))?
             .into_iter()
             .partition(|file| Folder::holding(&file.path, root).is_some_and(Folder::deletes));
-        Ok(Self { data, deletions, root: Some(root.into()) })
+        Ok(Self { data, deletions, root: Some(root.clone().into()) })
     }
 
     /// Whether any file lies in one of Hive's folders.
@@ -104,7 +113,7 @@ impl Snapshot {
 }
 
 /// The newest base, which may be empty, and the widest deltas after it (`AcidUtils.getAcidState`).
-fn current_folders(root: &Path) -> Result<Vec<Folder>> {
+fn current_folders(root: &FilePath) -> Result<Vec<Folder>> {
     let entries = crate::warehouse::list(root)?;
     let folders = entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name()));
     let ordered = folders.sorted_by_key(|folder| match folder.writes {
@@ -134,8 +143,8 @@ fn current_folders(root: &Path) -> Result<Vec<Folder>> {
 fn committed(files: impl Iterator<Item = FileStatus>) -> Result<Vec<FileStatus>> {
     let (sides, mut files): (Vec<_>, Vec<_>) = files.partition(|file| file.name().ends_with(SIDE_FILE_SUFFIX));
     for side in sides {
-        let path = side.path.with_file_name(side.name().trim_end_matches(SIDE_FILE_SUFFIX));
-        if let Some(file) = files.iter_mut().find(|file| file.path == path) {
+        let path = side.path.parent().map(|folder| folder.join(side.name().trim_end_matches(SIDE_FILE_SUFFIX)));
+        if let Some(file) = files.iter_mut().find(|file| Some(&file.path) == path.as_ref()) {
             file.len = flushed_length(&side, file.len).map_err(|error| error.context(side.path.display()))?;
         }
     }
@@ -144,7 +153,7 @@ fn committed(files: impl Iterator<Item = FileStatus>) -> Result<Vec<FileStatus>>
 
 /// Each commit appends the length so far to the side file.
 fn flushed_length(side: &FileStatus, whole: u64) -> Result<u64> {
-    match std::fs::read(&side.path)?.as_chunks().0.last().copied().map(u64::from_be_bytes) {
+    match side.path.read()?.as_chunks().0.last().copied().map(u64::from_be_bytes) {
         Some(length) if length <= whole => Ok(length),
         Some(length) => Err(Error::execution(format!("{length} bytes were committed, but the file has only {whole}"))),
         None => Err(Error::execution("it does not say how much was committed")),

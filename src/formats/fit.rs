@@ -1,14 +1,11 @@
 //! Checks that a file suits the table that it is being loaded into.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
-
 use super::codec::Codec;
 use super::registry::{AVRO, ORC, PARQUET, RCFILE, SEQUENCEFILE, StoredAs, TEXTFILE};
 use super::{Layout, Split, text};
 use crate::error::{Error, Result};
 use crate::settings::keys;
+use crate::warehouse::{FilePath, FileStatus, OpenFile};
 
 /// Enough of the start of a file to know its format by.
 pub(super) const SIGNATURE_BYTES: u64 = 64;
@@ -26,11 +23,11 @@ enum Content {
 
 /// Fails if the file plainly has another format or separator, and returns a notice if it is only untidy. `partition` has
 /// the static keys and their values.
-pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)]) -> Result<Option<String>> {
+pub fn check_load(layout: &Layout, status: &FileStatus, partition: &[(String, String)]) -> Result<Option<String>> {
     let Some(wanted) = StoredAs::with_input_format(&layout.input_format) else { return Ok(None) };
+    let (path, size) = (&status.path, status.len);
     let in_file = |error: std::io::Error| Error::from(error).context(path.display());
-    let file = File::open(path).map_err(in_file)?;
-    let size = file.metadata().map_err(in_file)?.len();
+    let file = path.open(size).map_err(in_file)?;
     if size == 0 || !layout.settings.get(&keys::FILE_FORMAT_CHECK) {
         return Ok(None);
     }
@@ -40,7 +37,7 @@ pub fn check_load(layout: &Layout, path: &Path, partition: &[(String, String)]) 
         found => return Err(misfit(layout, path, wanted, &found)),
     }
     if wanted == TEXTFILE {
-        text::check_sample(layout, &Split::whole(path.to_owned(), size), partition)
+        text::check_sample(layout, &Split { fetched: Some(file), ..Split::whole(path.clone(), size) }, partition)
     } else {
         Ok(None)
     }
@@ -64,7 +61,7 @@ pub(super) fn check_is_text(start: &[u8]) -> Result<()> {
     }
 }
 
-fn content(file: &File, size: u64) -> std::io::Result<Content> {
+fn content(file: &OpenFile, size: u64) -> std::io::Result<Content> {
     let (mut start, mut end) = (vec![0; size.min(SIGNATURE_BYTES) as usize], vec![0; size.min(4) as usize]);
     file.read_exact_at(&mut start, 0)?;
     file.read_exact_at(&mut end, size - size.min(4))?;
@@ -105,7 +102,7 @@ fn describe(content: &Content) -> String {
     }
 }
 
-fn misfit(layout: &Layout, path: &Path, wanted: StoredAs, found: &Content) -> Error {
+fn misfit(layout: &Layout, path: &FilePath, wanted: StoredAs, found: &Content) -> Error {
     let (table, wanted_name) = (layout.table_name(), wanted.names[0]);
     let fix = match found {
         Content::Packed(_) => UNPACK.to_owned(),

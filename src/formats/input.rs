@@ -1,15 +1,15 @@
 //! Reads a file of blocks, whose lengths cannot be trusted and whose sync markers let it be split.
 
-use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use super::Split;
 use crate::error::{Error, Result};
+use crate::warehouse::FileReader;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
 pub struct Input {
-    file: BufReader<File>,
+    file: BufReader<FileReader>,
     position: u64,
     size: u64,
 }
@@ -17,7 +17,9 @@ pub struct Input {
 impl Input {
     /// Starts at the beginning of the file, whatever the split's range.
     pub fn open(split: &Split) -> Result<Self> {
-        Ok(Self { file: BufReader::with_capacity(BUFFER_SIZE, split.open()?), position: 0, size: split.file_size })
+        let file = split.open()?;
+        file.plan_run(split.range.clone());
+        Ok(Self { file: BufReader::with_capacity(BUFFER_SIZE, file.reader(0)), position: 0, size: split.file_size })
     }
 
     pub fn position(&self) -> u64 {

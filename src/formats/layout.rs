@@ -1,7 +1,6 @@
 //! All that a format knows of a table or partition.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +9,7 @@ use super::registry::{self, Serde, StoredAs};
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};
 use crate::types::Column;
-use crate::warehouse::{Namespace, Partition, Table};
+use crate::warehouse::{FilePath, Namespace, Partition, Table};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Layout {
@@ -76,8 +75,8 @@ impl Layout {
         self.properties.get(name).map(String::as_str)
     }
 
-    /// Where on disk a path in the properties is.
-    pub fn path(&self, text: &str) -> Result<PathBuf> {
+    /// Where a path in the properties is.
+    pub fn path(&self, text: &str) -> Result<FilePath> {
         let namespace = self.namespace.as_ref().ok_or_else(|| Error::unsupported("A path in these properties"))?;
         namespace.path(&namespace.resolve(text)?)
     }

@@ -1,8 +1,6 @@
 //! What a scan asks of a format, and what it gets back.
 
-use std::fs::File;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
@@ -18,6 +16,7 @@ use super::Layout;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::types::Column;
+use crate::warehouse::{FilePath, OpenFile};
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
@@ -28,7 +27,7 @@ pub trait Reader: Send + Sync {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches>;
 
     /// Whether the file may be read in byte ranges. If so, each row must belong to exactly one range, wherever they are cut.
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         false
     }
 
@@ -120,19 +119,28 @@ pub fn renumbered(expression: Arc<dyn PhysicalExpr>, columns: &[usize]) -> Resul
 /// A file, or a range of its bytes.
 #[derive(Clone, Debug)]
 pub struct Split {
-    pub path: PathBuf,
+    pub path: FilePath,
     pub file_size: u64,
     pub range: Range<u64>,
     /// The folder of its table or partition, if that holds Hive's `base_` or `delta_` folders, which may delete its rows.
-    pub layered_in: Option<Arc<Path>>,
+    pub layered_in: Option<Arc<FilePath>>,
+    /// The file, if it has been opened ahead of its turn.
+    pub fetched: Option<OpenFile>,
 }
 
 impl Split {
-    pub fn whole(path: PathBuf, file_size: u64) -> Self {
-        Self { path, file_size, range: 0..file_size, layered_in: None }
+    pub fn whole(path: impl Into<FilePath>, file_size: u64) -> Self {
+        Self { path: path.into(), file_size, range: 0..file_size, layered_in: None, fetched: None }
     }
 
-    pub fn open(&self) -> Result<File> {
-        Ok(File::open(&self.path)?)
+    pub fn open(&self) -> Result<OpenFile> {
+        Ok(self.fetched.clone().map_or_else(|| self.path.open(self.file_size), Ok)?)
+    }
+
+    /// Opens a remote file, and starts to fetch it if it is small. A failure comes again when it is read.
+    pub fn prefetch(&mut self) {
+        if self.path.is_remote() && self.fetched.is_none() {
+            self.fetched = self.open().ok().inspect(OpenFile::prefetch);
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion_expr::Expr;
@@ -14,14 +13,14 @@ use super::recipe::OpenedScan;
 use super::resolve::Selection;
 use super::{Columns, Edit, Ending, Files, Item, Node, Operator, Planner, Recipe, Scan, Spread, Stage};
 use crate::error::{Error, Result};
-use crate::exec::scan::TableScan;
+use crate::exec::scan::{TableScan, listing_of};
 use crate::exec::{Batches, Engine};
 use crate::formats::registry::Serde;
 use crate::functions::operators::{as_printed, cast};
 use crate::functions::{Environment, SortKey, Typed};
 use crate::settings::keys;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{Claims, Partition, Table};
+use crate::warehouse::{Claims, FilePath, FileStatus, Partition, Table};
 
 /// A column of a query's result.
 #[derive(Clone, Debug)]
@@ -175,12 +174,21 @@ impl Query {
         self
     }
 
+    /// Makes a query of one table without partitions read these files, wherever they lie, in place of its own.
+    pub fn of_files(mut self, files: &[FileStatus]) -> Result<Self> {
+        self.root.try_each_scan(&mut |scan| -> Result<()> {
+            scan.given_files = Some(files.to_vec());
+            Ok(())
+        })?;
+        Ok(self)
+    }
+
     /// Makes `table`, which `FROM` names first, give only the rows of these files, which lie in these partitions.
     pub fn limit_first_scan(
         &mut self,
         table: &Table,
         partitions: &[Partition],
-        files: &HashSet<PathBuf>,
+        files: &HashSet<FilePath>,
     ) -> Result<()> {
         let mut node = &mut self.root;
         while !node.inputs.is_empty() {
@@ -225,7 +233,7 @@ impl Query {
                 planner.warehouse,
                 &scan.table,
                 &scan.partitions,
-                None,
+                scan.given_files.as_deref().map(listing_of),
                 planner.settings(),
                 planner.monitor,
             )?;

@@ -3,7 +3,6 @@
 //! There is no projection. An operator passes on the columns of its input, and lowering drops those that nothing needs.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
@@ -15,7 +14,7 @@ use crate::exec::operators::{Leaders, Script};
 use crate::exec::scan::TableScan;
 use crate::formats::batch;
 use crate::functions::{SortKey, Typed};
-use crate::warehouse::{Partition, Table};
+use crate::warehouse::{FilePath, FileStatus, Partition, Table};
 
 /// A new column, and its value.
 pub type Definition = (ColumnId, Expr);
@@ -85,7 +84,9 @@ pub struct Scan {
     /// From `TABLESAMPLE`: only the table's first rows are read.
     pub portion: Option<Portion>,
     /// From `UPDATE`, `DELETE` and `MERGE`: the other files are not read.
-    pub only_files: Option<HashSet<PathBuf>>,
+    pub only_files: Option<HashSet<FilePath>>,
+    /// Read in place of the files in the table's folder.
+    pub given_files: Option<Vec<FileStatus>>,
     /// Present once the query is opened.
     pub files: Option<Arc<Files>>,
 }

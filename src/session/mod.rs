@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub use self::command::{Command, first_word};
-use self::resources::JavaResources;
+use self::resources::Resources;
 use self::variables::Variables;
 use crate::commands::{self, Context, Rows};
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub struct Session {
     pub(crate) context: Context,
     variables: Variables,
-    java_resources: JavaResources,
+    resources: Resources,
     /// What `reset` goes back to.
     initial_settings: Settings,
 }
@@ -42,7 +42,7 @@ impl Session {
     pub(crate) fn new(home: &Path, monitor: Monitor, check_only: bool) -> Result<Self> {
         let context = Context::new(home, Settings::default(), monitor, check_only)?;
         let variables = Variables::new(&warehouse::user_name());
-        Ok(Self { context, variables, java_resources: JavaResources::default(), initial_settings: Settings::default() })
+        Ok(Self { context, variables, resources: Resources::default(), initial_settings: Settings::default() })
     }
 
     /// Runs one SQL statement, `set`, `reset`, `add`, `list` or `delete`, after replacing its variables.

@@ -71,7 +71,7 @@ impl<T: Value> Key<T> {
 }
 
 /// The values that have been set. Cloning is cheap, so a statement can keep its own snapshot.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings {
     values: Arc<BTreeMap<String, String>>,
     /// The site files' values that refer to other keys, as written. As in Hadoop, they follow changes to those keys.

@@ -1,19 +1,22 @@
 //! `!command`, and the `hdfs` and `hadoop` that it finds on its `PATH`, which are this program.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::{env, io};
+use std::{env, fs, io};
 
-use tempfile::TempDir;
+use anyhow::Context;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::{Settings, keys};
 
 const HADOOP_PROGRAMS: [&str; 2] = ["hdfs", "hadoop"];
-/// Carries the settings that choose the file system to a child's `dfs`, as JSON.
+/// Names a file that carries the settings of the file systems to a child's `dfs`, as JSON. They can hold credentials,
+/// which a command that prints its environment would show.
 const SETTINGS_VARIABLE: &str = "HIVESH_DFS_SETTINGS";
 
 #[derive(Default)]
@@ -26,10 +29,12 @@ impl Launcher {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.links()?.to_owned()].into_iter().chain(env::split_paths(&inherited)));
         let shared: Vec<_> = settings.changed().filter(|(name, _)| keys::concerns_warehouse(name)).collect();
+        let mut carrier = NamedTempFile::new_in(self.links()?)?;
+        carrier.write_all(serde_json::json!(shared).to_string().as_bytes())?;
         let status = Command::new("sh")
             .args(["-c", command])
             .env("PATH", path.map_err(Error::command)?)
-            .env(SETTINGS_VARIABLE, serde_json::json!(shared).to_string())
+            .env(SETTINGS_VARIABLE, carrier.path())
             // A script's command must not eat the rest of the script.
             .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
             .status()
@@ -73,5 +78,7 @@ pub fn dfs_arguments(arguments: &[OsString]) -> anyhow::Result<Option<Vec<String
 
 /// The settings of the session whose `!` started this process.
 pub fn inherited_settings() -> anyhow::Result<Vec<(String, String)>> {
-    Ok(env::var(SETTINGS_VARIABLE).map_or(Ok(Vec::new()), |json| serde_json::from_str(&json))?)
+    let Some(carrier) = env::var_os(SETTINGS_VARIABLE) else { return Ok(Vec::new()) };
+    let json = fs::read(carrier).context("the `!` command that started this one has ended")?;
+    Ok(serde_json::from_slice(&json)?)
 }

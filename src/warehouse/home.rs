@@ -4,8 +4,9 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::files::real_path;
-use super::user_name;
+use super::files::{file_system_of, real_path};
+use super::{FilePath, Namespace, user_name};
+use crate::error::Result;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -15,6 +16,8 @@ pub struct Home {
     pub files: PathBuf,
     /// The steps of the commit in progress; otherwise empty.
     pub journal: PathBuf,
+    /// For each service, the steps of a commit that was interrupted there, until they are reversed.
+    pub interrupted: PathBuf,
     pub locks: PathBuf,
     /// One folder for each lock holder that has needed one, named by its id. Temporary tables live here too.
     pub staging: PathBuf,
@@ -29,6 +32,7 @@ impl Home {
             metastore: root.join("metastore.db"),
             files: root.join("fs"),
             journal: root.join("journal"),
+            interrupted: root.join("interrupted"),
             locks: root.join("locks"),
             staging: root.join("staging"),
             trash: root.join("trash"),
@@ -50,14 +54,26 @@ impl Home {
         folders.into_iter().try_for_each(|folder| fs::create_dir_all(self.files.join(folder)))
     }
 
-    /// The form in which a path is stored, so that the home can be moved. `root.join` reverses it.
-    pub fn relative(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.root).unwrap_or(path).to_owned()
+    /// The form in which a path is stored, so that the home can be moved.
+    pub fn stored(&self, path: &FilePath) -> PathBuf {
+        path.local().and_then(|path| path.strip_prefix(&self.root).ok()).map_or_else(|| path.stored(), Path::to_owned)
+    }
+
+    /// The reverse of [`Self::stored`].
+    pub fn path(&self, stored: &Path, namespace: &Namespace) -> Result<FilePath> {
+        if file_system_of(stored).is_some() { namespace.stored_path(stored) } else { Ok(self.root.join(stored).into()) }
+    }
+
+    /// Whether a path is in the home's staging, as a temporary table's is.
+    pub fn is_staged(&self, path: &FilePath) -> bool {
+        path.local().is_some_and(|path| path.starts_with(&self.staging))
     }
 
     /// Whether removing this path would remove a part of the warehouse's own machinery.
-    pub fn depends_on(&self, path: &Path) -> bool {
-        let parts = [&self.metastore, &self.files, &self.journal, &self.locks, &self.staging, &self.trash];
-        parts.into_iter().any(|part| part.starts_with(path)) || path.starts_with(&self.trash)
+    pub fn depends_on(&self, path: &FilePath) -> bool {
+        let Some(path) = path.local() else { return false };
+        let Self { metastore, files, journal, interrupted, locks, staging, trash, .. } = self;
+        let parts = [metastore, files, journal, interrupted, locks, staging, trash];
+        parts.into_iter().any(|part| part.starts_with(path)) || path.starts_with(trash)
     }
 }

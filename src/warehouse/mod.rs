@@ -20,13 +20,15 @@ use arrow::array::RecordBatch;
 
 pub use commit::{Transaction, Undone};
 pub use files::{
-    FileStatus, FileSystem, Location, Namespace, data_files, glob, is_glob, is_hidden, list, start_write_back, status,
+    FilePath, FileReader, FileStatus, Location, Namespace, OpenFile, Ownership, StagedFile, StagingFolder, data_files,
+    for_each_path, glob, is_glob, is_hidden, list, status,
 };
 pub use locks::{Claims, LockHolder, Locks};
 pub use metastore::{ChangedObject, HistoryEntry, Metastore, Outcome, PartitionFilter};
 pub use model::*;
 pub use partition_name::DEFAULT_PARTITION;
 
+use self::commit::Reach;
 use self::commit::ownership::Usage;
 use self::locks::{Mode, Resources};
 use self::metastore::Retention;
@@ -74,7 +76,7 @@ impl Warehouse {
     }
 
     /// The locations of tables, partitions and databases that lie below a folder, which an overwrite of it spares.
-    pub fn used_below(&self, namespace: &Namespace, folder: &Path) -> Result<HashSet<PathBuf>> {
+    pub fn used_below(&self, namespace: &Namespace, folder: &FilePath) -> Result<HashSet<FilePath>> {
         let mut used = Usage::new(namespace, &self.0.catalog()?.stores()).within(folder)?.locations;
         used.remove(folder);
         Ok(used)
@@ -83,6 +85,21 @@ impl Warehouse {
     /// A new location for a temporary table, removed with the session.
     pub fn temporary_location(&self) -> Result<Location> {
         Ok(Location::local(&self.0.temporary_folder()?))
+    }
+
+    /// A file as a program on this machine can open it. A remote one is copied, and the copy lasts as long as the session.
+    pub fn localize(&self, file: &FileStatus) -> Result<PathBuf> {
+        if let Some(path) = file.path.local() {
+            return Ok(path.to_owned());
+        }
+        if file.is_folder {
+            return Err(Error::command(format!("{} is a remote folder: add each file in it", file.path.display())));
+        }
+        let local = self.0.temporary_folder()?;
+        let copy = StagingFolder { path: local.clone().into(), local }.file(&file.name());
+        copy.copy_from(file, &self.0.monitor)?;
+        copy.path().file_system()?.set_mode(copy.path(), 0o700)?;
+        Ok(copy.path().stored())
     }
 
     /// All the rows of a table of `sys`.
@@ -132,12 +149,13 @@ impl Warehouse {
             if self.0.is_scratch || (reading == Mode::Read && claims.is_empty()) {
                 return Ok((resolved, Resources::default(), Locks::default()));
             }
-            let resources = claims.resources(reading, &self.namespace(settings)?, self.0.catalog()?)?;
+            let namespace = self.namespace(settings)?;
+            let resources = claims.resources(reading, &namespace, self.0.catalog()?)?;
             if let Some((_, locks)) = held.take().filter(|(locked, _)| *locked == resources) {
                 return Ok((resolved, resources, locks));
             }
             let locks = self.0.queue.acquire(resources.clone(), statement, settings.get(&keys::LOCK_TIMEOUT))?;
-            commit::sweep(&self.0)?;
+            commit::sweep(&self.0, &Reach::of(&resources, &namespace))?;
             if !self.0.has_changed_since(seen)? {
                 return Ok((resolved, resources, locks));
             }

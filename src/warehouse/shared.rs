@@ -2,24 +2,24 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::commit::{Journal, Staging, sweep};
-use super::files::file_system;
+use super::Namespace;
+use super::commit::{Journal, Reach, Staging, sweep};
+use super::files::Services;
 use super::home::Home;
 use super::locks::{Locks, Queue, Resources};
 use super::metastore::{Catalog, Store};
-use super::{FileSystem, Namespace};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 
 pub struct Shared {
     pub home: Home,
-    pub files: Box<dyn FileSystem>,
+    services: Arc<Services>,
     pub queue: Queue,
     pub monitor: Monitor,
     /// Nothing on disk may change.
@@ -36,7 +36,7 @@ impl Shared {
         Ok(Self {
             queue: Queue::new(home.locks.clone(), monitor.clone()),
             home,
-            files: file_system(),
+            services: Arc::new(Services::new(monitor.clone(), is_scratch)),
             monitor,
             is_scratch,
             catalog: OnceLock::new(),
@@ -45,7 +45,7 @@ impl Shared {
     }
 
     pub fn namespace(&self, settings: &Settings) -> Result<Namespace> {
-        Namespace::new(self.home.files.clone(), settings)
+        Namespace::new(self.home.files.clone(), Arc::clone(&self.services), settings)
     }
 
     pub fn catalog(&self) -> Result<&Catalog> {
@@ -63,7 +63,7 @@ impl Shared {
         let opened = self.catalog.get_or_init(|| (Catalog::new(store), last_commit));
         // Taking a lock does this too, but a statement such as `SHOW TABLES` takes none.
         if !self.is_scratch {
-            sweep(self)?;
+            sweep(self, &Reach::default())?;
         }
         Ok(opened)
     }
@@ -75,7 +75,7 @@ impl Shared {
         }
         if !metastore.exists() {
             self.home.create_stand_in()?;
-            let _one_creator = Journal::lock(&self.home, self.files.as_ref())?;
+            let _one_creator = Journal::lock(&self.home, &self.monitor)?;
             if !metastore.exists() {
                 Store::create(metastore)?;
                 std::fs::File::open(root)?.sync_all()?;
@@ -97,17 +97,14 @@ impl Shared {
         Ok(catalog.stores().shared.last_commit()? != seen.unwrap_or(*at_opening))
     }
 
-    /// Reverses the commit of a process that died in the middle of one.
-    pub fn recover(&self) -> Result<()> {
-        if Journal::is_empty(&self.home) {
-            return Ok(());
+    /// Reverses the commit of a process that died in the middle of one, and says whether there was any.
+    pub fn recover(&self) -> Result<bool> {
+        if !Journal::may_need_recovery(&self.home, &self.queue) {
+            return Ok(false);
         }
         let catalog = self.catalog()?;
-        let journal = Journal::lock(&self.home, self.files.as_ref())?;
-        if journal.recover(catalog.stores().shared.last_commit()?)? {
-            self.monitor.info("Rolled back a statement that was interrupted while it committed");
-        }
-        Ok(())
+        let journal = Journal::lock(&self.home, &self.monitor)?;
+        journal.recover(catalog.stores().shared.last_commit()?)
     }
 
     /// A new folder that lasts as long as the session.
@@ -131,7 +128,7 @@ impl Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         if let Some((staging, _)) = self.temporary.get_mut() {
-            staging.remove(self.files.as_ref());
+            staging.remove(&self.home);
         }
     }
 }

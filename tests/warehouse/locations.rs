@@ -20,7 +20,7 @@ fn namespace(assignments: &[(&str, &str)]) -> Namespace {
 #[track_caller]
 fn assert_means(namespace: &Namespace, typed: &str, stored: &str, on_disk: &str) {
     let location = namespace.resolve(typed).unwrap();
-    assert_eq!((location.as_str(), namespace.path(&location).unwrap()), (stored, on_disk.into()));
+    assert_eq!((location.as_str(), namespace.path(&location).unwrap().stored()), (stored, on_disk.into()));
 }
 
 #[test]
@@ -44,8 +44,8 @@ fn settings_map_other_file_systems_to_folders() {
     assert_means(&namespace, "/logs/a", "hdfs://nn:8020/logs/a", "/l/a");
     assert_means(&namespace, "/logs2", "hdfs://nn:8020/logs2", "/h/logs2");
     assert_means(&namespace, "s3a://bucket/../../a", "s3a://bucket/a", "/s/a");
-    let unmapped = namespace.path(&namespace.resolve("s3a://other/a").unwrap()).unwrap_err();
-    assert!(unmapped.fix().unwrap().contains("hivesh.fs.mounts=s3a://other="));
+    let unmapped = namespace.path(&namespace.resolve("gs://other/a").unwrap()).unwrap_err();
+    assert!(unmapped.fix().unwrap().contains("hivesh.fs.mounts=gs://other="));
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(super) fn add(
     }
     for folder in added.iter().filter_map(|partition| partition.location.as_ref()) {
         // That the table is out of reach was said when it was created.
-        if transaction.namespace().path(folder).is_ok() || !table.folder()?.contains(folder) {
+        if transaction.namespace().out_of_reach(folder).is_none() || !table.folder()?.contains(folder) {
             context.create_folder(&mut transaction, folder)?;
         }
     }
@@ -101,7 +101,7 @@ pub(super) fn drop(
 
 fn remove_folders(transaction: &mut Transaction, table: &Table, partitions: &[Partition]) -> Result<()> {
     for folder in partitions.iter().filter_map(|partition| partition.location.as_ref()) {
-        if transaction.namespace().path(folder).is_ok() {
+        if transaction.namespace().out_of_reach(folder).is_none() {
             transaction.remove_folder(folder)?;
             transaction.remove_empty_parents(folder, table.folder()?)?;
         }

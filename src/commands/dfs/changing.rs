@@ -14,7 +14,7 @@ pub fn make_folders(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
     for operand in arguments.operands {
         shell.attempt(|shell| {
             let item = shell.item(operand, Side::Warehouse)?;
-            let has_parent = item.path.parent().is_none_or(|parent| parent.is_dir() || made.contains(parent));
+            let has_parent = item.path.parent().is_some_and(|parent| made.contains(&parent)) || item.has_parent()?;
             match (&item.status, item.location.parent()) {
                 (Some(status), _) if !status.is_folder => Err(item.error(NOT_FOLDER)),
                 (Some(_), _) if !arguments.has("p") => Err(item.error(EXISTS)),
@@ -39,7 +39,7 @@ pub fn touch(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
             item if item.is_folder() => Err(item.error(IS_FOLDER)),
             item if item.size() > 0 => Err(item.error("Not a zero-length file")),
             item if !made.insert(item.path.clone()) => Ok(()),
-            item => item.check_parent().and_then(|()| replace(&mut transaction, &item, |_| Ok(()))),
+            item => item.check_parent().and_then(|()| replace(&mut transaction, &item, |_| Ok(())).map(drop)),
         })?;
     }
     transaction.commit()
@@ -55,7 +55,7 @@ pub fn rename(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
             if source.location.file_system() != target.location.file_system() {
                 return Err(source.error("Does not match target filesystem"));
             }
-            if source.path.ancestors().any(|path| moved.contains(path)) {
+            if source.path.ancestors().any(|path| moved.contains(&path)) {
                 return Err(source.error(NOT_FOUND));
             }
             if target.status.is_some() || !taken.insert(target.path.clone()) {

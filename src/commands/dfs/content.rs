@@ -1,7 +1,7 @@
 //! `-cat`, `-text`, `-head`, `-tail` and `-getmerge`.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 
 use super::shell::{IS_FOLDER, Item, Shell, Side};
@@ -9,17 +9,21 @@ use super::syntax::Arguments;
 use crate::error::Result;
 use crate::formats::codec::Codec;
 use crate::monitor::Monitor;
+use crate::warehouse::FileReader;
 
 /// What `-head` and `-tail` print, cutting lines.
 const EXCERPT: u64 = 1024;
 const PIECE: usize = 256 << 10;
 
-pub fn open(item: &Item) -> Result<File> {
+pub fn open(item: &Item) -> Result<FileReader> {
+    open_at(item, 0)
+}
+
+fn open_at(item: &Item, position: u64) -> Result<FileReader> {
     if item.is_folder() {
-        Err(item.error(IS_FOLDER))
-    } else {
-        File::open(&item.path).map_err(|error| item.error(error))
+        return Err(item.error(IS_FOLDER));
     }
+    Ok(item.path.open(item.size()).map_err(|error| item.error(error))?.stream(position))
 }
 
 /// As `io::copy`, but it can be cancelled.
@@ -36,11 +40,12 @@ pub fn pour(from: &mut dyn Read, to: &mut dyn Write, monitor: &Monitor) -> Resul
 
 /// Writes a local file under another name first, so that a failure leaves any old one as it was.
 pub fn write_local(target: &Item, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let folder = target.path.parent().unwrap_or(&target.path);
+    let path = target.local_path()?;
+    let folder = path.parent().unwrap_or(path);
     let draft = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder);
     let mut draft = draft.map_err(|error| target.error(error.kind()))?;
     write(draft.as_file_mut())?;
-    draft.persist(&target.path).map(drop).map_err(|error| target.error(error.error))
+    draft.persist(path).map(drop).map_err(|error| target.error(error.error))
 }
 
 fn print(shell: &mut Shell, mut content: impl Read) -> Result<()> {
@@ -63,11 +68,8 @@ pub fn head(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
 }
 
 pub fn tail(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
-    shell.read_each(arguments.operands, |shell, item| {
-        let mut file = open(&item)?;
-        file.seek(SeekFrom::Start(item.size().saturating_sub(EXCERPT)))?;
-        print(shell, file)
-    })
+    shell
+        .read_each(arguments.operands, |shell, item| print(shell, open_at(&item, item.size().saturating_sub(EXCERPT))?))
 }
 
 pub fn merge(shell: &mut Shell, arguments: &Arguments) -> Result<()> {

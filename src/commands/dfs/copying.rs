@@ -1,14 +1,14 @@
 //! `-put`, `-get`, `-cp`, `-moveFromLocal` and `-appendToFile`, and where each source of a copy or move lands.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::path::PathBuf;
+use std::fs;
+use std::io::Write;
 
 use super::content::{open, pour, write_local};
 use super::shell::{EXISTS, IS_FOLDER, Item, NOT_FOLDER, NOT_FOUND, Shell, Side, path_error};
 use super::syntax::Arguments;
 use crate::error::{Error, Result};
-use crate::warehouse::{Transaction, is_glob};
+use crate::warehouse::{FilePath, Transaction, is_glob};
 
 const STDIN: &str = "-";
 
@@ -45,9 +45,9 @@ pub fn targets(shell: &mut Shell, sources: Vec<Item>, destination: &str, side: S
 
 pub fn check_apart(source: &Item, target: &Item) -> Result<()> {
     let reason = match target.path.strip_prefix(&source.path) {
-        Ok(rest) if rest.as_os_str().is_empty() => "are identical",
-        Ok(_) => "is a subdirectory of itself",
-        Err(_) => return Ok(()),
+        Some(rest) if rest.as_os_str().is_empty() => "are identical",
+        Some(_) => "is a subdirectory of itself",
+        None => return Ok(()),
     };
     Err(Error::command(format!("`{}' to `{}': {reason}", source.shown, target.shown)))
 }
@@ -59,7 +59,7 @@ struct Copier<'a> {
     /// Whether files keep their times and permissions.
     preserve: bool,
     /// The files that this command has written, which are not in place until it commits.
-    written: HashSet<PathBuf>,
+    written: HashSet<FilePath>,
 }
 
 impl<'a> Copier<'a> {
@@ -81,7 +81,7 @@ impl<'a> Copier<'a> {
         }
         match &mut self.transaction {
             Some(transaction) => transaction.create_folder(&target.location)?,
-            None => fs::create_dir_all(&target.path).map_err(|error| target.error(error))?,
+            None => fs::create_dir_all(target.local_path()?).map_err(|error| target.error(error))?,
         }
         let pair = |child: Item| target.child(child.location.name()).map(|target| (child, target));
         self.copy_all(shell, &source.children()?.into_iter().map(pair).collect::<Result<Vec<_>>>()?)
@@ -93,21 +93,16 @@ impl<'a> Copier<'a> {
         if !self.written.insert(target.path.clone()) {
             return Err(target.error(EXISTS));
         }
-        let preserve = self.preserve;
-        let write = |copy: &mut File| {
-            let mut original = open(source)?;
-            pour(&mut original, copy, &shell.context.monitor)?;
-            if preserve {
-                let metadata = original.metadata()?;
-                copy.set_modified(metadata.modified()?)?;
-                copy.set_permissions(metadata.permissions())?;
-            }
-            Ok(())
+        let write = |copy: &mut dyn Write| pour(&mut open(source)?, copy, &shell.context.monitor);
+        let copy = match &mut self.transaction {
+            Some(transaction) => replace(transaction, target, write)?,
+            None => write_local(target, |file| write(file)).map(|()| target.path.clone())?,
         };
-        match &mut self.transaction {
-            Some(transaction) => replace(transaction, target, write),
-            None => write_local(target, write),
+        if let Some(original) = source.status.as_ref().filter(|_| self.preserve) {
+            copy.file_system()?.set_modified(&copy, original.modified)?;
+            copy.file_system()?.set_mode(&copy, original.mode)?;
         }
+        Ok(())
     }
 }
 
@@ -119,19 +114,20 @@ fn check_free(target: &Item, overwrite: bool) -> Result<()> {
     }
 }
 
-/// Stages a file, and once it is whole has it take the place of any at `target`.
+/// Stages a file, and once it is whole has it take the place of any at `target`. Returns where it is staged.
 pub fn replace(
     transaction: &mut Transaction,
     target: &Item,
-    write: impl FnOnce(&mut File) -> Result<()>,
-) -> Result<()> {
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<FilePath> {
     let folder = target.location.parent().ok_or_else(|| target.error(IS_FOLDER))?;
-    let staged = transaction.staging(&folder)?.join("file");
-    write(&mut File::create_new(&staged)?)?;
+    let mut staged = transaction.stage_file(&folder)?;
+    write(&mut staged)?;
+    staged.complete()?;
     if target.status.is_some() {
         transaction.delete(target.path.clone());
     }
-    transaction.add_file(staged, &folder, target.location.name())
+    transaction.add_file(staged.path().clone(), &folder, target.location.name()).map(|()| staged.path().clone())
 }
 
 pub fn put(shell: &mut Shell, arguments: &Arguments) -> Result<()> {

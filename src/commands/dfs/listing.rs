@@ -11,7 +11,7 @@ use super::shell::{Item, Shell, Side};
 use super::syntax::Arguments;
 use super::{FAILED, permissions};
 use crate::error::{Error, Result};
-use crate::warehouse::{is_glob, user_name};
+use crate::warehouse::{Ownership, is_glob, user_name};
 
 const GROUP: &str = "supergroup";
 
@@ -23,17 +23,22 @@ fn modified(item: &Item) -> SystemTime {
     item.status.as_ref().map_or(SystemTime::UNIX_EPOCH, |status| status.modified)
 }
 
+/// HDFS's, and elsewhere what a new HDFS would show.
+fn ownership(item: &Item) -> Ownership {
+    let stand_in = || Ownership { owner: user_name(), group: GROUP.to_owned(), replicas: (!item.is_folder()).into() };
+    item.status.as_ref().and_then(|status| status.ownership.as_deref().cloned()).unwrap_or_else(stand_in)
+}
+
 pub fn list(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
-    let owner = user_name();
     shell.read_each(&operands_or_home(arguments), |shell, item| {
         if !item.is_folder() || arguments.has("d") {
-            return print_entries(shell, &[item], arguments, &owner);
+            return print_entries(shell, &[item], arguments);
         }
         let children = item.children()?;
         if !children.is_empty() && !arguments.has("R") && !arguments.has("C") {
             writeln!(shell.stdout, "Found {} items", children.len())?;
         }
-        print_entries(shell, &children, arguments, &owner)
+        print_entries(shell, &children, arguments)
     })
 }
 
@@ -41,7 +46,7 @@ pub fn list_recursively(shell: &mut Shell, arguments: &Arguments) -> Result<()> 
     list(shell, &arguments.with("R"))
 }
 
-fn print_entries(shell: &mut Shell, items: &[Item], arguments: &Arguments, owner: &str) -> Result<()> {
+fn print_entries(shell: &mut Shell, items: &[Item], arguments: &Arguments) -> Result<()> {
     let mut items: Vec<_> = items.iter().collect();
     if arguments.has("t") {
         items.sort_by_key(|item| Reverse(modified(item)));
@@ -52,16 +57,22 @@ fn print_entries(shell: &mut Shell, items: &[Item], arguments: &Arguments, owner
         items.reverse();
     }
     let width = items.iter().map(|item| size(item.size(), arguments).len()).fold(10, usize::max);
+    let widths = items.iter().map(|item| ownership(item)).map(|own| (own.owner.len(), own.group.len()));
+    let (owner_width, group_width) = widths.fold((0, 0), |widest, own| (widest.0.max(own.0), widest.1.max(own.1)));
     for item in items {
         if !arguments.has("C") {
-            let (mode, replicas) = (permissions::listed(item), if item.is_folder() { "-" } else { "1" });
+            let (mode, Ownership { owner, group, replicas }) = (permissions::listed(item), ownership(item));
+            let replicas = if item.is_folder() { "-".to_owned() } else { replicas.to_string() };
             let (size, time) =
                 (size(item.size(), arguments), DateTime::<Local>::from(modified(item)).format("%Y-%m-%d %H:%M"));
-            write!(shell.stdout, "{mode} {replicas:>3} {owner} {GROUP} {size:>width$} {time} ")?;
+            write!(
+                shell.stdout,
+                "{mode} {replicas:>3} {owner:owner_width$} {group:group_width$} {size:>width$} {time} "
+            )?;
         }
         writeln!(shell.stdout, "{}", item.shown)?;
         if item.is_subtree() && arguments.has("R") && !arguments.has("d") {
-            shell.attempt(|shell| print_entries(shell, &item.children()?, arguments, owner))?;
+            shell.attempt(|shell| print_entries(shell, &item.children()?, arguments))?;
         }
     }
     Ok(())
@@ -111,19 +122,27 @@ struct Totals {
     folders: u64,
     files: u64,
     bytes: u64,
+    replicated_bytes: u64,
 }
 
 impl Totals {
     fn of(shell: &Shell, item: &Item) -> Result<Self> {
         shell.context.monitor.check_cancelled()?;
         if !item.is_folder() {
-            return Ok(Self { folders: 0, files: 1, bytes: item.size() });
+            return Ok(Self {
+                folders: 0,
+                files: 1,
+                bytes: item.size(),
+                replicated_bytes: item.size() * u64::from(ownership(item).replicas),
+            });
         }
         let mut totals = Self { folders: 1, ..Self::default() };
         for child in item.children()?.iter().filter(|child| child.is_subtree() || !child.is_folder()) {
-            let Self { folders, files, bytes } = Self::of(shell, child)?;
-            totals =
-                Self { folders: totals.folders + folders, files: totals.files + files, bytes: totals.bytes + bytes };
+            let below = Self::of(shell, child)?;
+            totals.folders += below.folders;
+            totals.files += below.files;
+            totals.bytes += below.bytes;
+            totals.replicated_bytes += below.replicated_bytes;
         }
         Ok(totals)
     }
@@ -136,8 +155,8 @@ pub fn disk_usage(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
     }
     shell.read_each(&operands_or_home(arguments), |shell, item| {
         for entry in if item.is_folder() && !arguments.has("s") { item.children()? } else { vec![item] } {
-            let size = size(Totals::of(shell, &entry)?.bytes, arguments);
-            rows.push([size.clone(), size, entry.shown]);
+            let Totals { bytes, replicated_bytes, .. } = Totals::of(shell, &entry)?;
+            rows.push([size(bytes, arguments), size(replicated_bytes, arguments), entry.shown]);
         }
         Ok(())
     })?;
@@ -161,7 +180,7 @@ pub fn count(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
         print(shell, quotas, ["DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME"])?;
     }
     shell.read_each(&operands_or_home(arguments), |shell, item| {
-        let Totals { folders, files, bytes } = Totals::of(shell, &item)?;
+        let Totals { folders, files, bytes, .. } = Totals::of(shell, &item)?;
         let [folders, files, bytes] = [folders, files, bytes].map(|number| size(number, arguments));
         print(shell, ["none", "inf", "none", "inf"], [&folders, &files, &bytes, &item.shown])
     })
@@ -181,10 +200,10 @@ pub fn stat(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
                 Some('A') => permissions::listed(&item)[1..].to_owned(),
                 Some('b') => item.size().to_string(),
                 Some('F') => if item.is_folder() { "directory" } else { "regular file" }.to_owned(),
-                Some('g') => GROUP.to_owned(),
+                Some('g') => ownership(&item).group,
                 Some('n') => item.location.name().to_owned(),
-                Some('r') => u8::from(!item.is_folder()).to_string(),
-                Some('u') => user_name(),
+                Some('r') => ownership(&item).replicas.to_string(),
+                Some('u') => ownership(&item).owner,
                 Some('y') => time.format("%Y-%m-%d %H:%M:%S").to_string(),
                 Some('Y') => time.timestamp_millis().to_string(),
                 other => other.unwrap_or(character).to_string(),

@@ -79,7 +79,7 @@ fn refuse(stderr: &mut dyn Write, message: &str) -> i32 {
 
 fn unknown(name: &str) -> String {
     if syntax::UNSUPPORTED.contains(&name.trim_start_matches('-')) {
-        return format!("{name}: Not supported: these files are in a local folder, not in HDFS");
+        return format!("{name}: Not supported");
     }
     let meant = nearest(name.trim_start_matches('-'), COMMANDS.iter().map(|command| command.name));
     let suggestion = meant.map_or_else(general_usage, |meant| format!("Did you mean -{meant}?"));

@@ -1,8 +1,5 @@
 //! `-chmod`, and permissions as `-ls` shows them.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use super::shell::{Item, Shell};
 use super::syntax::Arguments;
 use crate::error::Result;
@@ -10,7 +7,7 @@ use crate::error::Result;
 const STICKY: u32 = 0o1000;
 
 fn mode(item: &Item) -> u32 {
-    item.path.metadata().map_or(0, |metadata| metadata.permissions().mode() & 0o1777)
+    item.status.as_ref().map_or(0, |status| status.mode)
 }
 
 /// Such as `drwxr-xr-x`.
@@ -33,13 +30,11 @@ pub fn chmod(shell: &mut Shell, arguments: &Arguments) -> Result<()> {
 fn apply(item: &Item, request: &str, recursive: bool) -> Result<()> {
     if recursive && item.is_folder() {
         let children = item.children()?;
-        children.iter().filter(|child| !child.path.is_symlink()).try_for_each(|child| apply(child, request, true))?;
+        children.iter().filter(|child| !child.is_link()).try_for_each(|child| apply(child, request, true))?;
     }
     let old = mode(item);
     let new = change(request, old, item.is_folder()).unwrap_or(old);
-    // HDFS needs no `x` to list a folder but a local disk does, and the owner must not lock the warehouse out.
-    let kept = if item.is_folder() { 0o500 } else { 0 };
-    fs::set_permissions(&item.path, Permissions::from_mode(new | kept)).map_err(|error| item.error(error))
+    item.path.file_system()?.set_mode(&item.path, new).map_err(|error| item.error(error))
 }
 
 /// The mode after a request such as `750` or `g+w,o-rx`, or `None` if that is malformed.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{BufWriter, Read, Write};
-use std::path::PathBuf;
+use std::path::Path;
 
 use super::FAILED;
 use super::syntax::{Arguments, Command};
@@ -10,7 +10,7 @@ use crate::commands::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
 use crate::settings::secrets::hide_uri_passwords;
-use crate::warehouse::{self, Claims, FileStatus, Location, Locks, Namespace, Transaction};
+use crate::warehouse::{self, Claims, FilePath, FileStatus, Location, Locks, Namespace, Transaction};
 
 pub const NOT_FOUND: &str = "No such file or directory";
 pub const EXISTS: &str = "File exists";
@@ -30,7 +30,7 @@ pub struct Item {
     /// In the form of the operand that led to it: relative, absolute or a URI.
     pub shown: String,
     pub location: Location,
-    pub path: PathBuf,
+    pub path: FilePath,
     /// `None` if it does not exist.
     pub status: Option<FileStatus>,
 }
@@ -48,6 +48,11 @@ impl Item {
         path_error(&self.shown, reason)
     }
 
+    /// For the commands that write outside any commit.
+    pub fn local_path(&self) -> Result<&Path> {
+        self.path.local().ok_or_else(|| self.error("Is not on the local disk").hint("To copy to it, use -cp."))
+    }
+
     pub fn child(&self, name: &str) -> Result<Self> {
         let path = self.path.join(name);
         Ok(self.child_with(name, warehouse::status(&path)?, path))
@@ -61,10 +66,19 @@ impl Item {
 
     /// Whether a walk goes into it. A link may lead back up, so it is not followed.
     pub fn is_subtree(&self) -> bool {
-        self.is_folder() && !self.path.is_symlink()
+        self.is_folder() && !self.is_link()
     }
 
-    fn child_with(&self, name: &str, status: Option<FileStatus>, path: PathBuf) -> Self {
+    pub fn is_link(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.is_link)
+    }
+
+    pub fn has_parent(&self) -> Result<bool> {
+        let Some(parent) = self.path.parent() else { return Ok(true) };
+        Ok(warehouse::status(&parent)?.is_some_and(|status| status.is_folder))
+    }
+
+    fn child_with(&self, name: &str, status: Option<FileStatus>, path: FilePath) -> Self {
         let shown = match self.shown.as_str() {
             "." => name.to_owned(),
             parent => format!("{}/{name}", parent.strip_suffix('/').unwrap_or(parent)),
@@ -74,7 +88,7 @@ impl Item {
 
     /// Hadoop never makes the parents of a new file.
     pub fn check_parent(&self) -> Result<()> {
-        if self.path.parent().is_none_or(|parent| parent.is_dir()) {
+        if self.has_parent()? {
             return Ok(());
         }
         Err(self.error(format!("{NOT_FOUND}: `{}'", self.location)))

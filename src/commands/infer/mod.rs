@@ -5,7 +5,6 @@ mod json;
 mod values;
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use itertools::Itertools;
 
@@ -17,7 +16,7 @@ use crate::formats::{self, Layout, Split, text};
 use crate::syntax::ast;
 use crate::syntax::lexer::quote_name;
 use crate::types::Column;
-use crate::warehouse::{self, DEFAULT_PARTITION, FileStatus, Location, partition_name};
+use crate::warehouse::{self, DEFAULT_PARTITION, FilePath, FileStatus, Location, partition_name};
 
 /// Types are guessed from this many lines of each of this many files.
 const SAMPLE_LINES: usize = 10_000;
@@ -79,9 +78,9 @@ fn definitions(columns: &[Column], separator: &str) -> String {
 }
 
 /// The keys of the `key=value` folders in which all the files lie.
-fn partition_keys(root: &Path, files: &[FileStatus]) -> Result<Vec<Column>> {
+fn partition_keys(root: &FilePath, files: &[FileStatus]) -> Result<Vec<Column>> {
     let levels = |file: &FileStatus| -> Vec<(String, String)> {
-        let folders = file.path.parent().and_then(|parent| parent.strip_prefix(root).ok()).into_iter().flatten();
+        let folders = file.path.strip_prefix(root).and_then(|relative| relative.parent()).into_iter().flatten();
         let level =
             |name: &str| partition_name::split_level(name).map(|(key, value)| (key.to_lowercase(), value.into_owned()));
         folders.map_while(|name| level(&name.to_string_lossy())).collect()

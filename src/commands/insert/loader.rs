@@ -1,7 +1,6 @@
 //! Writes rows to staging, and plans the moves and the changes to the catalog that put them in a table.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -19,7 +18,7 @@ use crate::formats::registry::TEXTFILE;
 use crate::formats::{Layout, ReadRequest};
 use crate::plan::Query;
 use crate::settings::keys;
-use crate::warehouse::{FileStatus, Location, Partition, Transaction};
+use crate::warehouse::{FilePath, FileStatus, Location, Partition, Transaction, for_each_path};
 
 pub struct Loader<'a> {
     pub(super) context: &'a Context,
@@ -27,14 +26,14 @@ pub struct Loader<'a> {
     /// The folders that the statement has filled so far, whose listings are thus out of date.
     filled: HashSet<Location>,
     /// The folders that the statement's queries read.
-    scanned: HashSet<PathBuf>,
+    scanned: HashSet<FilePath>,
     replaced: Replaced,
 }
 
 /// The files whose rows `UPDATE`, `DELETE` or `MERGE` gives anew, and the partitions that they are in.
 #[derive(Default)]
 pub struct Replaced {
-    pub files: HashSet<PathBuf>,
+    pub files: HashSet<FilePath>,
     pub partitions: Vec<Partition>,
 }
 
@@ -121,14 +120,29 @@ impl<'a> Loader<'a> {
         let partitions =
             if table.is_partitioned() { partitions::filled(self.context, target, &written)? } else { Vec::new() };
         let mut partitions = partitions.into_iter();
-        written.into_iter().try_for_each(|written| {
-            self.fill(Part { table, partition: partitions.next() }, written.files, target.mode)
-        })?;
+        let mut parts = written
+            .into_iter()
+            .map(|written| (Part { table, partition: partitions.next() }, written.files))
+            .collect_vec();
+        let folders: HashSet<_> = parts.iter().map(|(part, _)| part.folder().cloned()).try_collect()?;
         // These lose files and get no rows.
         for partition in std::mem::take(&mut self.replaced.partitions) {
-            if !self.filled.contains(partition.folder()?) {
-                self.fill(Part { table, partition: Some(partition) }, Vec::new(), target.mode)?;
+            if !folders.contains(partition.folder()?) && !self.filled.contains(partition.folder()?) {
+                parts.push((Part { table, partition: Some(partition) }, Vec::new()));
             }
+        }
+        let namespace = self.transaction.namespace();
+        let paths: Vec<_> = parts.iter().map(|(part, _)| namespace.path(part.folder()?)).try_collect()?;
+        let list = |path: &FilePath| {
+            self.context.monitor.check_cancelled()?;
+            if target.mode != Mode::Overwrite || self.scanned.contains(path) {
+                Snapshot::of(path)
+            } else {
+                Ok(Snapshot::default())
+            }
+        };
+        for ((part, files), old) in parts.into_iter().zip(for_each_path(&paths, |path| path, list)?) {
+            self.fill(part, files, old, target.mode)?;
         }
         match self.replaced.files.iter().next() {
             Some(file) => Err(Error::execution(format!("{} was removed while it was being rewritten", file.display()))),
@@ -137,14 +151,11 @@ impl<'a> Loader<'a> {
     }
 
     /// Plans the files of one folder, and brings its figures up to date.
-    fn fill(&mut self, part: Part, mut files: Vec<WrittenFile>, mode: Mode) -> Result<()> {
+    fn fill(&mut self, part: Part, mut files: Vec<WrittenFile>, mut kept: Snapshot, mode: Mode) -> Result<()> {
         let folder = part.folder()?;
         let path = self.transaction.namespace().path(folder)?;
-        let mut kept = Snapshot::default();
-        if mode != Mode::Overwrite {
-            kept = Snapshot::of(&path)?;
-        } else if self.scanned.contains(&path) {
-            self.check_own(&part, &path, &Snapshot::of(&path)?.data)?;
+        if mode == Mode::Overwrite {
+            self.check_own(&part, &path, &std::mem::take(&mut kept).data)?;
         }
         if part.table.has_flag("immutable") && !kept.data.is_empty() {
             let problem = "Inserting into a non-empty immutable table is not allowed";
@@ -176,17 +187,17 @@ impl<'a> Loader<'a> {
 
     /// Fails if a file whose rows are written anew is also another table's. To remove it would take that table's rows,
     /// and to spare it would double them here.
-    fn check_own(&self, part: &Part, folder: &Path, rewritten: &[FileStatus]) -> Result<()> {
+    fn check_own(&self, part: &Part, folder: &FilePath, rewritten: &[FileStatus]) -> Result<()> {
         if rewritten.is_empty() {
             return Ok(());
         }
         let namespace = self.transaction.namespace();
         let used = self.context.warehouse.used_below(namespace, folder)?;
-        let Some(nested) = rewritten.iter().flat_map(|file| file.path.ancestors()).find(|path| used.contains(*path))
+        let Some(nested) = rewritten.iter().flat_map(|file| file.path.ancestors()).find(|path| used.contains(path))
         else {
             return Ok(());
         };
-        let (table, nested) = (part.table.full_name(), namespace.location(nested));
+        let (table, nested) = (part.table.full_name(), namespace.location(&nested));
         Err(Error::execution(format!(
             "Refusing to rewrite {table}: some of its rows are in {nested}, which another table or partition uses"
         ))

@@ -13,7 +13,7 @@ use crate::plan::{Planner, Query};
 use crate::syntax::ast::{self, QueryBody, Relation};
 use crate::syntax::lexer::backquoted;
 use crate::syntax::parse_query;
-use crate::warehouse::{Location, Storage, Table};
+use crate::warehouse::{Storage, Table};
 
 /// Stores each part of the source that is not repeatable, and makes `branches` and `planner` read the stored rows.
 pub(super) fn fix_rows(loader: &mut Loader, planner: &mut Planner, branches: &mut [ast::InsertBranch]) -> Result<()> {
@@ -87,7 +87,7 @@ fn store(loader: &mut Loader, query: Query, name: &str) -> Result<Table> {
     let mut table = Table { name: name.to_owned(), temporary: true, ..Table::default() };
     if let Some(destination) = loader.destination(Scheme::plain(layout.clone()), &near)? {
         loader.write(query, &destination, true)?;
-        table.location = Some(Location::local(&destination.staging));
+        table.location = Some(destination.staging.path.uri());
     }
     let Layout { columns, input_format, serde, .. } = layout;
     Ok(Table { storage: Storage { columns, input_format, serde, ..Storage::default() }.into(), ..table })

@@ -18,7 +18,7 @@ use super::insert::{Insertion, Loader, Mode, Replaced, Target, fixed_source};
 use crate::error::{Error, Result};
 use crate::formats::acid::Snapshot;
 use crate::plan::{Planner, Query};
-use crate::warehouse::{Claims, Location, Partition, Table};
+use crate::warehouse::{Claims, Partition, Table};
 
 /// A change, resolved against its table.
 pub(super) struct Modification {
@@ -133,11 +133,12 @@ fn locate(
     let namespace = context.namespace()?;
     let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
     let mut replaced = Replaced::default();
-    for partition in parts {
-        context.monitor.check_cancelled()?;
+    let folders = parts.iter().map(|partition| namespace.path(partition.map_or(table.folder(), Partition::folder)?));
+    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, &context.monitor)?;
+    for (partition, snapshot) in parts.into_iter().zip(snapshots) {
         let before = replaced.files.len();
-        for file in Snapshot::of(&namespace.path(partition.map_or(table.folder(), Partition::folder)?)?)?.data {
-            let name = Location::local(&file.path);
+        for file in snapshot.data {
+            let name = file.path.uri();
             if is_wanted(name.as_str()) && !replaced.files.insert(file.path) {
                 return Err(Error::execution(format!(
                     "{name} belongs to two partitions, so it cannot be rewritten for each"

@@ -90,8 +90,10 @@ impl Survey<'_> {
     /// The folders in a database's own that lead to no table or database.
     fn unknown_folders(&self, database: &Database) -> Result<Vec<Location>> {
         let root = self.namespace.table_location(database, DEFAULT_DATABASE)?.join("..");
-        let Ok(path) = self.namespace.path(&root) else { return Ok(Vec::new()) };
-        let entries = warehouse::list(&path)?
+        if self.namespace.out_of_reach(&root).is_some() {
+            return Ok(Vec::new());
+        }
+        let entries = warehouse::list(&self.namespace.path(&root)?)?
             .into_iter()
             .filter(|entry| entry.is_folder && !warehouse::is_hidden(&*entry.name()));
         let mut folders = entries.map(|entry| root.join(&entry.name())).collect_vec();
@@ -111,7 +113,7 @@ impl Survey<'_> {
             TableKind::MaterializedView => format!("{} (materialized view)", table.name),
         };
         let Some(folder) = &table.location else { return Ok(Node { label, ..Node::default() }) };
-        if !table.is_partitioned() || self.namespace.path(folder).is_err() {
+        if !table.is_partitioned() || self.namespace.out_of_reach(folder).is_some() {
             return self.folder(label, folder);
         }
         let partition =
@@ -136,7 +138,10 @@ impl Survey<'_> {
         self.context.monitor.check_cancelled()?;
         let noted =
             |note: &str| Ok(Node { label: label.clone(), notes: vec![format!("{folder} {note}")], ..Node::default() });
-        let Ok(path) = self.namespace.path(folder) else { return noted("is out of reach") };
+        if self.namespace.out_of_reach(folder).is_some() {
+            return noted("is out of reach");
+        }
+        let path = self.namespace.path(folder)?;
         if warehouse::status(&path)?.is_none() {
             return noted("is missing");
         }

@@ -83,7 +83,7 @@ fn folders(context: &Context, table: &Table) -> Result<Vec<Location>> {
 }
 
 pub fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> Result<()> {
-    if transaction.namespace().path(folder).is_ok() { transaction.remove_folder(folder) } else { Ok(()) }
+    if transaction.namespace().out_of_reach(folder).is_none() { transaction.remove_folder(folder) } else { Ok(()) }
 }
 
 /// Refuses to drop a table from which a materialized view that stays is built.

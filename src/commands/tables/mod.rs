@@ -10,6 +10,8 @@ pub(super) use create::create;
 pub(super) use drop::{drop, drop_all, owns_files, remove_if_reachable, truncate};
 pub(super) use rules::{check_columns, check_name};
 
+use std::path::PathBuf;
+
 use super::Context;
 use crate::error::{Error, Result};
 use crate::syntax::ast;
@@ -75,26 +77,25 @@ impl Context {
     /// Plans a new table's or partition's folder. One that is out of reach is recorded all the same, so that a
     /// cluster's DDL runs unedited, and is named when its rows are wanted.
     pub(super) fn create_folder(&self, transaction: &mut Transaction, folder: &Location) -> Result<()> {
-        match transaction.namespace().path(folder) {
-            Ok(path) if warehouse::status(&path)?.is_some_and(|found| !found.is_folder) => {
-                Err(Error::ddl(format!("{folder} is not a directory or unable to create one"))
-                    .hint("A LOCATION is the folder that holds the files."))
-            }
-            Ok(path) => {
-                let has_local_files =
-                    || warehouse::list(folder.path().as_ref()).is_ok_and(|entries| !entries.is_empty());
-                if !path.exists() && has_local_files() {
-                    let hint = transaction.namespace().local_hint(folder.as_str());
-                    hint.iter()
-                        .for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
-                }
-                transaction.create_folder(folder)
-            }
-            Err(error) => {
-                self.warn(&error);
-                Ok(())
-            }
+        let namespace = transaction.namespace();
+        if let Some(error) = namespace.out_of_reach(folder) {
+            self.warn(&error);
+            return Ok(());
         }
+        let has_local_files =
+            || warehouse::list(&PathBuf::from(folder.path()).into()).is_ok_and(|entries| !entries.is_empty());
+        match warehouse::status(&namespace.path(folder)?)? {
+            Some(found) if !found.is_folder => {
+                return Err(Error::ddl(format!("{folder} is not a directory or unable to create one"))
+                    .hint("A LOCATION is the folder that holds the files."));
+            }
+            None if has_local_files() => {
+                let hint = namespace.local_hint(folder.as_str());
+                hint.iter().for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
+            }
+            _ => {}
+        }
+        transaction.create_folder(folder)
     }
 }
 

@@ -47,7 +47,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
 
 fn read_metadata(context: &Context, root: &Location) -> Result<Metadata> {
     let file = root.join(METADATA_FILE);
-    let json = std::fs::read(context.namespace()?.path(&file)?).map_err(|error| {
+    let json = context.namespace()?.path(&file)?.read().map_err(|error| {
         Error::numbered(10027, format!("Invalid path {file}: {error}")).hint("IMPORT reads a folder that EXPORT wrote.")
     })?;
     Metadata::from_json(&json)

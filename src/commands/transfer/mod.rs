@@ -4,6 +4,8 @@ mod import;
 mod metadata;
 mod thrift;
 
+use std::io::Write;
+
 pub(super) use import::import;
 use metadata::Metadata;
 
@@ -48,9 +50,9 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
     for partition in &exported.partitions {
         copy_folder(&mut transaction, partition.folder()?, &data_folder(&root, Some(partition)))?;
     }
-    let staged = transaction.staging(&root)?.join(METADATA_FILE);
-    std::fs::write(&staged, exported.to_json())?;
-    transaction.add_file(staged, &root, METADATA_FILE)?;
+    let mut staged = transaction.stage_file(&root)?;
+    staged.write_all(exported.to_json().as_ref()).and_then(|()| staged.complete())?;
+    transaction.add_file(staged.path().clone(), &root, METADATA_FILE)?;
     transaction.commit()
 }
 
@@ -64,9 +66,9 @@ fn copy_folder(transaction: &mut Transaction, from: &Location, to: &Location) ->
     transaction.create_folder(to)?;
     let root = transaction.namespace().path(from)?;
     for file in warehouse::data_files(&root)? {
-        let below = file.path.parent().and_then(|parent| parent.strip_prefix(&root).ok());
+        let below = file.path.strip_prefix(&root).and_then(|relative| relative.parent());
         let folder = below.map_or_else(|| to.clone(), |below| to.join(&below.to_string_lossy()));
-        transaction.copy_file(&file.path, &folder, &file.name())?;
+        transaction.copy_file(&file, &folder)?;
     }
     Ok(())
 }

@@ -8,7 +8,6 @@ mod sieve;
 mod source;
 mod stream;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
@@ -23,17 +22,15 @@ use crate::formats::{Filter, Layout, ReadRequest, Split};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType};
-use crate::warehouse::{DEFAULT_PARTITION, Namespace, Partition, Table, Warehouse};
+use crate::warehouse::{DEFAULT_PARTITION, FilePath, Namespace, Partition, Table, Warehouse};
 use buckets::Bucketing;
 use listing::ListedFile;
-pub use listing::Listing;
+pub use listing::{Listing, listing_of};
 pub use sieve::Sieve;
 
 const FILE_NAME_COLUMN: &str = "input__file__name";
 const OFFSET_COLUMN: &str = "block__offset__inside__file";
 
-/// Listing fewer folders than this is not worth a thread.
-const FOLDERS_PER_THREAD: usize = 256;
 /// Stands in when a format cannot estimate its rows.
 const BYTES_PER_VALUE: u64 = 4;
 
@@ -111,7 +108,12 @@ impl TableScan {
         };
         if !table.is_system() {
             let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
-            scan.add_files(&warehouse.namespace(settings)?, table, &parts, listing, settings)?;
+            let namespace = warehouse.namespace(settings)?;
+            let listings = match listing {
+                Some(listing) => listing::splits(listing, &namespace)?,
+                None => list(&namespace, table, &parts, monitor)?,
+            };
+            scan.add_files(&namespace, table, &parts, listings, settings);
         }
         Ok(scan)
     }
@@ -121,20 +123,9 @@ impl TableScan {
         namespace: &Namespace,
         table: &Table,
         parts: &[Option<&Partition>],
-        listing: Option<Listing>,
+        listings: Vec<Vec<Split>>,
         settings: &Settings,
-    ) -> Result<()> {
-        let list = |part: &Option<&Partition>| {
-            self.monitor.check_cancelled()?;
-            let folder = namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?)?;
-            Ok(Snapshot::of(&folder)?.splits().collect_vec())
-        };
-        let listings = match listing {
-            Some(listing) => {
-                listing.into_iter().map(|files| files.into_iter().map(ListedFile::into_split).collect()).collect()
-            }
-            None => in_parallel(parts, list)?,
-        };
+    ) {
         let mut storages = Vec::new();
         for (partition, (part, splits)) in parts.iter().zip(listings).enumerate() {
             let storage = part.map_or(&table.storage, |part| &part.storage);
@@ -145,7 +136,6 @@ impl TableScan {
             }
             self.files.extend(splits.into_iter().map(|split| DataFile { split, partition, layout }));
         }
-        Ok(())
     }
 
     /// What makes the same scan on another machine.
@@ -158,7 +148,7 @@ impl TableScan {
     }
 
     /// Leaves out the files that fail the test.
-    pub fn retain_files(&mut self, mut keep: impl FnMut(&Path) -> bool) {
+    pub fn retain_files(&mut self, mut keep: impl FnMut(&FilePath) -> bool) {
         self.files.retain(|file| keep(&file.split.path));
     }
 
@@ -190,8 +180,9 @@ impl TableScan {
     fn files_for(&self, request: &ScanRequest) -> Vec<DataFile> {
         let pruning = self.bucketing.as_ref().and_then(|bucketing| Some((bucketing, bucketing.wanted(request)?)));
         let Some((bucketing, wanted)) = pruning else { return self.files.clone() };
-        let is_wanted =
-            |file: &&DataFile| bucketing.of_file(&file.split.path).is_none_or(|bucket| wanted.contains(&bucket));
+        let is_wanted = |file: &&DataFile| {
+            bucketing.of_file(file.split.path.within()).is_none_or(|bucket| wanted.contains(&bucket))
+        };
         self.files.iter().filter(is_wanted).cloned().collect()
     }
 
@@ -209,6 +200,17 @@ impl TableScan {
     }
 }
 
+fn list(
+    namespace: &Namespace,
+    table: &Table,
+    parts: &[Option<&Partition>],
+    monitor: &Monitor,
+) -> Result<Vec<Vec<Split>>> {
+    let folders = parts.iter().map(|part| namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?));
+    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, monitor)?;
+    Ok(snapshots.into_iter().map(|snapshot| snapshot.splits().collect_vec()).collect())
+}
+
 /// The values of a partition key, from their texts.
 pub fn key_values<S: AsRef<str>>(
     texts: impl IntoIterator<Item = Option<S>>,
@@ -219,19 +221,4 @@ pub fn key_values<S: AsRef<str>>(
     let is_value = |text: &S| key.data_type.is_string() || text.as_ref() != DEFAULT_PARTITION;
     let texts = StringViewArray::from_iter(texts.into_iter().map(|text| text.filter(is_value)));
     types::cast(&(Arc::new(texts) as ArrayRef), &HiveType::String, &key.data_type, settings.zone())
-}
-
-fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
-    let run = |items: &[T]| items.iter().map(&work).collect::<Result<Vec<_>>>();
-    if items.len() < 2 * FOLDERS_PER_THREAD {
-        return run(items);
-    }
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| {
-        let chunks = items.chunks(items.len().div_ceil(threads).max(FOLDERS_PER_THREAD));
-        let workers = Vec::from_iter(chunks.map(|chunk| scope.spawn(|| run(chunk))));
-        let results =
-            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        results.flatten_ok().collect()
-    })
 }

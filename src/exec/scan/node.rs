@@ -57,7 +57,7 @@ impl ScanNode {
 
     fn share_files(&self) -> Vec<Vec<DataFile>> {
         let passes = |file: &&DataFile| self.request.sieves.iter().all(|sieve| sieve.passes(file.partition));
-        let splits = |file: &DataFile| self.sources[file.layout].reader.splits(&file.split.path);
+        let splits = |file: &DataFile| self.sources[file.layout].reader.splits(&file.split);
         if let Some((part, parts)) = self.request.part {
             // The sieves come last, since all the tasks must share out the same files.
             let share = shares::share(&Vec::from_iter(&self.files), parts, splits).into_iter().nth(part);

@@ -15,7 +15,7 @@ use crate::formats::registry::Serde;
 use crate::formats::{Filter, Layout, ReadRequest, Reader, all_of, batch, columns_of, renumbered};
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType, Zone};
-use crate::warehouse::{Location, Namespace, Partition, Table};
+use crate::warehouse::{Namespace, Partition, Table};
 
 /// Formats that describe their own columns are matched to the table's. Others are read by the partition's, then converted.
 pub fn layout_to_read(
@@ -129,7 +129,7 @@ impl Source {
             Origin::Missing => Ok(new_null_array(field.data_type(), rows)),
             Origin::Key(values) => repeated(values, file.partition, rows),
             Origin::FileName => {
-                let name = StringViewArray::from(vec![Location::local(&file.split.path).as_str()]);
+                let name = StringViewArray::from(vec![file.split.path.uri().as_str()]);
                 repeated(&(Arc::new(name) as ArrayRef), 0, rows)
             }
             Origin::Offset(index) => Ok(read

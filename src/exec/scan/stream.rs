@@ -10,15 +10,19 @@ use super::{DataFile, ScanRequest};
 use crate::error::{Error, Result};
 use crate::formats::Batches;
 use crate::monitor::Monitor;
+use crate::warehouse::OpenFile;
 
 /// Below this, what later operators spend on a batch outweighs what they spend on its rows.
 const FEWEST_ROWS: usize = 512;
 /// A batch of few rows but more bytes than this is passed on at once, so that long lines do not pile up.
 const LARGEST_JOINED: usize = 128 << 10;
+/// How many of the remote files to come are fetched while one is read, if they are small.
+const FILES_AHEAD: usize = 16;
 
 pub struct FileStream {
     sources: Arc<[Source]>,
     files: std::vec::IntoIter<DataFile>,
+    files_ahead: usize,
     open: Option<(DataFile, Batches)>,
     /// A batch that was read while smaller ones were waiting.
     held: Option<RecordBatch>,
@@ -32,6 +36,7 @@ impl FileStream {
         Self {
             sources,
             files: files.into_iter(),
+            files_ahead: 0,
             open: None,
             held: None,
             rows_wanted: request.limit.unwrap_or(usize::MAX),
@@ -65,10 +70,17 @@ impl FileStream {
         }
     }
 
+    /// Looks further ahead as it goes, so that a query that wants only a few rows fetches little.
+    fn fetch_ahead(&mut self) {
+        self.files_ahead = FILES_AHEAD.min(2 * self.files_ahead + 1);
+        self.files.as_mut_slice().iter_mut().take(self.files_ahead).for_each(|file| file.split.prefetch());
+    }
+
     fn next_read(&mut self) -> Result<Option<RecordBatch>> {
         while self.rows_wanted > 0 {
             self.monitor.check_cancelled()?;
             let Some((file, batches)) = &mut self.open else {
+                self.fetch_ahead();
                 let Some(file) = self.files.next() else { break };
                 let reader = Arc::clone(&self.sources[file.layout].reader);
                 let batches = reader.read(&file.split).map_err(|error| in_file(error, &file))?;
@@ -103,5 +115,6 @@ impl Iterator for FileStream {
 }
 
 fn in_file(error: Error, file: &DataFile) -> Error {
+    let error = file.split.fetched.as_ref().and_then(OpenFile::failure).unwrap_or(error);
     if error == Error::cancelled() { error } else { error.context(file.split.path.display()) }
 }

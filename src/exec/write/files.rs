@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::deferred::Deferred;
-use super::staged::StagedFile;
 use super::{Destination, Piece, in_parallel};
 use crate::error::Result;
 use crate::formats::writer::{FileWriter, Sink};
+use crate::warehouse::{StagedFile, for_each_path};
 
 /// What the unfinished blocks, row groups and stripes of all the files may hold together.
 const WRITERS_BYTES: usize = 128 << 20;
@@ -52,12 +52,7 @@ impl<'a> Files<'a> {
         let name = format!("{}-{number}", self.prefix);
         Arc::new(SharedFile {
             destination: self.destination,
-            state: Mutex::new(State {
-                staged: StagedFile::new(self.destination.staging.join(&name)),
-                writer: None,
-                rows: 0,
-                bytes: 0,
-            }),
+            state: Mutex::new(State { staged: self.destination.staging.file(&name), writer: None, rows: 0, bytes: 0 }),
             name,
             is_deferred: number * self.destination.scheme.layout.columns.len() > LIVE_COLUMNS,
             buffered_bytes: Arc::clone(&self.buffered_bytes),
@@ -71,6 +66,8 @@ impl<'a> Files<'a> {
             std::iter::from_fn(|| unfinished.lock().next())
                 .try_for_each(|file| self.destination.monitor.check_cancelled().and_then(|()| file.finish()))
         })?;
+        let files = Vec::from_iter(partitions.values().flat_map(BTreeMap::values));
+        for_each_path(&files, |_| &self.destination.staging.path, |file| file.complete())?;
         let piece = |values: &Vec<String>, number, file: &SharedFile| {
             let State { rows, bytes, .. } = *file.state.lock();
             Piece { values: values.clone(), number, staged_name: file.name.clone(), rows, bytes }
@@ -119,7 +116,7 @@ impl SharedFile<'_> {
         let mut writer = match state.writer.take() {
             Some(writer) => writer,
             None if self.is_deferred => {
-                let spill = self.destination.staging.join(format!("{}.rows", self.name));
+                let spill = self.destination.staging.local.join(format!("{}.rows", self.name));
                 Box::new(Deferred::new(Arc::clone(&self.destination.output), state.sink(), &batch.schema(), spill)?)
             }
             None => self.destination.output.create(state.sink())?,
@@ -140,6 +137,13 @@ impl SharedFile<'_> {
             None if state.rows == 0 => self.destination.output.create(state.sink())?.finish()?,
             None => {}
         }
+        Ok(())
+    }
+
+    /// Apart from `finish`, since for a remote file it is all waiting.
+    fn complete(&self) -> Result<()> {
+        self.destination.monitor.check_cancelled()?;
+        let mut state = self.state.lock();
         state.bytes = state.staged.complete()?;
         Ok(())
     }

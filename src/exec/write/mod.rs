@@ -8,10 +8,8 @@ mod files;
 mod gather;
 mod router;
 mod scheme;
-mod staged;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
@@ -24,6 +22,7 @@ use super::{Limits, STACK_BYTES};
 use crate::error::{Error, Result};
 use crate::formats::writer::Output;
 use crate::monitor::Monitor;
+use crate::warehouse::{FilePath, StagingFolder};
 use files::Files;
 use gather::{BatchGatherer, Gatherer, RowGatherer};
 use router::Router;
@@ -33,13 +32,13 @@ pub use scheme::{Buckets, Rule, RuleKind, Scheme};
 pub struct Destination {
     pub scheme: Scheme,
     /// The tasks of a cluster share it.
-    pub staging: PathBuf,
+    pub staging: StagingFolder,
     output: Arc<dyn Output>,
     monitor: Monitor,
 }
 
 impl Destination {
-    pub fn new(scheme: Scheme, staging: PathBuf, monitor: Monitor) -> Result<Self> {
+    pub fn new(scheme: Scheme, staging: StagingFolder, monitor: Monitor) -> Result<Self> {
         Ok(Self { output: scheme.layout.format()?.output(&scheme.layout)?, scheme, staging, monitor })
     }
 }
@@ -66,7 +65,7 @@ pub struct WrittenPartition {
 
 #[derive(Debug)]
 pub struct WrittenFile {
-    pub staged: PathBuf,
+    pub staged: FilePath,
     /// Such as `000003_0.gz`. In a bucketed table the number is the bucket's.
     pub name: String,
     pub rows: u64,
@@ -110,7 +109,7 @@ pub fn arrange(pieces: Vec<Piece>, destination: &Destination) -> Result<Vec<Writ
     }
     let named = |(number, Piece { staged_name, rows, bytes, .. })| {
         let name = format!("{number:06}_0{}", destination.output.extension());
-        WrittenFile { staged: destination.staging.join(staged_name), name, rows, bytes }
+        WrittenFile { staged: destination.staging.path.join(staged_name), name, rows, bytes }
     };
     let partition = |(values, pieces): (_, Vec<Piece>)| {
         let files = pieces.into_iter().sorted_by_key(|piece| piece.number).enumerate().map(named).collect();

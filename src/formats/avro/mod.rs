@@ -86,7 +86,7 @@ impl TableSchema {
 }
 
 fn read_schema_file(layout: &Layout, url: &str) -> Result<String> {
-    let text = layout.path(url).and_then(|path| Ok(std::fs::read_to_string(path)?));
+    let text = layout.path(url).and_then(|path| String::from_utf8(path.read()?).map_err(Error::execution));
     text.map_err(|error| Error::semantic(format!("Unable to read schema from given path: {url}: {error}")))
 }
 

@@ -1,6 +1,5 @@
 //! Reads a split's blocks into batches.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -97,7 +96,7 @@ impl Reader for AvroReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut blocks, &steps).transpose())))
     }
 
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         true
     }
 }

@@ -3,10 +3,10 @@
 mod blocks;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
 
 use self::blocks::Method;
 use crate::error::{Error, Result};
+use crate::warehouse::FilePath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
@@ -24,8 +24,10 @@ const INPUT_BUFFER: usize = 64 << 10;
 
 impl Codec {
     /// As in Hadoop, the extension alone decides.
-    pub fn of_file(path: &Path) -> Option<Self> {
-        CODECS.into_iter().find(|codec| path.as_os_str().as_encoded_bytes().ends_with(codec.extension().as_bytes()))
+    pub fn of_file(path: &FilePath) -> Option<Self> {
+        CODECS
+            .into_iter()
+            .find(|codec| path.within().as_os_str().as_encoded_bytes().ends_with(codec.extension().as_bytes()))
     }
 
     /// Accepts a class name, or one of Hadoop's aliases such as `gzip` or `GzipCodec`.

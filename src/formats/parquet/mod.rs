@@ -3,6 +3,7 @@
 mod int96;
 mod read;
 mod schema;
+mod source;
 mod values;
 mod write;
 

@@ -1,9 +1,6 @@
 //! Reads Parquet files: only the columns that are wanted, of only the row groups that can hold a wanted row.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -23,6 +20,7 @@ use crate::formats::columnar::{BATCH_ROWS, Bounds, Evolution, Matching, Pruner, 
 use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
 use crate::settings::keys;
 use crate::types::{Column, HiveType, Zone};
+use crate::warehouse::OpenFile;
 
 pub struct ParquetReader {
     request: ReadRequest,
@@ -138,7 +136,7 @@ impl Reader for ParquetReader {
         if split.file_size == 0 { Ok(Box::new(std::iter::empty())) } else { guarded(|| self.start(split)) }
     }
 
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         true
     }
 
@@ -161,7 +159,7 @@ pub fn columns_of(file: &Split) -> Result<Vec<Column>> {
     })
 }
 
-fn footer(file: &File) -> Result<ParquetMetaData> {
+fn footer(file: &OpenFile) -> Result<ParquetMetaData> {
     let mut magic = [0; 4];
     if file.read_exact_at(&mut magic, 0).is_err() || !matches!(&magic, b"PAR1" | b"PARE") {
         return Err(wrong_format("a Parquet"));

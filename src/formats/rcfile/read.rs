@@ -1,6 +1,5 @@
 //! Reads the columns that a query needs from each row group, and skips the others.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, new_null_array};
@@ -127,7 +126,7 @@ impl Reader for RcReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut records, column_count, &mut group).transpose())))
     }
 
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         true
     }
 }

@@ -1,6 +1,5 @@
 //! Reads the values of a SequenceFile, plain or compressed by record or by block.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -57,7 +56,7 @@ impl Reader for SequenceReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut values).transpose())))
     }
 
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         true
     }
 }

@@ -1,11 +1,7 @@
 //! Opens the lines of a split: decompressed, without a byte order mark, header or footer.
 
-use std::borrow::Borrow;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr2;
@@ -17,16 +13,21 @@ use crate::formats::Split;
 use crate::formats::codec::Codec;
 use crate::formats::fit::{SIGNATURE_BYTES, check_is_text};
 use crate::types::Charset;
+use crate::warehouse::OpenFile;
 
 const LONGEST_MARK: usize = 3;
 
 /// Whether lines can be found from the middle of the file.
-pub fn splits(path: &Path, options: &TextOptions) -> bool {
+pub fn splits(split: &Split, options: &TextOptions) -> bool {
     let is_utf16 = || {
         let mut start = [0; LONGEST_MARK];
-        File::open(path).and_then(|mut file| file.read(&mut start)).is_err() || wide_encoding(&start, options).is_some()
+        split.open().and_then(|file| Ok(file.read_at(&mut start, 0)?)).is_err()
+            || wide_encoding(&start, options).is_some()
     };
-    Codec::of_file(path).is_none() && options.footer_lines == 0 && options.record_delimiter.is_none() && !is_utf16()
+    Codec::of_file(&split.path).is_none()
+        && options.footer_lines == 0
+        && options.record_delimiter.is_none()
+        && !is_utf16()
 }
 
 /// The lines that start within the split, and the charset that they are still in.
@@ -34,14 +35,16 @@ pub fn open(split: &Split, options: &TextOptions) -> Result<(Blocks, Option<Char
     let file = split.open()?;
     let end = next_line_start(&file, split.range.end, split.file_size)?;
     if split.range.start == 0 {
+        file.plan_run(0..end);
         return from_start(Part { file, unread: 0..end }, Codec::of_file(&split.path), options);
     }
     let start = next_line_start(&file, split.range.start, split.file_size)?.max(header_end(split, options)?);
     let size = end.saturating_sub(start);
+    file.plan_run(start..end);
     Ok((Blocks::new(Box::new(Part { file, unread: start..start + size }), start, Some(size), options), options.charset))
 }
 
-fn from_start(part: Part<File>, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
+fn from_start(part: Part, codec: Option<Codec>, options: &TextOptions) -> Result<(Blocks, Option<Charset>)> {
     let (mut input, size): (Box<dyn Read + Send>, _) = match codec {
         Some(codec) => (codec.decoder(part)?, None),
         None => {
@@ -85,12 +88,12 @@ fn header_end(split: &Split, options: &TextOptions) -> Result<u64> {
 }
 
 /// The first offset from `offset` on, which is not 0, at which a line starts.
-fn next_line_start(file: &File, offset: u64, file_size: u64) -> io::Result<u64> {
+fn next_line_start(file: &OpenFile, offset: u64, file_size: u64) -> io::Result<u64> {
     let mut position = offset.saturating_sub(1);
     while position + 1 < file_size {
         let mut buffer = [0; 4096];
         let count = buffer.len().min((file_size - position) as usize);
-        Part { file, unread: position..file_size }.read_exact(&mut buffer[..count])?;
+        Part { file: file.clone(), unread: position..file_size }.read_exact(&mut buffer[..count])?;
         // The last byte is looked at only as the LF of a CRLF.
         match memchr2(b'\n', b'\r', &buffer[..count - 1]) {
             Some(end) => return Ok(position + (end + line_end_length(&buffer[end..count])) as u64),
@@ -101,18 +104,18 @@ fn next_line_start(file: &File, offset: u64, file_size: u64) -> io::Result<u64> 
 }
 
 /// Bytes that the file had when it was listed. Text has no trailer, so only their count shows that it was cut since.
-struct Part<F> {
-    file: F,
+struct Part {
+    file: OpenFile,
     unread: Range<u64>,
 }
 
-impl<F: Borrow<File>> Read for Part<F> {
+impl Read for Part {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = (self.unread.end - self.unread.start).min(buffer.len() as u64) as usize;
         if wanted == 0 {
             return Ok(0);
         }
-        let count = self.file.borrow().read_at(&mut buffer[..wanted], self.unread.start)?;
+        let count = self.file.read_at(&mut buffer[..wanted], self.unread.start)?;
         if count == 0 {
             let error = Error::execution("The file became shorter while it was being read");
             return Err(error.hint("Run the statement again once no other program is writing to the file.").into());

@@ -1,6 +1,5 @@
 //! Reads a text file: block by block, each decoded while it is still in cache.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{Int64Array, RecordBatch};
@@ -101,8 +100,8 @@ impl Reader for TextReader {
         })))
     }
 
-    fn splits(&self, path: &Path) -> bool {
-        file::splits(path, &self.options)
+    fn splits(&self, file: &Split) -> bool {
+        file::splits(file, &self.options)
     }
 
     fn applies_filter(&self) -> bool {

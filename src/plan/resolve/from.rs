@@ -106,6 +106,7 @@ impl Resolver<'_> {
             partitions: Vec::new(),
             portion: None,
             only_files: None,
+            given_files: None,
             files: None,
         };
         Source { node: Node::leaf(Operator::Scan(Box::new(scan))), scope }

@@ -20,17 +20,21 @@ mod ballista;
 mod queries;
 mod reading;
 mod shell;
+mod storage;
 mod tables;
 mod typing;
 mod warehouse;
 mod writing;
 
-pub use self::{ballista::*, queries::*, reading::*, shell::*, tables::*, typing::*, warehouse::*, writing::*};
+pub use self::{
+    ballista::*, queries::*, reading::*, shell::*, storage::*, tables::*, typing::*, warehouse::*, writing::*,
+};
 
 /// The declarations, under the headings of the reference page.
 pub const AREAS: &[(&str, &[Declaration])] = &[
     ("Shell", shell::DECLARED),
     ("Warehouse", warehouse::DECLARED),
+    ("HDFS and S3", storage::DECLARED),
     ("Tables", tables::DECLARED),
     ("Queries", queries::DECLARED),
     ("Types and time", typing::DECLARED),
@@ -49,5 +53,10 @@ pub fn find(name: &str) -> Option<&'static Declaration> {
 
 /// Whether a key decides where files are, or how they are committed.
 pub fn concerns_warehouse(name: &str) -> bool {
-    warehouse::DECLARED.iter().any(|declaration| declaration.name == name)
+    warehouse::DECLARED.iter().any(|declaration| declaration.name == name) || concerns_services(name)
+}
+
+/// Whether a key may say how to reach HDFS or S3. Most such keys are Hadoop's, and not declared here.
+pub fn concerns_services(name: &str) -> bool {
+    ["fs.", "dfs.", "ipc.", "hadoop.", "hivesh.fs."].iter().any(|start| name.starts_with(start))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::settings::ByteSize;
 
 keys! {
-    /// The file system of a path with no scheme. Empty means the stand-in for HDFS in `$HIVESH_HOME/fs`; `file:///` means the real disk.
+    /// The file system of a path with no scheme. Empty means the stand-in for HDFS in `$HIVESH_HOME/fs`; `file:///` means the real disk; it can also be `hdfs://…` or `s3a://…`.
     DEFAULT_FS: String = "fs.defaultFS", "";
     /// The folder for databases, and for the tables of `default`.
     WAREHOUSE_DIR: String = "hive.metastore.warehouse.dir", "/user/hive/warehouse";

@@ -1,8 +1,7 @@
-//! Completes paths, on the real disk or in the warehouse's file system.
-
-use std::fs;
+//! Completes paths, on any file system.
 
 use crate::commands::Context;
+use crate::warehouse;
 
 /// The entries of the folder that `typed` has reached, each spelt as `typed` would go on.
 pub fn entries(typed: &str, is_local: bool, context: &Context) -> Option<Vec<String>> {
@@ -10,9 +9,8 @@ pub fn entries(typed: &str, is_local: bool, context: &Context) -> Option<Vec<Str
     let namespace = context.namespace().ok()?;
     let text = if folder.is_empty() { "." } else { folder };
     let location = if is_local { namespace.resolve_local(text) } else { namespace.resolve(text) };
-    let entries = fs::read_dir(namespace.path(&location.ok()?).ok()?).ok()?.flatten().filter_map(|entry| {
-        let name = entry.file_name().into_string().ok()?;
-        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir());
+    let entries = warehouse::list(&namespace.path(&location.ok()?).ok()?).ok()?.into_iter().filter_map(|entry| {
+        let (name, is_folder) = (entry.path.file_name()?.to_str()?, entry.is_folder);
         let is_wanted = !name.starts_with('.') || typed[folder.len()..].starts_with('.');
         is_wanted.then(|| format!("{folder}{name}{}", if is_folder { "/" } else { "" }))
     });

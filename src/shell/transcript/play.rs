@@ -8,14 +8,17 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::file::Transcript;
+use crate::settings::keys;
 use crate::settings::site;
 use crate::shell::flags::Flags;
 use crate::shell::runner::{Shell, Stop, read_script};
 use crate::types::HiveType;
+use crate::warehouse::Location;
 
 const MARK: &str = "\0end of statement\0";
 
@@ -46,6 +49,7 @@ pub fn in_child(path: &Path, steps: usize, flags: &Flags) -> Result<Vec<Outcome>
         child.env_remove(variable);
     }
     child.arg("--play").arg(&path).arg("-S").arg(format!("--hivevar=scratch=file://{}", scratch.display()));
+    child.arg(format!("--hiveconf={}={}", keys::FS_ALLOWED.name(), named_file_systems(flags)));
     child.args(flags.hiveconf.iter().map(|setting| format!("--hiveconf={setting}")));
     child.args(flags.define.iter().chain(&flags.hivevar).map(|variable| format!("--hivevar={variable}")));
     child.args(flags.now.iter().map(|now| format!("--now={now}")));
@@ -71,6 +75,14 @@ pub fn in_child(path: &Path, steps: usize, flags: &Flags) -> Result<Vec<Outcome>
         outcomes.len()
     );
     Ok(outcomes)
+}
+
+/// Those that the flags name, which are the only ones that a test may contact: a script under test can hold the paths of
+/// a real cluster.
+fn named_file_systems(flags: &Flags) -> String {
+    let assignments = flags.hiveconf.iter().chain(&flags.define).chain(&flags.hivevar);
+    let locations = assignments.filter_map(|assignment| Location::parse(assignment.split_once('=')?.1).ok());
+    locations.map(|location| location.file_system().to_owned()).join(",")
 }
 
 /// The child's side.

@@ -5,25 +5,23 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::staging::HIDDEN_PREFIX;
 use crate::error::{Error, Result};
-use crate::warehouse::files::real_path;
 use crate::warehouse::metastore::Stores;
-use crate::warehouse::{Namespace, list};
+use crate::warehouse::{FilePath, Namespace, list};
 
 /// Finds the folders that the catalog uses, under any of their names.
 pub struct Usage<'a> {
     namespace: &'a Namespace,
     stores: &'a Stores,
     /// The stored and real paths of the tables that are reached through a symbolic link, once they are needed.
-    linked_tables: Option<Vec<(PathBuf, PathBuf)>>,
+    linked_tables: Option<Vec<(FilePath, FilePath)>>,
 }
 
 /// Paths that must stay, and the folders on the way to them.
 #[derive(Default)]
 pub struct Used {
-    pub locations: HashSet<PathBuf>,
-    pub ancestors: HashSet<PathBuf>,
+    pub locations: HashSet<FilePath>,
+    pub ancestors: HashSet<FilePath>,
 }
 
 impl<'a> Usage<'a> {
@@ -32,17 +30,17 @@ impl<'a> Usage<'a> {
     }
 
     /// What is in use at or below a folder.
-    pub fn within(&mut self, folder: &Path) -> Result<Used> {
+    pub fn within(&mut self, folder: &FilePath) -> Result<Used> {
         let mut used = Used::default();
         self.uses(folder)?.iter().for_each(|relative| used.add(folder, relative));
         Ok(used)
     }
 
     /// For each database, table and partition at or below a folder, its path from there.
-    pub fn uses(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let real = real_path(folder);
+    pub fn uses(&mut self, folder: &FilePath) -> Result<Vec<PathBuf>> {
+        let real = folder.real();
         let mut aliases = self.namespace.aliases(folder);
-        if real != folder {
+        if real != *folder {
             aliases.extend(self.namespace.aliases(&real));
         }
         let mut uses = Vec::new();
@@ -51,17 +49,18 @@ impl<'a> Usage<'a> {
                 uses.push(PathBuf::from(location.relative_to(alias).unwrap_or_default()));
             }
         }
-        for (stored, table) in self.linked_tables()? {
+        // Only a local disk has links.
+        for (stored, table) in if folder.is_remote() { &[] } else { self.linked_tables()? } {
             let is_counted = |relative: &&Path| *stored == folder.join(relative);
-            uses.extend(table.strip_prefix(&real).ok().filter(|relative| !is_counted(relative)).map(Path::to_owned));
+            uses.extend(table.strip_prefix(&real).filter(|relative| !is_counted(relative)).map(Path::to_owned));
         }
         Ok(uses)
     }
 
-    fn linked_tables(&mut self) -> Result<&[(PathBuf, PathBuf)]> {
+    fn linked_tables(&mut self) -> Result<&[(FilePath, FilePath)]> {
         if self.linked_tables.is_none() {
             let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
-            let linked = paths.map(|path| (path.clone(), real_path(&path))).filter(|(path, real)| path != real);
+            let linked = paths.map(|path| (path.clone(), path.real())).filter(|(path, real)| path != real);
             self.linked_tables = Some(linked.collect());
         }
         Ok(self.linked_tables.as_deref().unwrap_or_default())
@@ -69,17 +68,16 @@ impl<'a> Usage<'a> {
 }
 
 impl Used {
-    fn add(&mut self, folder: &Path, relative: &Path) {
+    fn add(&mut self, folder: &FilePath, relative: &Path) {
         self.ancestors.extend(relative.ancestors().skip(1).map(|ancestor| folder.join(ancestor)));
         self.locations.insert(folder.join(relative));
     }
 }
 
 /// Hive would delete whatever the folder holds.
-pub fn check_export_folder(folder: &Path, namespace: &Namespace) -> Result<()> {
+pub fn check_export_folder(folder: &FilePath, namespace: &Namespace) -> Result<()> {
     let is_replaceable = |name: &str, is_folder: bool| {
-        name.starts_with(HIDDEN_PREFIX)
-            || (!is_folder && (name == "_SUCCESS" || is_export_name(name.trim_start_matches('.'))))
+        !is_folder && (name == "_SUCCESS" || is_export_name(name.trim_start_matches('.')))
     };
     match list(folder)?.iter().find(|entry| !is_replaceable(&entry.name(), entry.is_folder)) {
         None => Ok(()),

@@ -7,21 +7,22 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::ownership::{Usage, Used, check_export_folder};
-use super::staging::{HIDDEN_PREFIX, Staging, place_beside};
-use super::step::{Reason, Stamp, Step};
+use super::staging::Staging;
+use super::step::{Reason, Step};
+use super::survey::Depth;
 use super::transaction::Operation;
+use super::trash::Trash;
 use super::tree::{Node, Tree};
 use crate::error::{Error, Result};
-use crate::warehouse::files::{Mount, mount_of};
+use crate::warehouse::files::is_own;
 use crate::warehouse::home::Home;
 use crate::warehouse::metastore::Stores;
-use crate::warehouse::{Namespace, is_hidden};
+use crate::warehouse::{FilePath, Namespace, for_each_path, is_hidden};
 
 /// The steps of one commit, and the trash that they fill.
-#[derive(Default)]
 pub struct Plan {
     pub steps: Vec<Step>,
-    pub trash_folders: Vec<PathBuf>,
+    pub trash_folders: Vec<FilePath>,
     pub trash_bytes: u64,
 }
 
@@ -31,14 +32,17 @@ pub struct Planner<'a> {
     namespace: &'a Namespace,
     usage: Usage<'a>,
     staging: &'a mut Staging,
-    /// Names this statement's trash folders.
-    trash_name: String,
-    trash: HashMap<Mount, PathBuf>,
-    /// Folders that the statement may change as a whole, so that no trash folder is made inside one.
-    pub scope: HashSet<PathBuf>,
+    pub trash: Trash,
     /// Where the files of temporary tables go instead of the trash.
-    scrap: Option<PathBuf>,
-    plan: Plan,
+    scrap: Option<FilePath>,
+    steps: Vec<Step>,
+    /// The moves that need a stamp, by their place among the steps, and where each one's file is now.
+    unstamped: Vec<(usize, FilePath)>,
+    /// The bytes of the files that go to the trash, and the folders whose bytes are yet to be counted.
+    trash_bytes: u64,
+    unmeasured: Vec<FilePath>,
+    /// The folders that a step gives a marker.
+    marked: HashSet<FilePath>,
 }
 
 impl<'a> Planner<'a> {
@@ -52,24 +56,37 @@ impl<'a> Planner<'a> {
     ) -> Self {
         Self {
             home,
-            tree: Tree::new(),
+            tree: Tree::default(),
             namespace,
             usage: Usage::new(namespace, stores),
             staging,
-            trash_name: format!("{commit}-{:08x}", rand::random::<u32>()),
-            trash: HashMap::new(),
-            scope: HashSet::new(),
+            trash: Trash::new(commit),
             scrap: None,
-            plan: Plan::default(),
+            steps: Vec::new(),
+            unstamped: Vec::new(),
+            trash_bytes: 0,
+            unmeasured: Vec::new(),
+            marked: HashSet::new(),
         }
     }
 
-    pub fn finish(self) -> Plan {
-        self.plan
+    pub fn finish(mut self) -> Result<Plan> {
+        let stamps =
+            for_each_path(&self.unstamped, |(_, file)| file, |(_, file)| Ok(file.file_system()?.stamp(file)?))?;
+        for ((index, _), found) in self.unstamped.iter().zip(stamps) {
+            if let Step::Move { stamp, .. } = &mut self.steps[*index] {
+                *stamp = found;
+            }
+        }
+        let size = |folder: &FilePath| Ok(folder.file_system()?.total_size(folder).unwrap_or(0));
+        let trash_bytes =
+            self.trash_bytes + for_each_path(&self.unmeasured, |folder| folder, size)?.iter().sum::<u64>();
+        Ok(Plan { steps: self.steps, trash_folders: self.trash.into_folders(), trash_bytes })
     }
 
     pub fn plan(&mut self, operations: &[Operation]) -> Result<()> {
-        self.scope.extend(operations.iter().flat_map(Operation::paths).map(Path::to_owned));
+        self.trash.scope.extend(operations.iter().flat_map(Operation::paths).cloned());
+        self.look_ahead(operations)?;
         let set_aside = self.set_aside_sources(operations)?;
         operations.iter().try_for_each(|operation| match operation {
             Operation::CreateFolder(folder) => self.create_folder(folder),
@@ -77,7 +94,11 @@ impl<'a> Planner<'a> {
             Operation::AddExisting { source, folder } => {
                 let from = set_aside.get(source).unwrap_or(source);
                 let name = source.file_name().unwrap_or_default();
-                if from.parent() == Some(folder) { Ok(()) } else { self.add(from, folder, name, Reason::Rename) }
+                if from.parent().as_ref() == Some(folder) {
+                    Ok(())
+                } else {
+                    self.add(from, folder, name, Reason::Rename)
+                }
             }
             Operation::Clear(folder) => self.clear(folder),
             Operation::ClearExport(folder) => self.clear_export(folder),
@@ -89,17 +110,42 @@ impl<'a> Planner<'a> {
         })
     }
 
+    /// Learns at once what planning would otherwise ask a service one path at a time.
+    fn look_ahead(&mut self, operations: &[Operation]) -> Result<()> {
+        let remote = operations.iter().filter(|operation| operation.subject().is_remote()).collect_vec();
+        let survey = &mut self.tree.survey;
+        let new_files = remote.iter().filter_map(|operation| operation.new_file()).collect_vec();
+        let named = remote.iter().flat_map(|operation| operation.all_paths());
+        survey.probe(new_files.iter().chain(named).cloned())?;
+        let (mut moved, mut listed) = (Vec::new(), Vec::new());
+        for file in new_files {
+            // The next free `_copy_N` will be wanted.
+            listed.extend(survey.find(&file)?.and(file.parent()));
+        }
+        for operation in remote {
+            match operation {
+                Operation::CreateFolder(_) | Operation::AddStaged { .. } | Operation::AddExisting { .. } => {}
+                Operation::RemoveEmptyParents { of, .. } => listed.extend(of.parent()),
+                _ if operation.subject().file_system()?.moves_by_copying() => moved.push(operation.subject().clone()),
+                Operation::Clear(folder) | Operation::ClearExport(folder) => listed.push(folder.clone()),
+                _ => {}
+            }
+        }
+        survey.list(moved, Depth::All)?;
+        survey.list(listed, Depth::One)
+    }
+
     /// Moves the files to be loaded out of the folders to be cleared, and returns where each went.
-    fn set_aside_sources(&mut self, operations: &[Operation]) -> Result<HashMap<PathBuf, PathBuf>> {
+    fn set_aside_sources(&mut self, operations: &[Operation]) -> Result<HashMap<FilePath, FilePath>> {
         let cleared = operations.iter().filter_map(|operation| match operation {
-            Operation::Clear(folder) => Some(folder.as_path()),
+            Operation::Clear(folder) => Some(folder),
             _ => None,
         });
         let cleared: HashSet<_> = cleared.collect();
         let mut set_aside = HashMap::new();
         for operation in operations {
             if let Operation::AddExisting { source, .. } = operation
-                && source.ancestors().any(|folder| cleared.contains(folder))
+                && source.ancestors().any(|folder| cleared.contains(&folder))
             {
                 let shelter = self.place_in_trash(source)?;
                 self.shift(source, &shelter, Reason::Rename)?;
@@ -109,57 +155,103 @@ impl<'a> Planner<'a> {
         Ok(set_aside)
     }
 
-    pub fn create_folder(&mut self, folder: &Path) -> Result<()> {
+    pub fn create_folder(&mut self, folder: &FilePath) -> Result<()> {
         match self.tree.get(folder)? {
-            Some(node) if node.is_folder => Ok(()),
+            Some(node) if node.found.is_folder => Ok(()),
             Some(_) => Err(Error::ddl(format!("{} is not a directory", self.namespace.location(folder)))),
             None => {
-                folder.parent().map_or(Ok(()), |parent| self.create_folder(parent))?;
+                folder.parent().map_or(Ok(()), |parent| self.create_folder(&parent))?;
                 self.tree.replace(folder, Some(Node::new_folder()))?;
-                self.plan.steps.push(Step::CreateFolder(folder.to_owned()));
+                self.steps.push(Step::CreateFolder(folder.clone()));
                 Ok(())
             }
         }
     }
 
     /// Says whether it was an empty folder.
-    pub fn remove_if_empty(&mut self, folder: &Path) -> Result<bool> {
-        let is_empty = self.tree.is_folder(folder)? && !folder.is_symlink() && self.tree.entries(folder)?.is_empty();
+    pub fn remove_if_empty(&mut self, folder: &FilePath) -> Result<bool> {
+        let is_empty = self.is_plain_folder(folder)? && self.tree.entries(folder)?.is_empty();
         if is_empty {
-            self.tree.replace(folder, None)?;
-            self.plan.steps.push(Step::RemoveFolder(folder.to_owned()));
+            self.keep_parent(folder)?;
+            self.drop_folder(folder)?;
         }
         Ok(is_empty)
     }
 
-    /// Moves a file or folder to a free path whose parent exists.
-    pub fn shift(&mut self, from: &Path, to: &Path, reason: Reason) -> Result<()> {
-        let missing = || Error::ddl(format!("{} has disappeared", from.display()));
-        let node = self.tree.replace(from, None)?.ok_or_else(missing)?;
-        // A name in the trash is unique, so what is there needs no stamp to be known.
-        let stamp = node.origin.as_deref().filter(|_| reason != Reason::Discard).and_then(Stamp::of);
-        self.tree.replace(to, Some(node))?;
-        self.plan.steps.push(Step::Move { reason, from: from.to_owned(), to: to.to_owned(), stamp });
+    fn is_plain_folder(&mut self, path: &FilePath) -> Result<bool> {
+        Ok(self.tree.get(path)?.is_some_and(|node| node.found.is_folder && !node.found.is_link))
+    }
+
+    fn drop_folder(&mut self, folder: &FilePath) -> Result<()> {
+        self.steps.push(Step::RemoveFolder(folder.clone()));
+        self.tree.replace(folder, None).map(drop)
+    }
+
+    fn keep_parent(&mut self, path: &FilePath) -> Result<()> {
+        if path.file_system()?.moves_by_copying() && !path.within().iter().any(is_own) {
+            let unmarked = path.parent().filter(|parent| self.marked.insert(parent.clone()));
+            self.steps.extend(unmarked.map(Step::MarkFolder));
+        }
         Ok(())
     }
 
+    /// Moves a file or folder to a free path whose parent exists.
+    pub fn shift(&mut self, from: &FilePath, to: &FilePath, reason: Reason) -> Result<()> {
+        if reason != Reason::Add {
+            self.keep_parent(from)?;
+        }
+        self.carry(from, to, reason)
+    }
+
+    fn carry(&mut self, from: &FilePath, to: &FilePath, reason: Reason) -> Result<()> {
+        if from.file_system()?.moves_by_copying() && self.is_plain_folder(from)? {
+            return self.carry_entries(from, to, reason);
+        }
+        let missing = || Error::ddl(format!("{} has disappeared", from.display()));
+        let node = self.tree.replace(from, None)?.ok_or_else(missing)?;
+        // A name in the trash is unique, so what is there needs no stamp to be known.
+        let unstamped = node.origin.clone().filter(|_| reason != Reason::Discard);
+        self.unstamped.extend(unstamped.map(|file| (self.steps.len(), file)));
+        self.tree.replace(to, Some(node))?;
+        self.steps.push(Step::Move { reason, from: from.clone(), to: to.clone(), stamp: None });
+        Ok(())
+    }
+
+    /// Moves a folder one file at a time. Each is thus in the journal, and recovery touches no other.
+    fn carry_entries(&mut self, from: &FilePath, to: &FilePath, reason: Reason) -> Result<()> {
+        self.tree.replace(to, Some(Node::new_folder()))?;
+        if reason != Reason::Discard {
+            self.steps.push(Step::CreateFolder(to.clone()));
+        }
+        for entry in self.tree.entries(from)? {
+            self.carry(&entry, &to.join(entry.file_name().unwrap_or_default()), reason)?;
+        }
+        self.drop_folder(from)
+    }
+
     /// Moves whatever is at a path to the trash.
-    pub fn discard(&mut self, path: &Path) -> Result<()> {
-        if self.home.depends_on(path) {
-            return Err(Error::ddl(format!(
-                "Cannot remove {}: the warehouse itself is in it",
-                self.namespace.location(path)
-            )));
+    pub fn discard(&mut self, path: &FilePath) -> Result<()> {
+        if let Some(reason) = self.why_fixed(path) {
+            return Err(Error::ddl(format!("Cannot remove {}: {reason}", self.namespace.location(path))));
         }
         let Some(node) = self.tree.get(path)? else { return Ok(()) };
-        if !path.starts_with(&self.home.staging) {
-            self.plan.trash_bytes += node.origin.as_deref().map_or(0, size_on_disk);
+        if !self.home.is_staged(path) {
+            self.trash_bytes += node.found.len;
+            self.unmeasured.extend(node.origin.clone().filter(|_| node.found.is_folder && !node.found.is_link));
         }
         let place = self.place_in_trash(path)?;
         self.shift(path, &place, Reason::Discard)
     }
 
-    fn add(&mut self, file: &Path, folder: &Path, name: &OsStr, reason: Reason) -> Result<()> {
+    /// Why a path can be neither moved nor removed, if so.
+    fn why_fixed(&self, path: &FilePath) -> Option<&'static str> {
+        if self.home.depends_on(path) {
+            return Some("the warehouse itself is in it");
+        }
+        path.parent().is_none().then_some("it is the root of its file system")
+    }
+
+    fn add(&mut self, file: &FilePath, folder: &FilePath, name: &OsStr, reason: Reason) -> Result<()> {
         if Path::new(name).file_name() != Some(name) {
             return Err(Error::ddl(format!("'{}' is not a file name", name.display())));
         }
@@ -173,21 +265,23 @@ impl<'a> Planner<'a> {
         self.shift(file, &target, reason)
     }
 
-    fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
+    fn rename(&mut self, from: &FilePath, to: &FilePath) -> Result<()> {
         if from == to {
             return Ok(());
         }
         if !self.tree.exists(from)? {
             return self.create_folder(to);
         }
-        let refusal = if self.home.depends_on(from) {
-            "the warehouse itself is in it"
+        let refusal = if let Some(reason) = self.why_fixed(from) {
+            reason
+        } else if from.service() != to.service() {
+            "that is on another file system"
         } else if to.starts_with(from) {
             "that is inside it"
         } else if self.tree.exists(to)? && !self.remove_if_empty(to)? {
             "that already exists"
         } else {
-            to.parent().map_or(Ok(()), |parent| self.create_folder(parent))?;
+            to.parent().map_or(Ok(()), |parent| self.create_folder(&parent))?;
             return self.shift(from, to, Reason::Rename);
         };
         let (from, to) = (self.namespace.location(from), self.namespace.location(to));
@@ -195,7 +289,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Moves a whole folder, then moves back what the catalog still looks for in the old place and not in the new.
-    fn relocate(&mut self, from: &Path, to: &Path) -> Result<()> {
+    fn relocate(&mut self, from: &FilePath, to: &FilePath) -> Result<()> {
         let left_behind = self.usage.within(from)?.locations;
         self.rename(from, to)?;
         if left_behind.is_empty() {
@@ -203,7 +297,7 @@ impl<'a> Planner<'a> {
         }
         let own = self.usage.within(to)?;
         for old in left_behind.iter().sorted() {
-            let new = to.join(old.strip_prefix(from).unwrap_or(old));
+            let new = to.join(old.strip_prefix(from).unwrap_or(old.within()));
             if !own.locations.contains(&new) && !own.ancestors.contains(&new) && self.tree.exists(&new)? {
                 self.rename(&new, old)?;
             }
@@ -212,13 +306,15 @@ impl<'a> Planner<'a> {
     }
 
     /// As Hive does, leaves hidden files, except checksums, which would no longer match.
-    fn clear(&mut self, folder: &Path) -> Result<()> {
+    fn clear(&mut self, folder: &FilePath) -> Result<()> {
         if self.home.depends_on(folder) {
             return self.discard(folder);
         }
         self.create_folder(folder)?;
         let mut entries = self.tree.entries(folder)?;
-        entries.retain(|entry| !entry.file_name().is_some_and(is_hidden) || entry.extension() == Some("crc".as_ref()));
+        entries.retain(|entry| {
+            !entry.file_name().is_some_and(is_hidden) || entry.within().extension() == Some("crc".as_ref())
+        });
         if entries.is_empty() {
             return Ok(());
         }
@@ -226,20 +322,20 @@ impl<'a> Planner<'a> {
         entries.iter().try_for_each(|entry| self.discard_sparing(entry, &used))
     }
 
-    fn clear_export(&mut self, folder: &Path) -> Result<()> {
+    fn clear_export(&mut self, folder: &FilePath) -> Result<()> {
         check_export_folder(folder, self.namespace)?;
         self.clear(folder)
     }
 
-    fn release(&mut self, folder: &Path) -> Result<()> {
-        if self.home.depends_on(folder) {
+    fn release(&mut self, folder: &FilePath) -> Result<()> {
+        if self.why_fixed(folder).is_some() {
             return Ok(());
         }
         let used = self.usage.within(folder)?;
         self.discard_sparing(folder, &used)
     }
 
-    fn discard_sparing(&mut self, path: &Path, used: &Used) -> Result<()> {
+    fn discard_sparing(&mut self, path: &FilePath, used: &Used) -> Result<()> {
         if used.locations.contains(path) {
             Ok(())
         } else if used.ancestors.contains(path) {
@@ -249,9 +345,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn remove_empty_parents(&mut self, of: &Path, below: &Path) -> Result<()> {
-        for folder in of.ancestors().skip(1).take_while(|folder| folder.starts_with(below) && *folder != below) {
-            if !self.usage.within(folder)?.locations.is_empty() || !self.remove_if_empty(folder)? {
+    fn remove_empty_parents(&mut self, of: &FilePath, below: &FilePath) -> Result<()> {
+        for folder in of.ancestors().skip(1).take_while(|folder| folder.starts_with(below) && folder != below) {
+            if !self.usage.within(&folder)?.locations.is_empty() || !self.remove_if_empty(&folder)? {
                 break;
             }
         }
@@ -259,36 +355,18 @@ impl<'a> Planner<'a> {
     }
 
     /// A free path in the trash that is one rename away from `path`.
-    fn place_in_trash(&mut self, path: &Path) -> Result<PathBuf> {
-        let folder = if path.starts_with(&self.home.staging) { self.scrap_folder()? } else { self.trash_folder(path)? };
-        // The number keeps names apart; the rest is for a person who looks into the trash.
-        let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
-        Ok(folder.join(format!("{}-{name}", self.plan.steps.len())))
-    }
-
-    fn scrap_folder(&mut self) -> Result<PathBuf> {
-        let folder = self.scrap.take().map_or_else(|| self.staging.folder_at_home(), Ok)?;
-        Ok(self.scrap.insert(folder).clone())
-    }
-
-    fn trash_folder(&mut self, path: &Path) -> Result<PathBuf> {
-        let mount = mount_of(path.parent().unwrap_or(path))?;
-        if let Some(folder) = self.trash.get(&mount) {
-            return Ok(folder.clone());
-        }
-        let folder = if mount == mount_of(&self.home.trash)? {
-            self.home.trash.join(&self.trash_name)
-        } else {
-            let on_mount =
-                path.ancestors().skip(1).take_while(|folder| mount_of(folder).is_ok_and(|other| other == mount));
-            let outermost = on_mount.filter(|folder| folder.parent().is_some() && self.scope.contains(*folder)).last();
-            outermost
-                .map_or(Ok(path.parent().unwrap_or(path)), place_beside)?
-                .join(format!("{HIDDEN_PREFIX}trash-{}", self.trash_name))
-        };
+    fn place_in_trash(&mut self, path: &FilePath) -> Result<FilePath> {
+        let folder =
+            if self.home.is_staged(path) { self.scrap_folder()? } else { self.trash.folder_for(path, self.home)? };
         self.create_folder(&folder)?;
-        self.plan.trash_folders.push(folder.clone());
-        Ok(self.trash.entry(mount).or_insert(folder).clone())
+        // The number keeps names apart; the rest is for a person who looks into the trash.
+        let name: String = path.name().chars().take(50).collect();
+        Ok(folder.join(format!("{}-{name}", self.steps.len())))
+    }
+
+    fn scrap_folder(&mut self) -> Result<FilePath> {
+        let folder = self.scrap.take().map_or_else(|| self.staging.folder_at_home().map(FilePath::from), Ok)?;
+        Ok(self.scrap.insert(folder).clone())
     }
 }
 
@@ -301,14 +379,4 @@ fn copy_name(name: &Path, number: usize) -> PathBuf {
         copy.push(extension);
     }
     copy.into()
-}
-
-/// Does not follow links. What cannot be read counts as nothing.
-fn size_on_disk(path: &Path) -> u64 {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => {
-            std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size_on_disk(&entry.path())).sum()
-        }
-        metadata => metadata.map_or(0, |metadata| metadata.len()),
-    }
 }

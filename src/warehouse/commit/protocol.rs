@@ -1,17 +1,25 @@
 //! The order of a commit's writes and syncs.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::journal::{self, Journal};
+use itertools::Itertools;
+
+use super::journal::{Journal, reverse_parked};
 use super::planner::{Plan, Planner};
-use super::step::{Step, changed_folders};
+use super::schedule::{self, failed};
+use super::staging::remove_tree;
+use super::step::{Step, sync_folders};
 use super::transaction::{Operation, Transaction};
 use crate::error::{Error, Result};
-use crate::warehouse::files::real_path;
+use crate::warehouse::files::{checkpoint, sync};
 use crate::warehouse::locks::{Locks, Mode, Resources};
 use crate::warehouse::metastore::{Store, Stores};
-use crate::warehouse::{HistoryEntry, Outcome, Shared, user_name};
+use crate::warehouse::{FileStatus, HistoryEntry, Outcome, Shared, StagedFile, for_each_path, status, user_name};
+
+/// A file of this size keeps a network busy by itself, so it is not copied beside others.
+const LARGE_COPY: u64 = 4 << 20;
 
 /// Decides a commit's steps, once the catalog holds its changes.
 pub type Planning<'a> = &'a mut dyn FnMut(&mut Planner, &Store, &[Operation]) -> Result<()>;
@@ -23,37 +31,72 @@ impl Transaction {
             let mut stores = shared.catalog()?.stores();
             return stores.begin(&self.changes, 0).and_then(|()| stores.commit()).inspect_err(|_| stores.roll_back());
         }
+        self.operations.iter().flat_map(Operation::all_paths).for_each(|path| self.reach.add(path));
+        self.make_copies()?;
         self.sync_staged_files()?;
         let readers_excluded = self.exclude_readers()?;
         shared.monitor.check_cancelled()?;
 
         let catalog = shared.catalog()?;
-        let journal = Journal::lock(&shared.home, shared.files.as_ref())?;
+        let journal = Journal::lock(&shared.home, &shared.monitor)?;
         let mut stores = catalog.stores();
         let last_commit = stores.shared.last_commit()?;
         journal.recover(last_commit)?;
-        let garbage = self.attempt(&journal, &mut stores, last_commit + 1, outcome, planning).inspect_err(|_| {
-            stores.roll_back();
-            self.awaits_recovery = stores.shared.last_commit().and_then(|last| journal.recover(last)).is_err();
-        })?;
+        reverse_parked(&shared.home, &self.reach, &shared.monitor)?;
+        let garbage =
+            match self.attempt(&journal, &mut stores, last_commit + 1, outcome, planning, readers_excluded.id()) {
+                Ok(garbage) => garbage,
+                Err(error) => {
+                    stores.roll_back();
+                    let recovered = stores.shared.last_commit().and_then(|last| journal.recover(last));
+                    // Other commits need not wait while a service is put right.
+                    drop((stores, journal));
+                    self.finish_reversal(recovered);
+                    return Err(error);
+                }
+            };
 
         // The statement has happened. What fails from here on is left for a later one to tidy.
         journal.clear().ok();
         drop((stores, journal, readers_excluded));
-        for folder in garbage {
-            shared.files.remove_tree(&shared.home.root.join(folder)).ok();
+        for folder in garbage.iter().filter_map(|folder| self.reach.path(&shared.home, folder)) {
+            remove_tree(&folder).ok();
         }
+        Ok(())
+    }
+
+    fn finish_reversal(&mut self, recovered: Result<bool>) {
+        let Shared { home, monitor, .. } = &*self.shared;
+        self.awaits_recovery = recovered.and_then(|_| reverse_parked(home, &self.reach, monitor)).is_err();
+        if self.awaits_recovery && !self.reach.services().is_empty() {
+            monitor
+                .notice("The statement is not yet wholly rolled back. The next that uses its files will finish that.");
+        }
+    }
+
+    fn make_copies(&mut self) -> Result<()> {
+        let monitor = &self.shared.monitor;
+        monitor.expect_bytes(self.copies.iter().map(|(source, _)| source.len).sum());
+        let copy = |(source, staged): &(FileStatus, StagedFile)| {
+            let copied = staged.copy_from(source, monitor);
+            copied.map_err(|error| Error::from(error).context(format!("Cannot copy {}", source.path.display())))
+        };
+        let (large, small): (Vec<_>, Vec<_>) = self.copies.drain(..).partition(|(source, _)| source.len >= LARGE_COPY);
+        large.iter().try_for_each(copy)?;
+        for_each_path(
+            &small,
+            |(source, staged)| if source.path.is_remote() { &source.path } else { staged.path() },
+            copy,
+        )?;
         Ok(())
     }
 
     fn sync_staged_files(&self) -> Result<()> {
         let staged = self.operations.iter().filter_map(|operation| match operation {
-            Operation::AddStaged { staged, folder, .. } if !folder.starts_with(&self.shared.home.staging) => {
-                Some(staged.clone())
-            }
+            Operation::AddStaged { staged, folder, .. } if !self.shared.home.is_staged(folder) => staged.local(),
             _ => None,
         });
-        self.shared.files.sync(&staged.collect::<Vec<_>>()).map_err(|error| failed("save the new files", error))
+        sync(&staged.collect_vec()).map_err(|error| failed("save the new files", error))
     }
 
     /// Waits for the queries that read what this statement claimed or touches, and keeps new ones waiting.
@@ -61,8 +104,8 @@ impl Transaction {
         let mut resources = Resources::default();
         self.claimed.of(Mode::Write).for_each(|resource| resources.add(Mode::Commit, resource));
         for path in self.operations.iter().flat_map(Operation::paths) {
-            if !resources.covers(Mode::Commit, path) {
-                resources.add(Mode::Commit, &real_path(path));
+            if !resources.covers(Mode::Commit, &path.stored()) {
+                resources.add(Mode::Commit, &path.real().stored());
             }
         }
         self.shared.queue.acquire(resources, &self.statement, self.lock_timeout)
@@ -76,46 +119,36 @@ impl Transaction {
         commit: i64,
         outcome: Outcome,
         planning: Planning,
+        holder: &OsStr,
     ) -> Result<Vec<PathBuf>> {
-        let Shared { home, files, .. } = &*self.shared;
+        let Shared { home, monitor, .. } = &*self.shared;
         stores.begin(&self.changes, commit)?;
         let mut planner = Planner::new(home, &self.namespace, stores, &mut self.staging, commit);
-        planner.scope.extend(self.claimed.of(Mode::Write).map(Path::to_owned));
+        planner.trash.scope.extend(self.claimed.paths(Mode::Write).filter_map(|path| self.reach.path(home, path)));
         planning(&mut planner, &stores.shared, &self.operations)?;
-        let plan = planner.finish();
+        let plan = planner.finish()?;
 
-        let is_lasting = |step: &Step| step.paths().any(|path| !path.starts_with(&home.staging));
+        let is_lasting = |step: &Step| step.paths().any(|path| !home.is_staged(path));
         if outcome != Outcome::Undo
             && self.changes.iter().all(|change| change.is_transient())
             && !plan.steps.iter().any(is_lasting)
         {
             // Only temporary tables change, and they do not outlive a crash.
-            let done = self.take_steps(&plan.steps).and_then(|()| stores.commit());
-            return done
-                .map(|()| Vec::new())
-                .inspect_err(|_| drop(journal::reverse(&plan.steps, home, files.as_ref())));
+            let done = schedule::take(&plan.steps, monitor).and_then(|()| stores.commit());
+            return done.map(|()| Vec::new()).inspect_err(|_| drop(schedule::reverse(&plan.steps, home)));
         }
         if !plan.steps.is_empty() {
-            journal.write(commit, &plan.steps).map_err(|error| failed("write the journal", error))?;
-            self.take_steps(&plan.steps)?;
-            files
-                .sync(&changed_folders(&plan.steps, &home.staging))
-                .map_err(|error| failed("sync the folders", error))?;
+            journal.write(commit, &plan.steps, holder).map_err(|error| failed("write the journal", error))?;
+            schedule::take(&plan.steps, monitor)?;
+            sync_folders(&plan.steps, home).map_err(|error| failed("sync the folders", error))?;
         }
         let is_reversible = |step: &&Step| {
             is_lasting(step) && !step.created_folder().is_some_and(|folder| plan.trash_folders.contains(folder))
         };
         let garbage = self.record(&stores.shared, commit, outcome, &plan, plan.steps.iter().filter(is_reversible))?;
-        files.checkpoint().map_err(|error| failed("commit", error))?;
+        checkpoint().map_err(|error| failed("commit", error))?;
         stores.commit()?;
         Ok(garbage)
-    }
-
-    fn take_steps(&self, steps: &[Step]) -> Result<()> {
-        steps.iter().try_for_each(|step| {
-            self.shared.monitor.check_cancelled()?;
-            step.take(self.shared.files.as_ref()).map_err(|error| failed(&step.describe(), error))
-        })
     }
 
     /// Adds the statement to the history, and expires what no longer fits.
@@ -128,7 +161,6 @@ impl Transaction {
         steps: impl Iterator<Item = &'a Step>,
     ) -> Result<Vec<PathBuf>> {
         let home = &self.shared.home;
-        let relative = |path: &Path| home.relative(path);
         let entry = HistoryEntry {
             id: commit,
             time: SystemTime::now(),
@@ -138,16 +170,14 @@ impl Transaction {
             user: user_name(),
             statement: self.statement.clone(),
         };
-        let trash_folders: Vec<_> = plan.trash_folders.iter().map(|folder| relative(folder)).collect();
-        store.record(&entry, &trash_folders, &steps.map(|step| step.map_paths(relative)).collect::<Vec<_>>())?;
+        let trash_folders: Vec<_> = plan.trash_folders.iter().map(|folder| home.stored(folder)).collect();
+        store.record(&entry, &trash_folders, &steps.map(|step| step.stored(home)).collect::<Vec<_>>())?;
         if outcome == Outcome::Purged {
             store.expire(commit)?;
         }
         store.expire_beyond(self.retention)?;
-        store.garbage(|folder| home.root.join(folder).exists())
+        let is_gone =
+            |folder: &PathBuf| self.reach.path(home, folder).is_some_and(|path| matches!(status(&path), Ok(None)));
+        store.garbage(|folder| !is_gone(folder))
     }
-}
-
-fn failed(action: &str, error: std::io::Error) -> Error {
-    Error::ddl(format!("Cannot {action}: {error}"))
 }

@@ -1,29 +1,36 @@
-//! The atomic, reversible changes to files of which a commit is made.
+//! The reversible changes to files of which a commit is made.
 //!
 //! Steps are kept as JSON in the journal and the history, so these names belong to the stored format.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
+use std::convert::Infallible;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::warehouse::FileSystem;
+use crate::warehouse::files::{Stamp, checkpoint, sync};
+use crate::warehouse::home::Home;
+use crate::warehouse::{FilePath, FileStatus};
 
+/// Both paths of a move are on one file system.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Step {
-    CreateFolder(PathBuf),
+pub enum Step<P = FilePath> {
+    CreateFolder(P),
     /// Of an empty folder.
-    RemoveFolder(PathBuf),
+    RemoveFolder(P),
+    /// Gives an S3 folder that exists a marker, without which it would vanish with its last entry.
+    MarkFolder(P),
     Move {
         reason: Reason,
-        from: PathBuf,
-        to: PathBuf,
+        from: P,
+        to: P,
         stamp: Option<Stamp>,
     },
 }
+
+/// With each path in the form that [`Home::stored`] gives.
+pub type StoredStep = Step<PathBuf>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,71 +42,84 @@ pub enum Reason {
     Rename,
 }
 
-/// A file's length and time of modification, by which it is known again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp(u64, i64, i64);
+impl<P> Step<P> {
+    /// The folder, or where a move ends.
+    pub fn target(&self) -> &P {
+        match self {
+            Self::CreateFolder(path)
+            | Self::RemoveFolder(path)
+            | Self::MarkFolder(path)
+            | Self::Move { to: path, .. } => path,
+        }
+    }
 
-impl Stamp {
-    /// `None` for a folder, or if nothing is there.
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = path.symlink_metadata().ok().filter(|metadata| !metadata.is_dir())?;
-        Some(Self(metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
+    pub fn paths(&self) -> impl Iterator<Item = &P> {
+        std::iter::once(self.target()).chain(if let Self::Move { from, .. } = self { Some(from) } else { None })
+    }
+
+    pub fn created_folder(&self) -> Option<&P> {
+        if let Self::CreateFolder(folder) = self { Some(folder) } else { None }
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        if let Self::Move { reason, .. } = self { Some(*reason) } else { None }
+    }
+
+    pub fn map_paths<Q, E>(&self, map: impl Fn(&P) -> Result<Q, E>) -> Result<Step<Q>, E> {
+        Ok(match self {
+            Self::CreateFolder(path) => Step::CreateFolder(map(path)?),
+            Self::RemoveFolder(path) => Step::RemoveFolder(map(path)?),
+            Self::MarkFolder(path) => Step::MarkFolder(map(path)?),
+            Self::Move { reason, from, to, stamp } => {
+                Step::Move { reason: *reason, from: map(from)?, to: map(to)?, stamp: *stamp }
+            }
+        })
     }
 }
 
 impl Step {
-    pub fn take(&self, files: &dyn FileSystem) -> io::Result<()> {
+    pub fn stored(&self, home: &Home) -> StoredStep {
+        let Ok(stored) = self.map_paths(|path| Ok::<_, Infallible>(home.stored(path)));
+        stored
+    }
+
+    pub fn take(&self) -> io::Result<()> {
+        checkpoint()?;
+        let files = self.target().file_system()?;
         match self {
-            Self::CreateFolder(path) => files.create_folder(path),
+            Self::CreateFolder(path) | Self::MarkFolder(path) => files.create_folder(path),
             Self::RemoveFolder(path) => files.remove_folder(path),
             Self::Move { from, to, .. } => files.rename(from, to),
         }
     }
 
     /// Does nothing if the step was not taken or is already reversed, so recovery can itself be interrupted.
-    pub fn reverse(&self, files: &dyn FileSystem) -> io::Result<()> {
+    pub fn reverse(&self) -> io::Result<()> {
+        let files = self.target().file_system()?;
+        let is_folder = |status: FileStatus| status.is_folder;
         match self {
             // Another program may have put something in it, which is not ours to remove.
-            Self::CreateFolder(path) if fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()) => {
-                files.remove_folder(path)
-            }
-            Self::RemoveFolder(path) if !exists(path)? => fs::create_dir_all(path),
-            Self::Move { from, to, stamp, .. }
-                if !exists(from)? && exists(to)? && stamp.is_none_or(|stamp| Stamp::of(to) == Some(stamp)) =>
+            Self::CreateFolder(path)
+                if files.status(path)?.is_some_and(is_folder) && files.list(path, &|_| true)?.is_empty() =>
             {
-                from.parent().map_or(Ok(()), fs::create_dir_all)?;
-                files.rename(to, from)
+                Self::RemoveFolder(path.clone()).take()
+            }
+            Self::RemoveFolder(path) if files.status(path)?.is_none() => files.create_folders(path),
+            Self::Move { from, to, .. } if files.status(from)?.is_some() => files.remove_copy(from, to),
+            Self::Move { from, to, stamp, .. }
+                if files.status(to)?.is_some() && (stamp.is_none() || files.stamp(to)? == *stamp) =>
+            {
+                from.parent().map_or(Ok(()), |parent| files.create_folders(&parent))?;
+                checkpoint().and_then(|()| files.rename(to, from))
             }
             _ => Ok(()),
-        }
-    }
-
-    pub fn created_folder(&self) -> Option<&PathBuf> {
-        if let Self::CreateFolder(folder) = self { Some(folder) } else { None }
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let (first, second) = match self {
-            Self::CreateFolder(path) | Self::RemoveFolder(path) => (path, None),
-            Self::Move { from, to, .. } => (to, Some(from.as_path())),
-        };
-        std::iter::once(first.as_path()).chain(second)
-    }
-
-    pub fn map_paths(&self, map: impl Fn(&Path) -> PathBuf) -> Self {
-        match self {
-            Self::CreateFolder(path) => Self::CreateFolder(map(path)),
-            Self::RemoveFolder(path) => Self::RemoveFolder(map(path)),
-            Self::Move { reason, from, to, stamp } => {
-                Self::Move { reason: *reason, from: map(from), to: map(to), stamp: *stamp }
-            }
         }
     }
 
     /// Completes "Cannot …".
     pub fn describe(&self) -> String {
         match self {
-            Self::CreateFolder(path) => format!("create {}", path.display()),
+            Self::CreateFolder(path) | Self::MarkFolder(path) => format!("create {}", path.display()),
             Self::RemoveFolder(path) | Self::Move { reason: Reason::Discard, from: path, .. } => {
                 format!("remove {}", path.display())
             }
@@ -109,19 +129,13 @@ impl Step {
     }
 }
 
-/// The folders whose entries these steps change, but for those in `unsynced`, whose loss does no harm.
-pub fn changed_folders(steps: &[Step], unsynced: &Path) -> Vec<PathBuf> {
-    let folders = steps.iter().flat_map(Step::paths).filter_map(Path::parent);
-    let mut folders: Vec<_> = folders.filter(|folder| !folder.starts_with(unsynced)).collect();
+/// Syncs the local folders whose entries these steps change, but for those in staging, whose loss does no harm. A
+/// service has made a change last by the time that it answers.
+pub fn sync_folders(steps: &[Step], home: &Home) -> io::Result<()> {
+    let folders = steps.iter().flat_map(Step::paths).filter_map(FilePath::local).filter_map(Path::parent);
+    let mut folders: Vec<_> = folders.filter(|folder| !folder.starts_with(&home.staging)).collect();
     folders.sort_unstable_by_key(|folder| folder.as_os_str());
     folders.dedup_by_key(|folder| folder.as_os_str());
-    folders.into_iter().filter(|folder| folder.exists()).map(Path::to_owned).collect()
-}
-
-fn exists(path: &Path) -> io::Result<bool> {
-    match path.symlink_metadata() {
-        Ok(_) => Ok(true),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(false),
-        Err(error) => Err(error),
-    }
+    folders.retain(|folder| folder.exists());
+    sync(&folders)
 }

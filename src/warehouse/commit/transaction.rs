@@ -1,24 +1,22 @@
 //! What one statement means to change. Nothing changes until it commits.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Reach;
 use super::ownership::{Usage, check_export_folder};
 use super::staging::Staging;
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};
-use crate::warehouse::files::{mount_of, start_write_back};
 use crate::warehouse::locks::{Locks, Resources};
 use crate::warehouse::metastore::{Change, Retention};
-use crate::warehouse::{Database, Function, Location, Namespace, Outcome, Partition, Shared, Table};
-
-/// A copy reports progress, and can be cancelled, after each piece of this size.
-const COPY_PIECE: u64 = 16 << 20;
+use crate::warehouse::{
+    Database, FilePath, FileStatus, Function, Location, Namespace, Outcome, Partition, Shared, StagedFile,
+    StagingFolder, Table,
+};
 
 /// Collects a statement's changes, and makes them all or none. Dropping it uncommitted discards them and its staging.
 ///
@@ -29,11 +27,14 @@ pub struct Transaction {
     pub(super) namespace: Namespace,
     pub(super) statement: String,
     pub(super) claimed: Resources,
+    pub(super) reach: Reach,
     pub(super) lock_timeout: Duration,
     pub(super) retention: Retention,
     pub(super) changes: Vec<Change>,
     pub(super) operations: Vec<Operation>,
     pub(super) staging: Staging,
+    /// Files to be copied into staging before the commit.
+    pub(super) copies: Vec<(FileStatus, StagedFile)>,
     /// Its steps could not be reversed, so its staging is left for the sweep that follows their recovery.
     pub(super) awaits_recovery: bool,
     purge: bool,
@@ -43,21 +44,21 @@ pub struct Transaction {
 /// A change to files, as a statement asks for it.
 #[derive(Debug)]
 pub(super) enum Operation {
-    CreateFolder(PathBuf),
-    AddStaged { staged: PathBuf, folder: PathBuf, name: String },
-    AddExisting { source: PathBuf, folder: PathBuf },
-    Clear(PathBuf),
-    ClearExport(PathBuf),
-    Release(PathBuf),
-    RemoveEmptyParents { of: PathBuf, below: PathBuf },
-    Delete(PathBuf),
-    Rename { from: PathBuf, to: PathBuf },
-    Relocate { from: PathBuf, to: PathBuf },
+    CreateFolder(FilePath),
+    AddStaged { staged: FilePath, folder: FilePath, name: String },
+    AddExisting { source: FilePath, folder: FilePath },
+    Clear(FilePath),
+    ClearExport(FilePath),
+    Release(FilePath),
+    RemoveEmptyParents { of: FilePath, below: FilePath },
+    Delete(FilePath),
+    Rename { from: FilePath, to: FilePath },
+    Relocate { from: FilePath, to: FilePath },
 }
 
 impl Operation {
     /// Where it may change what a query would read.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn paths(&self) -> impl Iterator<Item = &FilePath> {
         let paths = match self {
             Self::CreateFolder(_) | Self::RemoveEmptyParents { .. } => [None, None],
             Self::AddStaged { folder: path, .. }
@@ -69,7 +70,36 @@ impl Operation {
             | Self::Rename { from, to }
             | Self::Relocate { from, to } => [Some(from), Some(to)],
         };
-        paths.into_iter().flatten().map(PathBuf::as_path)
+        paths.into_iter().flatten()
+    }
+
+    /// What it makes, empties, removes or moves.
+    pub fn subject(&self) -> &FilePath {
+        match self {
+            Self::CreateFolder(path)
+            | Self::AddStaged { staged: path, .. }
+            | Self::AddExisting { source: path, .. }
+            | Self::Clear(path)
+            | Self::ClearExport(path)
+            | Self::Release(path)
+            | Self::RemoveEmptyParents { of: path, .. }
+            | Self::Delete(path)
+            | Self::Rename { from: path, .. }
+            | Self::Relocate { from: path, .. } => path,
+        }
+    }
+
+    pub fn all_paths(&self) -> impl Iterator<Item = &FilePath> {
+        self.paths().chain([self.subject()])
+    }
+
+    /// Where it puts a file, unless that name is taken.
+    pub fn new_file(&self) -> Option<FilePath> {
+        match self {
+            Self::AddStaged { folder, name, .. } => Some(folder.join(name)),
+            Self::AddExisting { source, folder } => Some(folder.join(source.file_name()?)),
+            _ => None,
+        }
     }
 }
 
@@ -81,8 +111,10 @@ impl Transaction {
         claimed: Resources,
         locks: Locks,
     ) -> Result<Self> {
+        let namespace = shared.namespace(settings)?;
         Ok(Self {
-            namespace: shared.namespace(settings)?,
+            reach: Reach::of(&claimed, &namespace),
+            namespace,
             statement,
             claimed,
             lock_timeout: settings.get(&keys::LOCK_TIMEOUT),
@@ -90,6 +122,7 @@ impl Transaction {
             changes: Vec::new(),
             operations: Vec::new(),
             staging: Staging::new(&shared.home, locks.id()),
+            copies: Vec::new(),
             awaits_recovery: false,
             purge: false,
             _locks: locks,
@@ -112,7 +145,7 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         if !self.awaits_recovery {
-            self.staging.remove(self.shared.files.as_ref());
+            self.staging.remove(&self.shared.home);
         }
     }
 }
@@ -170,40 +203,32 @@ impl Transaction {
         &self.namespace
     }
 
-    /// A new, empty folder on disk, from which files can be renamed into `target`. What is left in it is discarded.
-    pub fn staging(&mut self, target: &Location) -> Result<PathBuf> {
+    /// A new, empty folder, from which files can be renamed into `target`. What is left in it is discarded.
+    pub fn staging(&mut self, target: &Location) -> Result<StagingFolder> {
+        self.staging.folder_near(&self.writable(target)?)
+    }
+
+    /// A new file that can be renamed into the folder `target`.
+    pub fn stage_file(&mut self, target: &Location) -> Result<StagedFile> {
+        self.staging.file_near(&self.writable(target)?)
+    }
+
+    fn writable(&self, target: &Location) -> Result<FilePath> {
         if self.shared.is_scratch {
             return Err(Error::internal("A statement that is only checked cannot write files"));
         }
-        self.staging.folder_near(&self.namespace.path(target)?)
+        self.namespace.path(target)
     }
 
-    /// Copies a file into staging, and adds the copy as `add_file` does.
-    pub fn copy_file(&mut self, source: &Path, folder: &Location, name: &str) -> Result<()> {
+    /// Adds a copy of a file, as `add_file` does.
+    pub fn copy_file(&mut self, source: &FileStatus, folder: &Location) -> Result<()> {
         if self.shared.is_scratch {
             return Ok(());
         }
-        let staged = self.staging(folder)?.join("copy");
-        self.copy(source, &staged)
-            .map_err(|error| Error::from(error).context(format!("Cannot copy {}", source.display())))?;
-        self.add_file(staged, folder, name)
-    }
-
-    fn copy(&self, source: &Path, target: &Path) -> io::Result<()> {
-        let (source, mut target) = (File::open(source)?, File::create_new(target)?);
-        let monitor = &self.shared.monitor;
-        monitor.expect_bytes(source.metadata()?.len());
-        let mut done = 0;
-        loop {
-            monitor.check_cancelled()?;
-            let copied = io::copy(&mut (&source).take(COPY_PIECE), &mut target)?;
-            monitor.advance(copied);
-            if copied < COPY_PIECE {
-                return Ok(());
-            }
-            start_write_back(&target, done..done + copied);
-            done += copied;
-        }
+        let staged = self.stage_file(folder)?;
+        self.add_file(staged.path().clone(), folder, &source.name())?;
+        self.copies.push((source.clone(), staged));
+        Ok(())
     }
 
     /// Makes a folder and its parents, unless it exists.
@@ -215,19 +240,19 @@ impl Transaction {
     /// Puts a staged file into a folder, which is made if need be. If `name` is taken, it gets Hive's `_copy_N`.
     ///
     /// The file must be complete by the time of the commit, which syncs it.
-    pub fn add_file(&mut self, staged: PathBuf, folder: &Location, name: &str) -> Result<()> {
+    pub fn add_file(&mut self, staged: FilePath, folder: &Location, name: &str) -> Result<()> {
         self.operations.push(Operation::AddStaged { staged, folder: self.namespace.path(folder)?, name: name.into() });
         Ok(())
     }
 
     /// Moves a user's file into a folder, as `LOAD` does. It survives a `clear_folder` of the folder that it is in.
-    pub fn move_file(&mut self, source: PathBuf, folder: &Location) -> Result<()> {
-        let target = self.namespace.path(folder)?;
-        if mount_of(source.parent().unwrap_or(&source))? == mount_of(&target)? {
-            self.operations.push(Operation::AddExisting { source, folder: target });
+    pub fn move_file(&mut self, source: &FileStatus, folder: &Location) -> Result<()> {
+        let (target, path) = (self.namespace.path(folder)?, source.path.clone());
+        if path.parent().as_ref().unwrap_or(&path).mount()? == target.mount()? {
+            self.operations.push(Operation::AddExisting { source: path, folder: target });
         } else {
-            self.copy_file(&source, folder, &source.file_name().unwrap_or_default().to_string_lossy())?;
-            self.delete(source);
+            self.copy_file(source, folder)?;
+            self.delete(path);
         }
         Ok(())
     }
@@ -260,14 +285,14 @@ impl Transaction {
     }
 
     /// Removes exactly this file or folder, sparing nothing.
-    pub fn delete(&mut self, path: PathBuf) {
+    pub fn delete(&mut self, path: FilePath) {
         self.operations.push(Operation::Delete(path));
     }
 
     /// Moves exactly this file or folder, making the parents of `to`.
     ///
     /// The commit fails if `to` exists, unless it is an empty folder.
-    pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
+    pub fn rename(&mut self, from: FilePath, to: FilePath) {
         self.operations.push(Operation::Rename { from, to });
     }
 

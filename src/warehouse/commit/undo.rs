@@ -1,16 +1,18 @@
 //! Reverses the latest statement, as a commit of its own.
 
-use std::collections::HashSet;
-use std::path::Path;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use itertools::Itertools;
 
 use super::Transaction;
 use super::planner::Planner;
-use super::step::{Reason, Stamp, Step};
+use super::step::{Reason, Step, StoredStep};
+use super::survey::Depth;
 use crate::error::{Error, Result};
 use crate::settings::keys;
+use crate::warehouse::files::Stamp;
 use crate::warehouse::metastore::Retention;
-use crate::warehouse::{ChangedObject, HistoryEntry, Namespace, Outcome, is_hidden, list};
+use crate::warehouse::{ChangedObject, FilePath, HistoryEntry, Namespace, Outcome, for_each_path, is_hidden, list};
 
 /// What an `UNDO` did.
 #[derive(Debug)]
@@ -25,26 +27,26 @@ pub struct Undone {
 
 impl Transaction {
     /// The transaction must have claimed the whole warehouse.
-    pub(in crate::warehouse) fn undo(self) -> Result<Undone> {
-        let latest = self.shared.catalog()?.stores().shared.latest_standing::<Vec<Step>>()?;
+    pub(in crate::warehouse) fn undo(mut self) -> Result<Undone> {
+        let latest = self.shared.catalog()?.stores().shared.latest_standing::<Vec<StoredStep>>()?;
         let (entry, steps) = latest.ok_or_else(|| Error::ddl("There is nothing to undo"))?;
         let refusal = |error: Error| error.context(format!("Cannot undo statement {} ({})", entry.id, entry.statement));
         check_reversible(&entry, self.retention).map_err(refusal)?;
 
-        let steps: Vec<_> = steps.iter().map(|step| step.map_paths(|path| self.shared.home.root.join(path))).collect();
-        let namespace = self.namespace.clone();
+        let (home, namespace) = (&self.shared.home, self.namespace.clone());
+        let steps = steps.iter().map(|step| step.map_paths(|path| home.path(path, &namespace)));
+        let steps: Vec<_> = steps.try_collect().map_err(refusal)?;
+        steps.iter().for_each(|step| self.reach.add(step.target()));
         let mut objects = Vec::new();
         self.run(Outcome::Undo, &mut |planner, store, _| {
             check_no_newer_files(&steps, entry.time, &namespace).map_err(refusal)?;
-            planner.scope.extend(steps.iter().filter_map(Step::created_folder).cloned());
-            steps.iter().rev().try_for_each(|step| plan_reversal(planner, step, &namespace)).map_err(refusal)?;
+            plan_reversals(planner, &steps, &namespace).map_err(refusal)?;
             objects = store.objects_changed_by(entry.id)?;
             store.reverse(entry.id)?;
             store.mark_undone(entry.id)
         })?;
-        let count = |wanted: &[Reason]| {
-            steps.iter().filter(|step| matches!(step, Step::Move { reason, .. } if wanted.contains(reason))).count()
-        };
+        let count =
+            |wanted: &[Reason]| steps.iter().filter_map(Step::reason).filter(|reason| wanted.contains(reason)).count();
         let (restored_paths, removed_files) = (count(&[Reason::Discard, Reason::Rename]), count(&[Reason::Add]));
         Ok(Undone { entry, objects, restored_paths, removed_files })
     }
@@ -63,42 +65,68 @@ fn check_reversible(entry: &HistoryEntry, retention: Retention) -> Result<()> {
 
 /// Refuses if another program has since written beside the files that the statement added.
 fn check_no_newer_files(steps: &[Step], committed: SystemTime, namespace: &Namespace) -> Result<()> {
-    let added = steps.iter().filter_map(|step| match step {
-        Step::Move { reason: Reason::Add, to, .. } => to.parent(),
-        _ => None,
-    });
+    let added = steps.iter().filter(|step| step.reason() == Some(Reason::Add));
+    let stamps = added.clone().filter_map(|step| if let Step::Move { stamp, .. } = step { *stamp } else { None });
+    let by_our_clock = committed.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as i64;
+    let last_second = stamps.map(Stamp::second).fold(by_our_clock, i64::max);
     let since = committed..=SystemTime::now();
-    for folder in added.collect::<HashSet<_>>() {
-        let entries = list(folder)?;
-        let mut files = entries.iter().filter(|entry| !entry.is_folder && !is_hidden(entry.name().as_ref()));
-        if let Some(file) = files.find(|file| since.contains(&file.modified)) {
-            return Err(changed(&file.path, "has changed since", namespace));
+    let check = |folder: &FilePath| {
+        for file in list(folder)?.iter().filter(|entry| !entry.is_folder && !is_hidden(entry.name().as_ref())) {
+            // A service has a clock of its own, and on S3 a file that was only moved has a new time, but its old stamp.
+            let is_later = |stamp: Stamp| stamp.second() > last_second;
+            if since.contains(&file.modified)
+                && (!folder.is_remote() || folder.file_system()?.stamp(&file.path)?.is_some_and(is_later))
+            {
+                return Err(changed(&file.path, "has changed since", namespace));
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    };
+    for_each_path(&added.filter_map(|step| step.target().parent()).unique().collect_vec(), |folder| folder, check)
+        .map(drop)
 }
 
-fn plan_reversal(planner: &mut Planner, step: &Step, namespace: &Namespace) -> Result<()> {
+/// A file as it is found, the path that it should have by now, and the stamp that it was given there.
+type Expectation = (FilePath, FilePath, Stamp);
+
+fn plan_reversals(planner: &mut Planner, steps: &[Step], namespace: &Namespace) -> Result<()> {
+    let created = steps.iter().filter_map(Step::created_folder).cloned();
+    planner.trash.scope.extend(created.clone());
+    planner.tree.survey.probe(steps.iter().flat_map(Step::paths).cloned())?;
+    planner.tree.survey.list(created, Depth::One)?;
+    let expectations = steps.iter().rev().map(|step| plan_reversal(planner, step, namespace));
+    let expectations: Vec<Expectation> = expectations.flatten_ok().try_collect()?;
+    let check = |(file, path, stamp): &Expectation| match file.file_system()?.stamp(file)? {
+        found if found == Some(*stamp) => Ok(()),
+        _ => Err(changed(path, "has changed since", namespace)),
+    };
+    for_each_path(&expectations, |(file, ..)| file, check).map(drop)
+}
+
+fn plan_reversal(planner: &mut Planner, step: &Step, namespace: &Namespace) -> Result<Option<Expectation>> {
     let (reason, from, to, stamp) = match step {
         // One that another program has put something in stays.
-        Step::CreateFolder(folder) => return planner.remove_if_empty(folder).map(drop),
-        Step::RemoveFolder(folder) => return planner.create_folder(folder),
+        Step::CreateFolder(folder) => return planner.remove_if_empty(folder).map(|_| None),
+        Step::RemoveFolder(folder) => return planner.create_folder(folder).map(|()| None),
+        Step::MarkFolder(_) => return Ok(None),
         Step::Move { reason, from, to, stamp } => (*reason, from, to, *stamp),
     };
-    match planner.tree.get(to)?.map(|node| node.origin.as_deref().and_then(Stamp::of)) {
+    let found = match planner.tree.get(to)? {
         None if reason == Reason::Discard => return Err(changed(from, "is no longer in the trash", namespace)),
         None => return Err(changed(to, "has since been removed", namespace)),
-        Some(found) if stamp.is_some() && found != stamp => return Err(changed(to, "has changed since", namespace)),
-        Some(_) if reason == Reason::Add => return planner.discard(to),
-        Some(_) => {}
-    }
-    if planner.tree.exists(from)? && !planner.remove_if_empty(from)? {
+        Some(node) => node.origin.clone().unwrap_or_else(|| to.clone()),
+    };
+    if reason == Reason::Add {
+        planner.discard(to)?;
+    } else if planner.tree.exists(from)? && !planner.remove_if_empty(from)? {
         return Err(changed(from, "has since been created again", namespace));
+    } else {
+        from.parent().map_or(Ok(()), |parent| planner.create_folder(&parent))?;
+        planner.shift(to, from, Reason::Rename)?;
     }
-    from.parent().map_or(Ok(()), |parent| planner.create_folder(parent))?;
-    planner.shift(to, from, Reason::Rename)
+    Ok(stamp.map(|stamp| (found, to.clone(), stamp)))
 }
 
-fn changed(path: &Path, how: &str, namespace: &Namespace) -> Error {
+fn changed(path: &FilePath, how: &str, namespace: &Namespace) -> Error {
     Error::ddl(format!("{} {how}", namespace.location(path)))
 }

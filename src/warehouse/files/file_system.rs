@@ -1,149 +1,132 @@
-//! The few calls by which a commit changes files.
+//! What the warehouse needs of a file system.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
-use std::ops::Range;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::io;
+use std::time::SystemTime;
 
-/// Each call but `remove_tree` is atomic, and none of them overwrites anything.
+use serde::{Deserialize, Serialize};
+
+use super::FilePath;
+
+/// Far deeper than any table, so only a loop of symbolic links reaches it.
+const MAX_DEPTH: usize = 32;
+
+/// Says by its name whether a file or folder belongs in a listing.
+pub type NameFilter<'a> = &'a dyn Fn(&OsStr) -> bool;
+
+/// No call overwrites anything. Each that changes something is atomic, but for `remove_tree`, and `rename` where it
+/// [copies](FileSystem::moves_by_copying).
 pub trait FileSystem: Send + Sync {
+    /// `None` if nothing is there.
+    fn status(&self, path: &FilePath) -> io::Result<Option<FileStatus>>;
+    /// What is directly in a folder, in any order. Anything but a folder holds nothing.
+    fn list(&self, folder: &FilePath, wanted: NameFilter) -> io::Result<Vec<FileStatus>>;
+    /// The files at any depth below a folder, in the order of their paths. Every name on the way must be `wanted`.
+    fn files_below(&self, folder: &FilePath, wanted: NameFilter) -> io::Result<Vec<FileStatus>> {
+        let mut files = Vec::new();
+        collect_files(self, folder, wanted, 0, &mut files).map(|()| files)
+    }
+    /// The bytes of all the files below a folder, not following links.
+    fn total_size(&self, folder: &FilePath) -> io::Result<u64>;
+    /// `None` for a folder, or if nothing is there.
+    fn stamp(&self, path: &FilePath) -> io::Result<Option<Stamp>>;
+    /// Whether we may add entries to a folder, as far as can be told beforehand.
+    fn is_writable(&self, folder: &FilePath) -> bool;
+
     /// The parent must exist.
-    fn create_folder(&self, path: &Path) -> io::Result<()>;
-    /// Fails unless the folder is empty.
-    fn remove_folder(&self, path: &Path) -> io::Result<()>;
+    fn create_folder(&self, path: &FilePath) -> io::Result<()>;
+    /// Makes any parents too. A folder that exists is no error.
+    fn create_folders(&self, path: &FilePath) -> io::Result<()>;
+    /// Removes nothing that the folder holds.
+    fn remove_folder(&self, path: &FilePath) -> io::Result<()>;
     /// Fails if `to` exists.
-    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn rename(&self, from: &FilePath, to: &FilePath) -> io::Result<()>;
     /// Removes a folder and all that it holds. A missing one is no error.
-    fn remove_tree(&self, path: &Path) -> io::Result<()>;
-    /// Returns when these files, and the entries of these folders, are on disk.
-    fn sync(&self, paths: &[PathBuf]) -> io::Result<()>;
-    /// Marks a step of a commit that is none of the above, so that a test can make it fail.
-    fn checkpoint(&self) -> io::Result<()> {
+    fn remove_tree(&self, path: &FilePath) -> io::Result<()>;
+    fn set_mode(&self, path: &FilePath, mode: u32) -> io::Result<()>;
+    fn set_modified(&self, path: &FilePath, time: SystemTime) -> io::Result<()>;
+
+    /// If so, `rename` takes only files, and one that is interrupted can leave the file in both places.
+    fn moves_by_copying(&self) -> bool {
+        false
+    }
+    /// Takes back a `rename` that was interrupted after its copy. Does nothing unless `to` is that copy of `from`.
+    fn remove_copy(&self, _from: &FilePath, _to: &FilePath) -> io::Result<()> {
         Ok(())
     }
 }
 
-pub(super) struct LocalFileSystem;
-
-/// A disk serves syncs that wait together with one flush.
-const SYNC_THREADS: usize = 16;
-const SYNCS_PER_THREAD: usize = 4;
-/// Beyond this it is quicker to sync the whole file system, although that also waits for other programs' writes.
-#[cfg(target_os = "linux")]
-const MOST_SINGLE_SYNCS: usize = 2000;
-
-impl FileSystem for LocalFileSystem {
-    fn create_folder(&self, path: &Path) -> io::Result<()> {
-        fs::create_dir(path)
+fn collect_files(
+    file_system: &(impl FileSystem + ?Sized),
+    folder: &FilePath,
+    wanted: NameFilter,
+    depth: usize,
+    files: &mut Vec<FileStatus>,
+) -> io::Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(io::Error::other("folders are nested too deeply"));
     }
-
-    fn remove_folder(&self, path: &Path) -> io::Result<()> {
-        fs::remove_dir(path)
-    }
-
-    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        use rustix::io::Errno;
-        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-            // Some file systems, such as NFS, lack the flag.
-            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) if to.symlink_metadata().is_err() => fs::rename(from, to),
-            result => Ok(result?),
-        }
-    }
-
-    fn remove_tree(&self, path: &Path) -> io::Result<()> {
-        match fs::remove_dir_all(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                unprotect_folders(path).and_then(|()| fs::remove_dir_all(path))
-            }
-            result => result,
-        }
-    }
-
-    fn sync(&self, paths: &[PathBuf]) -> io::Result<()> {
-        let sync_each = |paths: &[PathBuf]| paths.iter().try_for_each(|path| File::open(path)?.sync_all());
-        if paths.len() <= SYNCS_PER_THREAD {
-            return sync_each(paths);
-        }
-        #[cfg(target_os = "linux")]
-        if paths.len() > MOST_SINGLE_SYNCS {
-            return sync_file_systems(paths);
-        }
-        std::thread::scope(|scope| {
-            let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(SYNCS_PER_THREAD));
-            let threads: Vec<_> = shares.map(|share| scope.spawn(move || sync_each(share))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
-        })
-    }
-}
-
-/// Nothing can be deleted from a read-only folder, although the folder can be moved to the trash with its parent.
-fn unprotect_folders(path: &Path) -> io::Result<()> {
-    if !path.symlink_metadata()?.is_dir() {
-        return Ok(());
-    }
-    fs::set_permissions(path, PermissionsExt::from_mode(0o700))?;
-    fs::read_dir(path)?.try_for_each(|entry| unprotect_folders(&entry?.path()))
-}
-
-#[cfg(target_os = "linux")]
-fn sync_file_systems(paths: &[PathBuf]) -> io::Result<()> {
-    let mut devices = std::collections::HashSet::new();
-    for path in paths {
-        if devices.insert(path.metadata()?.dev()) {
-            rustix::fs::syncfs(File::open(path)?)?;
+    for entry in by_name(file_system.list(folder, wanted)?) {
+        if entry.is_folder {
+            collect_files(file_system, &entry.path, wanted, depth + 1, files)?;
+        } else {
+            files.push(entry);
         }
     }
     Ok(())
 }
 
-/// Has the disk start on part of a staged file, so that the sync at the commit overlaps the work before it.
-#[cfg(target_os = "linux")]
-pub fn start_write_back(file: &File, range: Range<u64>) {
-    use std::os::fd::AsRawFd;
-
-    let (offset, length) = (range.start as _, (range.end - range.start) as _);
-    // SAFETY: the call touches no memory of ours, and `file` keeps the descriptor open.
-    unsafe { libc::sync_file_range(file.as_raw_fd(), offset, length, libc::SYNC_FILE_RANGE_WRITE) };
+/// Sorts the entries of one folder.
+pub(super) fn by_name(mut entries: Vec<FileStatus>) -> Vec<FileStatus> {
+    entries.sort_unstable_by(|a, b| a.path.within().as_os_str().cmp(b.path.within().as_os_str()));
+    entries
 }
 
-#[cfg(not(target_os = "linux"))]
-pub fn start_write_back(_: &File, _: Range<u64>) {}
+/// A file or folder. A symbolic link is described as its target, and one that dangles as a file, so that reading it
+/// fails instead of giving fewer rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileStatus {
+    pub path: FilePath,
+    pub is_folder: bool,
+    pub is_link: bool,
+    /// Zero for a folder.
+    pub len: u64,
+    pub modified: SystemTime,
+    /// The permissions, and the sticky bit.
+    pub mode: u32,
+    /// Only HDFS has it.
+    pub ownership: Option<Box<Ownership>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ownership {
+    pub owner: String,
+    pub group: String,
+    pub replicas: u32,
+}
+
+impl FileStatus {
+    pub fn name(&self) -> Cow<'_, str> {
+        self.path.name()
+    }
+}
+
+/// How a file is known again after a move: its length, the second at which it was written, and a number that tells it
+/// from others of that second. It belongs to the stored format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(pub(super) u64, pub(super) i64, pub(super) i64);
+
+impl Stamp {
+    /// Since 1970, by the file system's clock.
+    pub fn second(self) -> i64 {
+        self.1
+    }
+}
 
 /// Equal for two paths when a rename can move a file between them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Mount {
-    device: u64,
-    id: u64,
-}
-
-/// A missing path counts as its nearest ancestor.
-pub fn mount_of(path: &Path) -> io::Result<Mount> {
-    let (path, metadata) =
-        path.ancestors().find_map(|path| Some((path, path.metadata().ok()?))).ok_or(ErrorKind::NotFound)?;
-    Ok(Mount { device: metadata.dev(), id: mount_id(path) })
-}
-
-/// An absolute path without its symbolic links, as far as it exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let resolve = |ancestor: &Path| {
-        let mut real = ancestor.canonicalize().ok()?;
-        real.extend(path.strip_prefix(ancestor).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
-}
-
-/// Tells bind mounts of one device apart, as a container's volumes often are.
-#[cfg(target_os = "linux")]
-fn mount_id(path: &Path) -> u64 {
-    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
-    statx(CWD, path, AtFlags::empty(), StatxFlags::MNT_ID).map_or(0, |status| status.stx_mnt_id)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn mount_id(_: &Path) -> u64 {
-    0
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Mount {
+    Disk { device: u64, id: u64 },
+    Service(String),
 }

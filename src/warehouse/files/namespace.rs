@@ -1,9 +1,12 @@
-//! From the paths that users type to locations, and from locations to folders on disk.
+//! From the paths that users type to locations, and from locations to paths on a file system.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::location::{self, Location};
+use super::{FilePath, Services, file_system_of};
 use crate::error::{Error, Result};
+use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
 use crate::warehouse::{DEFAULT_DATABASE, Database, partition_name, user_name};
 
@@ -15,10 +18,12 @@ pub struct Namespace {
     /// Each prefix and the folder on disk that holds it, longest prefix first.
     mounts: Vec<(Location, PathBuf)>,
     warehouse_dir: String,
+    services: Arc<Services>,
+    settings: Settings,
 }
 
 impl Namespace {
-    pub(in crate::warehouse) fn new(stand_in: PathBuf, settings: &Settings) -> Result<Self> {
+    pub(in crate::warehouse) fn new(stand_in: PathBuf, services: Arc<Services>, settings: &Settings) -> Result<Self> {
         let mut mounts = vec![(Location::new("", "/"), stand_in), (Location::new(Location::LOCAL, "/"), "/".into())];
         for mount in settings.get(&keys::FS_MOUNTS).split(',').map(str::trim).filter(|mount| !mount.is_empty()) {
             mounts.push(parse_mount(mount).map_err(|error| error.context(keys::FS_MOUNTS.name()))?);
@@ -29,7 +34,16 @@ impl Namespace {
             default_root: Location::new(&default_file_system, "/"),
             mounts,
             warehouse_dir: settings.get(&keys::WAREHOUSE_DIR),
+            services,
+            settings: settings.clone(),
         })
+    }
+
+    /// For a process that has no warehouse, and is given [stored](FilePath::stored) paths by one that has.
+    pub fn detached(settings: &Settings, monitor: Monitor) -> Result<Self> {
+        let mut namespace = Self::new(PathBuf::new(), Arc::new(Services::new(monitor, false)), settings)?;
+        namespace.mounts.retain(|(prefix, _)| !prefix.file_system().is_empty());
+        Ok(namespace)
     }
 
     /// What a path means without `LOCAL`. A relative one starts at `/user/NAME`, or on the real disk at the current folder.
@@ -59,32 +73,62 @@ impl Namespace {
         Ok(Location::local(&std::path::absolute(text)?))
     }
 
-    /// Where a location is on disk. It need not exist.
-    pub fn path(&self, location: &Location) -> Result<PathBuf> {
+    /// Where a location is: in a mounted folder if there is one, and otherwise on its service. It need not exist, and
+    /// no service is contacted yet.
+    pub fn path(&self, location: &Location) -> Result<FilePath> {
         let found = self.mounts.iter().find_map(|(prefix, folder)| Some((folder, location.relative_to(prefix)?)));
         match found {
-            Some((folder, "")) => Ok(folder.clone()),
-            Some((folder, relative)) => Ok(folder.join(relative)),
-            None => {
-                let file_system = location.file_system();
-                Err(Error::semantic(format!("Cannot reach {location}: only local file systems are supported")).hint(
-                    format!("Map it to a local folder: set {}={file_system}=/some/folder;", keys::FS_MOUNTS.name()),
-                ))
-            }
+            Some((folder, "")) => Ok(folder.clone().into()),
+            Some((folder, relative)) => Ok(folder.join(relative).into()),
+            None => self.remote_path(location),
         }
     }
 
-    /// Every location that names this path on disk, the one under the deepest mount first.
-    pub fn aliases(&self, path: &Path) -> Vec<Location> {
-        let mut found: Vec<_> =
-            self.mounts.iter().filter_map(|(prefix, folder)| Some((prefix, path.strip_prefix(folder).ok()?))).collect();
+    fn remote_path(&self, location: &Location) -> Result<FilePath> {
+        let service = self.services.get(location.file_system(), &self.settings);
+        let service = service.map_err(|error| error.context(format!("Cannot reach {location}")))?;
+        Ok(FilePath::remote(service, location.path()))
+    }
+
+    /// The reverse of [`FilePath::stored`].
+    pub fn stored_path(&self, stored: &Path) -> Result<FilePath> {
+        match file_system_of(stored) {
+            Some(_) => self.remote_path(&Location::parse(&stored.to_string_lossy())?),
+            None => Ok(stored.to_owned().into()),
+        }
+    }
+
+    /// Why a location means nothing on this machine, if so, as another cluster's host or a bucket with no credentials
+    /// does. DDL passes over such a folder, so that a cluster's scripts run unedited. It never excuses the default file
+    /// system, nor a service that is only down.
+    pub fn out_of_reach(&self, location: &Location) -> Option<Error> {
+        if location.file_system() == self.default_root.file_system() {
+            return None;
+        }
+        match self.path(location) {
+            Ok(path) => path.service()?.client().err().map(|error| error.context(format!("Cannot reach {location}"))),
+            Err(error) => Some(error),
+        }
+    }
+
+    /// Every location that names this path, the one under the deepest mount first.
+    pub fn aliases(&self, path: &FilePath) -> Vec<Location> {
+        let within = path.within();
+        if let Some(service) = path.service() {
+            return service.spellings().iter().map(|name| Location::new(name, &within.to_string_lossy())).collect();
+        }
+        let mut found: Vec<_> = self
+            .mounts
+            .iter()
+            .filter_map(|(prefix, folder)| Some((prefix, within.strip_prefix(folder).ok()?)))
+            .collect();
         found.sort_by_key(|(_, relative)| relative.as_os_str().len());
         found.into_iter().map(|(prefix, relative)| prefix.join(&relative.to_string_lossy())).collect()
     }
 
-    /// The location by which users know this path on disk.
-    pub fn location(&self, path: &Path) -> Location {
-        self.aliases(path).into_iter().next().unwrap_or_else(|| Location::local(path))
+    /// The location by which users know this path.
+    pub fn location(&self, path: &FilePath) -> Location {
+        self.aliases(path).into_iter().next().unwrap_or_else(|| path.uri())
     }
 
     /// For a path that is missing from the stand-in, a hint that it exists on the real disk, if it does.

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::{Mode, Resources};
 use crate::error::Result;
-use crate::warehouse::files::real_path;
 use crate::warehouse::metastore::Catalog;
 use crate::warehouse::{Location, Namespace, Partition, Table};
 
@@ -79,7 +78,7 @@ impl Claims {
         // A location that cannot be reached needs no lock, and must not keep its table from being altered or dropped.
         for (location, written) in &self.locations {
             if let Ok(path) = namespace.path(location) {
-                resources.add(mode(*written), &real_path(&path));
+                resources.add(mode(*written), &path.real().stored());
             }
         }
         Ok(resources)

@@ -11,5 +11,5 @@ mod queue;
 mod resources;
 
 pub use claims::Claims;
-pub use queue::{LockHolder, Locks, Queue};
+pub use queue::{LockHolder, Locks, Queue, lock_file};
 pub use resources::{Mode, Resources};

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::resources::is_name;
 use super::{Mode, Resources};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -64,7 +65,7 @@ impl LockHolder {
     pub fn names(&self) -> Vec<(String, bool)> {
         let modes = [Mode::Read, Mode::Source, Mode::Write].into_iter();
         let all = modes.flat_map(|mode| self.resources.of(mode).map(move |resource| (resource, mode == Mode::Write)));
-        all.filter(|(resource, _)| resource.is_relative()).map(|(name, written)| (label(name), written)).collect()
+        all.filter(|(resource, _)| is_name(resource)).map(|(name, written)| (label(name), written)).collect()
     }
 }
 
@@ -86,7 +87,7 @@ impl Queue {
                     holder.process,
                     holder.statement
                 );
-                self.wait_for(file, &cause, start, timeout)?;
+                poll(&cause, start, timeout, &self.monitor, || Ok(open_if_held(file)?.is_none()))?;
             }
         }
         Ok(locks)
@@ -107,23 +108,6 @@ impl Queue {
         file.lock()?;
         file.write_all(&serde_json::to_vec(&ours)?)?;
         Ok((Locks(Some((path, file))), ours, earlier))
-    }
-
-    fn wait_for(&self, entry: &Path, cause: &str, start: Instant, timeout: Duration) -> Result<()> {
-        let mut announced = false;
-        while open_if_held(entry)?.is_some() {
-            self.monitor.check_cancelled()?;
-            let waited = start.elapsed();
-            if waited >= timeout {
-                let hint = format!("Try again when it ends, or raise {}.", keys::LOCK_TIMEOUT.name());
-                return Err(Error::ddl(format!("Gave up waiting for {cause}")).hint(hint));
-            }
-            if waited >= QUIET_WAIT && !std::mem::replace(&mut announced, true) {
-                self.monitor.notice(format!("Waiting for {cause}"));
-            }
-            std::thread::sleep((waited / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
-        }
-        Ok(())
     }
 
     /// In the order of their arrival.
@@ -162,6 +146,38 @@ impl Queue {
     }
 }
 
+/// Takes a file's lock, which stands for `cause`. Unlike a plain `flock`, the wait can be cancelled.
+pub fn lock_file(file: &File, cause: &str, monitor: &Monitor) -> Result<()> {
+    poll(cause, Instant::now(), Duration::MAX, monitor, || match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    })
+}
+
+fn poll(
+    cause: &str,
+    start: Instant,
+    timeout: Duration,
+    monitor: &Monitor,
+    is_over: impl Fn() -> io::Result<bool>,
+) -> Result<()> {
+    let mut announced = false;
+    while !is_over()? {
+        monitor.check_cancelled()?;
+        let waited = start.elapsed();
+        if waited >= timeout {
+            let hint = format!("Try again when it ends, or raise {}.", keys::LOCK_TIMEOUT.name());
+            return Err(Error::ddl(format!("Gave up waiting for {cause}")).hint(hint));
+        }
+        if waited >= QUIET_WAIT && !std::mem::replace(&mut announced, true) {
+            monitor.notice(format!("Waiting for {cause}"));
+        }
+        std::thread::sleep((waited / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
+    Ok(())
+}
+
 fn open_if_held(entry: &Path) -> io::Result<Option<File>> {
     let file = match File::open(entry) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -181,7 +197,7 @@ fn unique_id() -> String {
 fn label(resource: &Path) -> String {
     match resource.to_string_lossy().as_ref() {
         "" => "the warehouse".to_owned(),
-        path if resource.is_absolute() => path.to_owned(),
+        path if !is_name(resource) => path.to_owned(),
         name => name.replacen('/', ".", 1),
     }
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::warehouse::files::file_system_of;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// A query reads it. It may be written meanwhile, but not committed to.
@@ -26,7 +28,7 @@ impl Mode {
     ];
 }
 
-/// What is locked in each mode. An absolute path is a place on disk, and a relative one is `database/table`.
+/// What is locked in each mode. Files are locked by their absolute path or URI, and names as `database/table`.
 /// Each covers everything below it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Resources([HashSet<PathBuf>; 4]);
@@ -42,6 +44,15 @@ impl Resources {
         self.0[mode as usize].iter().map(PathBuf::as_path)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().flatten().map(PathBuf::as_path)
+    }
+
+    /// Those that are not names.
+    pub fn paths(&self, mode: Mode) -> impl Iterator<Item = &Path> {
+        self.of(mode).filter(|resource| !is_name(resource))
+    }
+
     pub fn covers(&self, mode: Mode, resource: &Path) -> bool {
         resource.ancestors().any(|ancestor| self.0[mode as usize].contains(ancestor))
     }
@@ -52,6 +63,10 @@ impl Resources {
             let below_theirs = self.of(ours).filter(move |resource| other.covers(theirs, resource));
             below_theirs.chain(other.of(theirs).filter(move |resource| self.covers(ours, resource)))
         });
-        overlaps.min_by_key(|resource| resource.is_absolute())
+        overlaps.min_by_key(|resource| !is_name(resource))
     }
+}
+
+pub fn is_name(resource: &Path) -> bool {
+    resource.is_relative() && file_system_of(resource).is_none()
 }

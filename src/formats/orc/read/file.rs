@@ -1,9 +1,6 @@
 //! An open ORC file: its footer, and the streams of each stripe.
 
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use orc_rust::proto::{self, CompressionKind, column_encoding, stream};
@@ -16,6 +13,7 @@ use crate::formats::columnar::wrong_format;
 use crate::formats::orc::compression::{Compression, MAX_BLOCK_BYTES};
 use crate::formats::orc::{MAGIC, damaged, schema};
 use crate::types::{HiveType, Zone};
+use crate::warehouse::OpenFile;
 
 pub struct OrcFile {
     source: Source,
@@ -29,13 +27,13 @@ pub struct OrcFile {
 
 #[derive(Clone)]
 struct Source {
-    file: Arc<File>,
+    file: OpenFile,
     compression: Compression,
 }
 
 impl Source {
     fn stream(&self, range: Range<u64>) -> Stream {
-        Stream::new(Arc::clone(&self.file), self.compression, range)
+        Stream::new(self.file.clone(), self.compression, range)
     }
 }
 
@@ -47,7 +45,7 @@ impl OrcFile {
         let kind = kind.map_err(|_| Error::execution("The file's ORC codec is not supported"))?;
         let block_bytes = postscript.compression_block_size.map_or(MAX_BLOCK_BYTES, |bytes| bytes as usize);
         let compression = Compression { kind, block_bytes: block_bytes.min(MAX_BLOCK_BYTES + 1) };
-        let source = Source { file: Arc::new(file), compression };
+        let source = Source { file, compression };
         let before =
             |end: u64, length| end.checked_sub(length).ok_or_else(|| damaged("its footer is longer than the file"));
         let footer_start = before(postscript_start, postscript.footer_length())?;
@@ -89,7 +87,7 @@ impl OrcFile {
 }
 
 /// The postscript, which is never compressed, and where it starts. Its length is the file's last byte.
-fn postscript(file: &File, size: u64) -> Result<(proto::PostScript, u64)> {
+fn postscript(file: &OpenFile, size: u64) -> Result<(proto::PostScript, u64)> {
     let mut head = [0; MAGIC.len()];
     if file.read_exact_at(&mut head, 0).is_err() || head != MAGIC.as_bytes() {
         return Err(wrong_format("an ORC"));

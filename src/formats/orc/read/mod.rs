@@ -10,7 +10,6 @@ mod stream;
 mod transactional;
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -189,7 +188,7 @@ impl Reader for OrcReader {
         })))
     }
 
-    fn splits(&self, _path: &Path) -> bool {
+    fn splits(&self, _file: &Split) -> bool {
         true
     }
 

@@ -1,20 +1,18 @@
 //! The plain bytes of one stream, fetched and decompressed a block at a time.
 
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
 use orc_rust::proto::CompressionKind;
 
 use crate::error::Result;
 use crate::formats::orc::compression::{Compression, HEADER_BYTES, parse_header};
 use crate::formats::orc::damaged;
+use crate::warehouse::OpenFile;
 
 const UNCOMPRESSED_READ_BYTES: u64 = 256 << 10;
 
 pub struct Stream {
-    file: Arc<File>,
+    file: OpenFile,
     compression: Compression,
     unread: Range<u64>,
     buffer: Vec<u8>,
@@ -24,7 +22,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(file: Arc<File>, compression: Compression, range: Range<u64>) -> Self {
+    pub fn new(file: OpenFile, compression: Compression, range: Range<u64>) -> Self {
         Self { file, compression, unread: range, buffer: Vec::new(), consumed: 0, skipped: 0 }
     }
 

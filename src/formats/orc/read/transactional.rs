@@ -1,6 +1,5 @@
 //! The rows of Hive's transactional tables. Each is wrapped in an event, which a later event for the same row replaces.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, Int32Array, Int64Array, StructArray};
@@ -17,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::formats::Split;
 use crate::formats::acid::{Folder, Snapshot, Writes, row_id_column};
 use crate::types::{Column, HiveType};
-use crate::warehouse::FileStatus;
+use crate::warehouse::{FilePath, FileStatus};
 
 /// The fields of an event before `row`.
 const FIELDS: [(&str, HiveType); 5] = [
@@ -111,11 +110,11 @@ struct History {
     /// The last write that updated each row in place.
     updated: HashMap<RowId, i64>,
     /// A plain file's rows have no stored identity. They are numbered on from those of the bucket's earlier files.
-    first_ids: HashMap<PathBuf, RowId>,
+    first_ids: HashMap<FilePath, RowId>,
 }
 
 impl History {
-    fn load(root: &Path) -> Result<Self> {
+    fn load(root: &FilePath) -> Result<Self> {
         let Snapshot { data, deletions, .. } = Snapshot::of(root)?;
         let (mut history, mut numbered) = (Self::default(), HashMap::<RowId, i64>::default());
         for status in deletions.into_iter().chain(data).filter(|status| status.len > 0) {
@@ -165,7 +164,7 @@ impl History {
 }
 
 /// The first row of a plain file's write and bucket (`OrcRawRecordMerger.TransactionMetaData`).
-fn origin_of(file: &FileStatus, root: &Path) -> RowId {
+fn origin_of(file: &FileStatus, root: &FilePath) -> RowId {
     let (write, statement) = match Folder::holding(&file.path, root).map(|folder| folder.writes) {
         None => (0, 0),
         Some(Writes::Base(write)) => (write, 0),
@@ -178,12 +177,13 @@ fn origin_of(file: &FileStatus, root: &Path) -> RowId {
 
 /// The histories of the folders that a scan is reading.
 #[derive(Default)]
-pub struct Histories(Mutex<HashMap<PathBuf, Arc<History>>>);
+pub struct Histories(Mutex<HashMap<FilePath, Arc<History>>>);
 
 impl Histories {
     /// `None` if the file is no more than its rows, and their identities are not wanted.
     pub fn of(&self, file: &OrcFile, split: &Split, wants_ids: bool) -> Result<Option<Versions>> {
-        let Some(root) = split.layered_in.as_deref().or(split.path.parent().filter(|_| wants_ids)) else {
+        let parent = split.path.parent().filter(|_| wants_ids);
+        let Some(root) = split.layered_in.as_deref().or(parent.as_ref()) else {
             return Ok(None);
         };
         let mut histories = self.0.lock();

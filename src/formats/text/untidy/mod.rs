@@ -66,7 +66,7 @@ impl Untidy {
             return;
         }
         faults.sort();
-        self.excuse_repeated_partition(&split.path, data, &mut faults);
+        self.excuse_repeated_partition(split.path.within(), data, &mut faults);
         faults.dedup_by_key(|(start, _)| *start);
         let Some(&(start, column)) = faults.first() else { return };
         let mut following = lines(&data[start as usize..]).take(LONGEST_HEADING).enumerate();
@@ -112,20 +112,18 @@ impl Untidy {
     pub fn notice(&self) -> Result<Option<String>> {
         let Some(Findings { lines, first, column, run }) = &self.found.lock().take() else { return Ok(None) };
         let number = first.line_number(&self.options)?;
-        let partition = self.partition_of(&first.file.path);
+        let partition = self.partition_of(first.file.path.within());
         let suspect =
             Suspect { layout: &self.layout, options: &self.options, text: &first.text, partition: &partition };
         let Cause { what, fix } = suspect.cause(*column, number, *run);
         let (at_least, verb) = (if self.partial { "At least " } else { "" }, if *lines == 1 { "does" } else { "do" });
-        let (path, fix) = if self.layout.flag(REWRITTEN_BY_LOAD) {
-            // Several files are read through links in staging.
-            let link = first.file.path.read_link().ok().filter(|_| self.partition.is_none());
-            (link, format!("The rows are rewritten as they were read, so first UNDO.\n{fix}\nThen LOAD again."))
+        let fix = if self.layout.flag(REWRITTEN_BY_LOAD) {
+            format!("The rows are rewritten as they were read, so first UNDO.\n{fix}\nThen LOAD again.")
         } else {
-            (None, fix)
+            fix
         };
         let (count, table) = (counted(*lines, "line"), self.layout.table_name());
-        let path = path.as_ref().unwrap_or(&first.file.path).display();
+        let path = first.file.path.display();
         Ok(Some(format!("{at_least}{count} {verb} not fit {table}. Line {number} of {path} {what}.\n{fix}")))
     }
 }

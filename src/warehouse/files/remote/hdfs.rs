@@ -1,0 +1,331 @@
+//! HDFS, through its own protocol.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use bytes::{BufMut, Bytes, BytesMut};
+use futures::{FutureExt, StreamExt};
+use hdfs_native::acl::FsAction;
+use hdfs_native::file::FileWriter;
+use hdfs_native::{ClientBuilder, HdfsError, WriteOptions};
+use tokio::sync::OnceCell;
+
+use super::calls::{self, Calls, Pending};
+use super::{Client, Fetch, Upload, connection_settings, mount_hint};
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::warehouse::files::file_system::{FileSystem, NameFilter};
+use crate::warehouse::files::{FilePath, FileStatus, OWN_PREFIX, Ownership, Stamp};
+use crate::warehouse::user_name;
+
+const DEFAULT_PORT: &str = ":8020";
+/// Bytes are handed to the connection's thread in pieces of at least this size.
+const WRITE_PIECE: usize = 1 << 20;
+
+/// The authority of an `hdfs:` URI: one NameNode, or the name of several that stand in for each other.
+pub struct NameService {
+    /// With its port, if it is one NameNode.
+    authority: String,
+    /// The addresses of the NameNodes, if it is a name.
+    members: Vec<String>,
+}
+
+impl NameService {
+    pub fn new(authority: &str, settings: &Settings) -> Self {
+        let list = |key: &str| {
+            settings.text(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty())
+        };
+        let members_of = |name: &str| {
+            let own = format!("dfs.namenode.rpc-address.{name}");
+            let keys = list(&format!("dfs.ha.namenodes.{name}")).map(|id| format!("{own}.{id}")).collect::<Vec<_>>();
+            keys.iter().chain([&own]).flat_map(|key| list(key)).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
+        let address = if has_port { authority.to_owned() } else { format!("{authority}{DEFAULT_PORT}") };
+        let members = members_of(authority);
+        Self { authority: if members.is_empty() { address } else { authority.to_owned() }, members }
+    }
+
+    pub fn spellings(&self) -> Vec<String> {
+        let addresses = [&self.authority].into_iter().chain(&self.members).map(String::as_str);
+        let spellings = addresses.flat_map(|address| [Some(address), address.strip_suffix(DEFAULT_PORT)]).flatten();
+        spellings.map(|authority| format!("hdfs://{authority}")).collect()
+    }
+
+    /// What hdfs-native is told. It would retry for minutes, and knows a name only by the keys of high availability.
+    fn configuration(&self, settings: &Settings) -> Vec<(String, String)> {
+        let attempts = if self.members.len() > 1 { 6 } else { 1 };
+        let mut pairs = vec![("dfs.client.failover.max.attempts".to_owned(), attempts.to_string())];
+        pairs.extend(connection_settings(settings).map(|(key, value)| (key.to_owned(), value.to_owned())));
+        let (name, ids) = (&self.authority, Vec::from_iter((0..self.members.len()).map(|id| id.to_string())));
+        let addresses = ids.iter().zip(&self.members);
+        pairs.extend(addresses.map(|(id, address)| (format!("dfs.namenode.rpc-address.{name}.{id}"), address.clone())));
+        pairs.push((format!("dfs.ha.namenodes.{name}"), ids.join(",")));
+        pairs
+    }
+}
+
+#[derive(Clone)]
+pub struct Hdfs(Arc<Connection>);
+
+struct Connection {
+    client: hdfs_native::Client,
+    calls: Arc<Calls>,
+    /// As in `hdfs://host:8020`.
+    uri: String,
+    /// Names it in messages.
+    title: String,
+}
+
+impl Hdfs {
+    pub fn new(name_service: &NameService, settings: &Settings, calls: Arc<Calls>) -> Result<Self> {
+        let (uri, title) =
+            (format!("hdfs://{}", name_service.authority), format!("HDFS at {}", name_service.authority));
+        if name_service.members.is_empty() {
+            check_host(&name_service.authority, &calls).map_err(|error| error.hint(mount_hint(&uri)))?;
+        }
+        // The site files are in the settings already, so it is given a folder that can hold none.
+        let mut builder = ClientBuilder::new().with_url(&uri).with_config_dir("/dev/null");
+        builder = builder.with_config(name_service.configuration(settings)).with_io_runtime(calls::runtime()?.clone());
+        if settings.text("hadoop.security.authentication").is_none_or(|method| method == "simple") {
+            builder = builder.with_user(user_name());
+        }
+        let client = builder.build().map_err(|error| Error::execution(error).context(&title))?;
+        Ok(Self(Arc::new(Connection { client, calls, uri, title })))
+    }
+
+    /// Makes one call about a path, and waits for it.
+    fn call<T: Send + 'static, F>(
+        &self,
+        path: &FilePath,
+        call: impl FnOnce(hdfs_native::Client, String) -> F,
+    ) -> io::Result<T>
+    where
+        F: Future<Output = hdfs_native::Result<T>> + Send + 'static,
+    {
+        let (connection, answer) = (Arc::clone(&self.0), call(self.0.client.clone(), text(path)));
+        self.0.calls.run(async move { connection.timed(answer).await })
+    }
+}
+
+fn check_host(address: &str, calls: &Arc<Calls>) -> Result<()> {
+    let (own_address, own_calls) = (address.to_owned(), Arc::clone(calls));
+    let lookup = async move {
+        own_calls.timed("The name server", 1, tokio::net::lookup_host(own_address)).await.map(|found| found.is_ok())
+    };
+    if calls.run(lookup)? {
+        return Ok(());
+    }
+    Err(Error::execution(format!(
+        "HDFS at {address} is unknown: there is no such host, nor such a name in dfs.nameservices"
+    )))
+}
+
+impl Connection {
+    async fn timed<T>(&self, answer: impl Future<Output = hdfs_native::Result<T>>) -> io::Result<T> {
+        self.calls.timed(&self.title, 1, answer).await?.map_err(|error| self.explained(error))
+    }
+
+    fn explained(&self, error: HdfsError) -> io::Error {
+        let title = &self.title;
+        // A Java exception comes with its stack trace.
+        let said = |message: &str| Error::execution(format!("{title}: {}", message.lines().next().unwrap_or_default()));
+        let (kind, error) = match &error {
+            HdfsError::FileNotFound(_) => (ErrorKind::NotFound, said("No such file or directory")),
+            HdfsError::RPCError(class, message) if class.ends_with("ParentNotDirectoryException") => {
+                (ErrorKind::NotFound, said(message))
+            }
+            HdfsError::PermissionDenied(message) | HdfsError::RPCError(_, message)
+                if message.contains("is not a directory") =>
+            {
+                (ErrorKind::NotFound, said(message))
+            }
+            HdfsError::PermissionDenied(message) | HdfsError::RPCError(_, message)
+                if message.starts_with("Permission denied") =>
+            {
+                (ErrorKind::PermissionDenied, said(message).hint("HADOOP_USER_NAME says which user we are."))
+            }
+            HdfsError::PermissionDenied(message)
+            | HdfsError::RPCError(_, message)
+            | HdfsError::FatalRPCError(_, message) => (ErrorKind::Other, said(message)),
+            HdfsError::IOError(cause) => (
+                ErrorKind::Other,
+                Error::execution(format!("Cannot reach {title}: {cause}")).hint(mount_hint(&self.uri)),
+            ),
+            other => (ErrorKind::Other, said(&other.to_string())),
+        };
+        io::Error::new(kind, error)
+    }
+}
+
+fn text(path: &FilePath) -> String {
+    path.within().to_string_lossy().into_owned()
+}
+
+fn found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+fn described(path: FilePath, status: hdfs_native::client::FileStatus) -> FileStatus {
+    FileStatus {
+        path,
+        is_folder: status.isdir,
+        is_link: false,
+        len: status.length as u64,
+        modified: SystemTime::UNIX_EPOCH + Duration::from_millis(status.modification_time),
+        mode: u32::from(status.permission) & 0o1777,
+        ownership: Some(Box::new(Ownership {
+            owner: status.owner,
+            group: status.group,
+            replicas: status.replication.unwrap_or(0),
+        })),
+    }
+}
+
+/// Files are often shielded only by their table's folder, which they leave for the trash. So ours are private.
+fn folder_mode(path: &FilePath) -> u32 {
+    if path.name().starts_with(OWN_PREFIX) && path.name().contains("trash") { 0o700 } else { 0o777 }
+}
+
+impl FileSystem for Hdfs {
+    fn status(&self, path: &FilePath) -> io::Result<Option<FileStatus>> {
+        let status = found(self.call(path, |client, path| async move { client.get_file_info(&path).await }))?;
+        Ok(status.map(|status| described(path.clone(), status)))
+    }
+
+    fn list(&self, folder: &FilePath, wanted: NameFilter) -> io::Result<Vec<FileStatus>> {
+        let (connection, path) = (Arc::clone(&self.0), text(folder));
+        let listing = self.0.calls.run(async move {
+            let (pages, mut entries) = (connection.client.list_status_iter(&path, false), Vec::new());
+            while let Some(entry) = connection.timed(pages.next().map(Option::transpose)).await? {
+                // A file lists itself.
+                entries.extend(Some(entry).filter(|entry| entry.path != path));
+            }
+            Ok(entries)
+        });
+        let entries = found(listing)?.into_iter().flatten().filter_map(|entry| {
+            let path = folder.join(Path::new(&entry.path).file_name().filter(|name| wanted(name))?);
+            Some(described(path, entry))
+        });
+        Ok(entries.collect())
+    }
+
+    fn total_size(&self, folder: &FilePath) -> io::Result<u64> {
+        Ok(self.call(folder, |client, path| async move { client.get_content_summary(&path).await })?.length)
+    }
+
+    fn stamp(&self, path: &FilePath) -> io::Result<Option<Stamp>> {
+        Ok(self.status(path)?.filter(|status| !status.is_folder).map(|file| {
+            let time = file.modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            Stamp(file.len, time.as_secs() as i64, time.subsec_nanos().into())
+        }))
+    }
+
+    fn is_writable(&self, folder: &FilePath) -> bool {
+        self.call(folder, |client, path| async move { client.check_access(&path, FsAction::WriteExecute).await })
+            .is_ok()
+    }
+
+    fn create_folder(&self, path: &FilePath) -> io::Result<()> {
+        let mode = folder_mode(path);
+        self.call(path, |client, path| async move { client.mkdirs(&path, mode, false).await })
+    }
+
+    fn create_folders(&self, path: &FilePath) -> io::Result<()> {
+        self.call(path, |client, path| async move { client.mkdirs(&path, 0o777, true).await })
+    }
+
+    fn remove_folder(&self, path: &FilePath) -> io::Result<()> {
+        self.call(path, |client, path| async move { client.delete(&path, false).await }).map(drop)
+    }
+
+    fn rename(&self, from: &FilePath, to: &FilePath) -> io::Result<()> {
+        let to = text(to);
+        self.call(from, |client, from| async move { client.rename(&from, &to, false).await })
+    }
+
+    fn remove_tree(&self, path: &FilePath) -> io::Result<()> {
+        self.call(path, |client, path| async move { client.delete(&path, true).await }).map(drop)
+    }
+
+    fn set_mode(&self, path: &FilePath, mode: u32) -> io::Result<()> {
+        self.call(path, |client, path| async move { client.set_permission(&path, mode).await })
+    }
+
+    fn set_modified(&self, path: &FilePath, time: SystemTime) -> io::Result<()> {
+        let millis = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+        self.call(path, |client, path| async move { client.set_times(&path, millis, millis).await })
+    }
+}
+
+impl Client for Hdfs {
+    fn open(&self, path: &FilePath) -> Fetch {
+        // The places of the blocks are asked for once, by the first read.
+        let file = Arc::new((Arc::clone(&self.0), text(path), OnceCell::new()));
+        Box::new(move |range| {
+            let file = Arc::clone(&file);
+            Box::pin(async move {
+                let (connection, path, blocks) = &*file;
+                let blocks = blocks.get_or_try_init(|| connection.timed(connection.client.read(path))).await?;
+                let length = (range.end - range.start) as usize;
+                let mut bytes = BytesMut::with_capacity(length);
+                if range.end <= blocks.file_length() as u64 {
+                    let mut packets = blocks.read_range_stream(range.start as usize, length);
+                    while let Some(packet) = connection.timed(packets.next().map(Option::transpose)).await? {
+                        bytes.put(packet);
+                    }
+                }
+                if bytes.len() == length { Ok(bytes.freeze()) } else { Err(super::changed_while_read().into()) }
+            })
+        })
+    }
+
+    fn create(&self, path: &FilePath) -> io::Result<Box<dyn Upload>> {
+        // A writer that has outlived its statement must not make the staging folder again.
+        let options = WriteOptions::default().create_parent(false);
+        let (connection, path) = (Arc::clone(&self.0), text(path));
+        let writer = calls::start(async move { connection.timed(connection.client.create(&path, options)).await })?;
+        Ok(Box::new(NewFile { connection: Arc::clone(&self.0), writer, unsent: Vec::new() }))
+    }
+}
+
+struct NewFile {
+    connection: Arc<Connection>,
+    /// Comes back when it has taken the last piece.
+    writer: Pending<FileWriter>,
+    unsent: Vec<u8>,
+}
+
+impl NewFile {
+    fn send(&mut self, is_last: bool) -> io::Result<()> {
+        let (connection, piece) = (Arc::clone(&self.connection), Bytes::from(std::mem::take(&mut self.unsent)));
+        let mut writer = connection.calls.wait(&self.writer)?;
+        self.writer = calls::start(async move {
+            connection.timed(writer.write_bytes(piece)).await?;
+            if is_last {
+                connection.timed(writer.close()).await?;
+            }
+            Ok(writer)
+        })?;
+        Ok(())
+    }
+}
+
+impl Upload for NewFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        bytes.chunks(WRITE_PIECE).try_for_each(|chunk| {
+            self.unsent.extend_from_slice(chunk);
+            if self.unsent.len() >= WRITE_PIECE { self.send(false) } else { Ok(()) }
+        })
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.send(true)?;
+        self.connection.calls.wait(&self.writer).map(drop)
+    }
+}
