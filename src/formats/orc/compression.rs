@@ -70,7 +70,7 @@ impl Compression {
                 encoder.finish()?
             }
             CompressionKind::Snappy => snap::raw::Encoder::new().compress_vec(block).map_err(Error::execution)?,
-            CompressionKind::Lzo => lzokay_native::compress(block).map_err(Error::execution)?,
+            CompressionKind::Lzo => super::lzo::compress(block),
             CompressionKind::Lz4 => lz4_flex::block::compress(block),
             CompressionKind::Zstd => zstd::bulk::compress(block, zstd::DEFAULT_COMPRESSION_LEVEL)?,
             CompressionKind::None => block.to_vec(),

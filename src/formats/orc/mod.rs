@@ -3,6 +3,7 @@
 
 mod compression;
 mod integers;
+mod lzo;
 mod read;
 mod schema;
 mod timestamp;
