@@ -63,6 +63,14 @@ impl Layout {
         registry::find(self)
     }
 
+    /// With the columns that the SerDe imposes, if it does and they can be had.
+    pub fn with_own_columns(self) -> Self {
+        match self.format().and_then(|format| format.own_columns(&self)) {
+            Ok(Some(columns)) => Self { columns, ..self },
+            _ => self,
+        }
+    }
+
     pub fn serde(&self) -> Result<Serde> {
         Serde::from_class(&self.serde)
     }

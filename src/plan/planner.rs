@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::resolve::{Resolver, Scope, Selection};
 use super::{Catalog, Columns, Query, Recipe, recipe};
 use crate::error::{Error, Result};
-use crate::formats::{Format, Layout, avro};
+use crate::formats::registry::Serde;
+use crate::formats::{Layout, avro};
 use crate::functions::{self, Environment, Function, Typed};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
@@ -135,7 +136,7 @@ pub fn table_named(
 ) -> Result<Table> {
     let (metastore, database, wanted) = (warehouse.metastore()?, name.database_or(current_database), &name.name.name);
     if let Some(table) = metastore.table(database, wanted)? {
-        return with_schema_columns(table, warehouse, settings);
+        return with_serde_columns(table, warehouse, settings);
     }
     let error = Error::numbered(10001, format!("Table not found {shown}")).at(name.span());
     for other in metastore.database_names()? {
@@ -146,14 +147,12 @@ pub fn table_named(
     Err(error.suggest(wanted, metastore.table_names(database)?.iter().map(|(name, _)| name)))
 }
 
-/// An Avro schema outranks the catalog's columns. If it cannot be read the table can still be altered or dropped, and
-/// reading its rows gives the cause.
-fn with_schema_columns(mut table: Table, warehouse: &Warehouse, settings: &Settings) -> Result<Table> {
-    if avro::schema_property(&table).is_some()
-        && let Ok(Some(columns)) =
-            avro::Avro.own_columns(&Layout::of(&table, None, settings, &warehouse.namespace(settings)?))
-    {
-        Arc::make_mut(&mut table.storage).columns = columns;
+/// The columns that a SerDe imposes outrank the catalog's. If an Avro schema cannot be read the table can still be
+/// altered or dropped, and reading its rows gives the cause.
+fn with_serde_columns(mut table: Table, warehouse: &Warehouse, settings: &Settings) -> Result<Table> {
+    if avro::schema_property(&table).is_some() || table.storage.serde == Serde::OpenCsv.class() {
+        let layout = Layout::of(&table, None, settings, &warehouse.namespace(settings)?);
+        Arc::make_mut(&mut table.storage).columns = layout.with_own_columns().columns;
     }
     Ok(table)
 }

@@ -130,7 +130,8 @@ fn edit_partitions(
 /// A partition's definition is edited as a table's is, so it poses as one.
 fn edit_partition(context: &Context, table: &Table, partition: Partition, action: &AlterAction) -> Result<Partition> {
     let Partition { location, storage, properties, statistics, .. } = partition;
-    let mut posed = Table { location, storage, properties, statistics, ..table.clone() };
+    let old = Table { location, storage, properties, statistics, ..table.clone() };
+    let mut posed = old.clone();
     match action {
         AlterAction::UpdateColumns { .. } => {
             Arc::make_mut(&mut posed.storage).columns.clone_from(&table.storage.columns)
@@ -138,6 +139,7 @@ fn edit_partition(context: &Context, table: &Table, partition: Partition, action
         action => edit(context, &mut posed, action)?,
     }
     tables::check_columns(&posed)?;
+    check_format(context, &old, &posed)?;
     let Table { location, storage, properties, statistics, .. } = posed;
     Ok(Partition { location, storage, properties, statistics, ..partition })
 }
@@ -228,11 +230,17 @@ fn record_change(properties: &mut Properties) {
 
 /// Refuses a change after which the table's files would be misread.
 fn check_change(context: &Context, old: &Table, new: &Table) -> Result<()> {
-    let name = old.full_name();
     if old.has_flag(TRANSACTIONAL) && !new.has_flag(TRANSACTIONAL) {
+        let name = old.full_name();
         return Err(Error::ddl(format!("TBLPROPERTIES with 'transactional'='true' cannot be unset: {name}")));
     }
+    check_format(context, old, new)?;
+    columns::check_types(context, old, new)
+}
+
+fn check_format(context: &Context, old: &Table, new: &Table) -> Result<()> {
     if evolves_as_orc(context, old) {
+        let name = old.full_name();
         if new.storage.input_format != ORC.input_format {
             return Err(Error::ddl(format!("Changing file format (from ORC) is not supported for table {name}")));
         }
@@ -241,7 +249,7 @@ fn check_change(context: &Context, old: &Table, new: &Table) -> Result<()> {
             return Err(Error::ddl(format!("{problem}. File format may be incompatible")));
         }
     }
-    columns::check_types(context, old, new)
+    Ok(())
 }
 
 /// ORC's columns are then matched by position, which limits how they may change.

@@ -27,6 +27,8 @@ pub fn layout_to_read(
     let mut layout = Layout::of(table, partition, settings, namespace);
     if layout.serde().is_ok_and(Serde::describes_columns) {
         layout.columns.clone_from(&table.storage.columns);
+    } else if layout.serde() == Ok(Serde::OpenCsv) {
+        layout = layout.with_own_columns();
     }
     layout.columns = layout.columns.iter().map(Column::with_lowercase_fields).collect();
     if table.is_updatable() && layout.serde() == Ok(Serde::Orc) {
