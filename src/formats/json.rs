@@ -43,6 +43,12 @@ impl<'a> Json<'a> {
         Scanner { text: self.0, at: 0 }.object(0, visit)
     }
 
+    /// Whether another object follows the first, when that is valid.
+    pub fn has_second_object(self) -> bool {
+        let mut scanner = Scanner { text: self.0, at: 0 };
+        scanner.value(0).is_some() && self.0[scanner.at..].contains('{')
+    }
+
     /// `None` unless this is a valid array.
     pub fn elements(self) -> Option<Vec<Self>> {
         let mut elements = Vec::new();

@@ -119,6 +119,14 @@ fn compressed_files_are_read_through_all_their_streams() {
 }
 
 #[test]
+fn a_compressed_file_of_zeros_is_an_error() {
+    let request = request(&layout(&["string"], &[]));
+    CODECS
+        .iter()
+        .for_each(|codec| assert!(read_file(&request, codec.extension(), &[0; 4096], &[]).is_err(), "{codec:?}"));
+}
+
+#[test]
 fn a_truncated_compressed_file_is_an_error() {
     let request = request(&layout(&["string"], &[]));
     for codec in CODECS {

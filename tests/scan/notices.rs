@@ -182,3 +182,26 @@ fn load_speaks_of_a_row_that_is_skipped_as_a_header() {
         assert_eq!((load.status, load.stderr.contains("looks like data")), (0, is_row), "{file}: {}", load.stderr);
     }
 }
+
+#[test]
+fn json_objects_that_share_a_line_are_not_lost_in_silence() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("create table t (s string) stored as jsonfile;");
+    sandbox.write(sandbox.table_dir("t").join("rows"), "{\"s\":\"}{\"}\n{\"s\":\"b\"}{\"s\":\"c\"}\n");
+    let notice = sandbox.run("select count(*) from t").stderr;
+    assert!(
+        notice.starts_with("1 line") && notice.contains("Line 2") && notice.contains("several objects"),
+        "{notice}"
+    );
+}
+
+#[test]
+fn a_part_of_a_long_separator_is_not_taken_for_another() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "1||a\n2||b\n");
+    let notice = sandbox.run(
+        "create table t (n int, s string, later string) row format serde 'org.apache.hadoop.hive.serde2.MultiDelimitSerDe'
+         with serdeproperties ('field.delim' = '||'); load data local inpath 'a.txt' into table t;",
+    );
+    assert!(notice.status == 0 && notice.stderr.contains("has 2 fields"), "{}", notice.stderr);
+}

@@ -73,7 +73,21 @@ fn plain_text_round_trips() {
 
 #[test]
 fn json_round_trips() {
-    round_trips(registry::JSONFILE, Domain { unions: false, ..Domain::ALL }, &[&[]]);
+    round_trips(registry::JSONFILE, Domain::ALL, &[&[]]);
+}
+
+/// Unless it is told to mind their case, the SerDe folds a map's keys.
+#[test]
+fn openx_json_round_trips() {
+    let format = StoredAs { serde: registry::Serde::OpenXJson, ..registry::TEXTFILE };
+    round_trips(format, Domain { unions: false, ..Domain::ALL }, &[&[("case.insensitive", "false")]]);
+}
+
+#[test]
+fn text_with_a_long_separator_round_trips() {
+    let format = StoredAs { serde: registry::Serde::MultiDelimit, ..registry::TEXTFILE };
+    let domain = Domain { pieces: &["a", " b", "<", ",", "数据"], ..TEXT };
+    round_trips(format, domain, &[&[("field.delim", "|#|")], &[("field.delim", "→")]]);
 }
 
 /// OpenCSVSerde reads NULL back as an empty string.
@@ -107,12 +121,15 @@ fn avro_round_trips() {
 #[test]
 fn sequence_files_round_trip() {
     round_trips(registry::SEQUENCEFILE, Domain { pieces: &["a", " b", "\n", ",", "数据"], ..TEXT }, &[&[]]);
+    round_trips(StoredAs { serde: registry::Serde::LazyBinary, ..registry::SEQUENCEFILE }, Domain::ALL, &[&[]]);
 }
 
 #[test]
 fn rcfiles_round_trip() {
     // Its default SerDe cannot hold an empty binary value.
     round_trips(registry::RCFILE, Domain { allows: |data_type| *data_type != HiveType::Binary, ..Domain::ALL }, &[&[]]);
+    let domain = Domain { pieces: &["a", " b", "\n", ",", "数据"], ..TEXT };
+    round_trips(StoredAs { serde: registry::Serde::Columnar, ..registry::RCFILE }, domain, &[&[]]);
 }
 
 /// Neither format has checksums, so a changed byte may change a value. It must not change the number of rows.

@@ -7,6 +7,8 @@ use std::io::{self, BufRead, Cursor, Read};
 const BLOCK: usize = 192 << 10;
 /// A bound on what a damaged length can make us allocate.
 const LONGEST_CHUNK: usize = 256 << 20;
+/// An empty stream is one block of no bytes. A longer run than this is the zeros that a crash leaves in a file.
+const MOST_EMPTY_BLOCKS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Method {
@@ -75,13 +77,16 @@ impl<R: BufRead> Decoder<R> {
 
 impl<R: BufRead> Read for Decoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut blocks = 0;
         while self.chunk.fill_buf()?.is_empty() {
             if self.owed > 0 {
                 self.next_chunk()?;
             } else if self.input.fill_buf()?.is_empty() {
                 break;
+            } else if blocks > MOST_EMPTY_BLOCKS {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds a run of zeros in place of a block"));
             } else {
-                self.owed = self.length()?;
+                (self.owed, blocks) = (self.length()?, blocks + 1);
             }
         }
         self.chunk.read(buffer)

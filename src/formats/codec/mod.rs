@@ -95,7 +95,11 @@ impl Codec {
             }
             Self::Snappy => blocks::compress(Method::Snappy, data, output),
             Self::Lz4 => blocks::compress(Method::Lz4, data, output),
-            Self::Zstd => zstd::stream::copy_encode(data, output, zstd::DEFAULT_COMPRESSION_LEVEL),
+            Self::Zstd => {
+                let mut encoder = zstd::Encoder::new(output, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true)?;
+                encoder.write_all(data).and_then(|()| encoder.do_finish())
+            }
         }
     }
 }

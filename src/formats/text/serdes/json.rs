@@ -5,11 +5,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, RecordBatch};
+use arrow::array::{ArrayRef, BinaryViewArray, Int8Array, RecordBatch};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::SchemaRef;
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::regex::java_booleans;
 use super::{Deserializer, Faults};
@@ -52,6 +53,7 @@ impl Deserializer for JsonLines {
             Ok(object)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
+        faults.untidy.extend(crowded_rows(data, rows, &objects).map(|start| (start, 0)));
         let wanted = Vec::from_iter(self.columns.iter().map(|(position, column)| (*position, column)));
         let arrays =
             Values { options: &self.options, openx: self.openx.as_ref(), data, faults }.members(&wanted, &objects)?;
@@ -84,7 +86,8 @@ impl Values<'_> {
                 let arrays = self.members(&Vec::from_iter(members.iter().enumerate()), values)?;
                 types::struct_array(members, arrays, present(values))
             }
-            HiveType::Union(_) => Err(Error::unsupported("A union in JSON")),
+            HiveType::Union(_) if self.openx.is_some() => Err(Error::unsupported("A union under the OpenX SerDe")),
+            HiveType::Union(alternatives) => self.unions(alternatives, values),
             _ => self.scalars(data_type, values),
         }
     }
@@ -176,6 +179,25 @@ impl Values<'_> {
         tidy_map(&offsets, &self.parsed(key_type, &names, &keys)?, &self.column(value_type, &values)?, present(objects))
     }
 
+    /// Each is an object whose one key is its tag.
+    fn unions<'j>(&mut self, alternatives: &[HiveType], objects: &[Value<'j>]) -> Result<ArrayRef> {
+        let tags = Vec::from_iter((0..alternatives.len()).map(|tag| tag.to_string()));
+        let mut tag_of = |object: Json<'j>| {
+            let tag = tags.iter().position(|tag| object.member(tag).is_some());
+            tag.map(|tag| tag as i8).ok_or_else(|| self.malformed(object, "an object with a union's tag"))
+        };
+        let chosen: Int8Array =
+            objects.iter().map(|object| object.map(&mut tag_of).transpose()).collect::<Result<_>>()?;
+        let mut arrays: Vec<ArrayRef> = vec![Arc::new(chosen.clone())];
+        for (tag, alternative) in alternatives.iter().enumerate() {
+            let value = |(object, own): (&Value<'j>, Option<i8>)| {
+                object.filter(|_| own == Some(tag as i8))?.member(&tags[tag]).and_then(unless_null)
+            };
+            arrays.push(self.column(alternative, &Vec::from_iter(objects.iter().zip(&chosen).map(value)))?);
+        }
+        types::struct_array(&HiveType::union_fields(alternatives), arrays, present(objects))
+    }
+
     fn scalars(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
         let mut texts = Vec::new();
         let mut append = |value| {
@@ -213,6 +235,13 @@ impl Values<'_> {
         self.faults.fatal = Some(Extent::within(self.data, value.raw().as_bytes()).start);
         Error::execution(message)
     }
+}
+
+/// The rows that hold several objects with no line end between them, of which only the first is read.
+fn crowded_rows(data: &[u8], rows: &[Extent], objects: &[Value<'_>]) -> impl Iterator<Item = u32> {
+    let seams = memchr::memmem::find_iter(data, b"}{");
+    let suspects = seams.filter_map(|at| rows.partition_point(|row| row.start as usize <= at).checked_sub(1)).dedup();
+    suspects.filter(|&row| objects[row].is_some_and(Json::has_second_object)).map(|row| rows[row].start)
 }
 
 /// A column may also go by its position, as `_col0`.

@@ -5,6 +5,7 @@ use memchr::memmem;
 
 use super::spelling;
 use crate::formats::Layout;
+use crate::formats::json::Json;
 use crate::formats::registry::Serde;
 use crate::formats::text::TextOptions;
 
@@ -108,9 +109,19 @@ impl Suspect<'_> {
     /// one that gives the most.
     pub fn other_separator(&self) -> Option<OtherSeparator> {
         let own = self.fields().map(|fields| fields.len()).filter(|&own| own < self.columns())?;
-        let candidates = SEPARATORS.into_iter().cartesian_product([true, false]).map(|((byte, written), quoted)| {
-            OtherSeparator { written, fields: split_fields(self.text, &[byte], quoted, None).len() }
-        });
+        // A byte of a long separator cuts the line too, but only into empty fields.
+        let long = self.layout.property("field.delim").filter(|_| self.layout.serde() == Ok(Serde::MultiDelimit));
+        let is_foreign = |(byte, _): &(u8, &str)| {
+            long.is_none_or(|long| {
+                memmem::find(self.text, long.as_bytes()).is_none() || !long.contains(char::from(*byte))
+            })
+        };
+        let candidates = SEPARATORS.into_iter().filter(is_foreign).cartesian_product([true, false]).map(
+            |((byte, written), quoted)| OtherSeparator {
+                written,
+                fields: split_fields(self.text, &[byte], quoted, None).len(),
+            },
+        );
         let quote_aware = candidates.clone().step_by(2);
         let most = || quote_aware.filter(|other| own == 1 && other.fields > 1).max_by_key(|other| other.fields);
         candidates.into_iter().find(|other| other.fields == self.columns()).or_else(most)
@@ -192,9 +203,12 @@ impl Suspect<'_> {
     }
 
     fn bad_json(&self) -> Option<Cause> {
-        let cause =
-            Cause::new("is not a JSON object, and so is a row of NULLs", "Put each object on one line, in valid JSON.");
-        (self.layout.serde() == Ok(Serde::OpenXJson)).then_some(cause)
+        let what = match str::from_utf8(self.text).is_ok_and(|text| Json::document(text).has_second_object()) {
+            true => "holds several objects, and only the first is read",
+            false => "is not a JSON object, and so is a row of NULLs",
+        };
+        matches!(self.layout.serde(), Ok(Serde::Json | Serde::OpenXJson))
+            .then(|| Cause::new(what, "Give each object a line of its own, in valid JSON."))
     }
 
     /// Whether a field is wrapped in quotes, which the SerDe takes for data.

@@ -193,13 +193,11 @@ impl Delimited {
         let guard = || Guard::new(&special, escape);
         let formatter = Formatter::new(array, data_type, self.zone);
         match data_type {
-            HiveType::Binary if self.long_separator.is_none() => Shape::Base64(array.as_binary_view(), guard()),
+            HiveType::Binary => Shape::Base64(array.as_binary_view(), guard()),
             HiveType::String | HiveType::Varchar(_) if is_free_of(array.as_string_view(), &special) => {
                 Shape::Plain(formatter)
             }
-            HiveType::Binary | HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => {
-                Shape::Checked(formatter, guard())
-            }
+            HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) => Shape::Checked(formatter, guard()),
             _ if special.iter().any(|byte| byte.is_ascii_alphanumeric() || b" +-./:_".contains(byte)) => {
                 Shape::Checked(formatter, guard())
             }
