@@ -5,6 +5,8 @@ use regex_syntax::hir::{self, Hir, HirKind, Look, Repetition};
 
 /// A repeated group is written out once for each count.
 const MOST_NODES: usize = 400;
+/// The number of the node at which every match ends.
+pub(super) const ACCEPT: usize = 0;
 
 #[derive(Debug)]
 pub(super) struct Program {
@@ -55,7 +57,7 @@ pub(super) struct Run {
     /// How many more there may be.
     pub extra: Option<usize>,
     pub is_greedy: bool,
-    /// Whether what follows could begin with a character of the run.
+    /// Whether a match could need less than the longest run.
     pub gives_back: bool,
 }
 
@@ -114,8 +116,8 @@ impl Program {
     pub fn new(syntax: &str) -> Option<Self> {
         let hir = regex_syntax::parse(syntax).ok()?;
         let mut program = Self { nodes: Vec::new(), entry: 0, start: Start::Anywhere };
-        let accept = program.push(Step::Accept, 0)?;
-        program.entry = program.compile(&hir, accept, false)?;
+        program.push(Step::Accept, ACCEPT)?;
+        program.entry = program.compile(&hir, ACCEPT, false)?;
         program.start = program.start_at(program.entry);
         Some(program)
     }
@@ -186,8 +188,13 @@ impl Program {
 
     fn run(&mut self, class: Class, least: usize, extra: Option<usize>, is_greedy: bool, next: usize) -> Option<usize> {
         let overlaps = class.first().0.iter().zip(&self.nodes[next].first.0).any(|(own, later)| own & later);
-        let gives_back = overlaps && extra != Some(0);
+        let gives_back = overlaps && extra != Some(0) && !(is_greedy && self.cannot_fail(next));
         self.push(Step::Run(Box::new(Run { class, least, extra, is_greedy, gives_back })), next)
+    }
+
+    fn cannot_fail(&self, index: usize) -> bool {
+        index == ACCEPT
+            || matches!(self.nodes[index].step, Step::Save { .. }) && self.cannot_fail(self.nodes[index].next)
     }
 
     fn push(&mut self, step: Step, next: usize) -> Option<usize> {

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use regex_syntax::hir::Look;
 
-use super::program::{Class, Program, Run, Start, Step};
+use super::program::{ACCEPT, Class, Program, Run, Start, Step};
+use crate::types::find_byte;
 
 const EFFORT_PER_BYTE: isize = 8;
 const BASE_EFFORT: isize = 256;
@@ -35,8 +36,12 @@ impl Program {
     ) -> Result<Option<Range<usize>>, Abandoned> {
         let effort = BASE_EFFORT + EFFORT_PER_BYTE * (text.len() - from) as isize;
         let mut walk = Walk { program: self, text, slots, effort };
-        while let Some(start) = self.candidate(text.as_bytes(), from) {
-            match walk.from(self.entry, start, 0) {
+        while let Some(start) = self.candidate(text, from) {
+            let end = match self.lone_run() {
+                Some(class) => class.after(text, start).map(|at| class.end_of_run(text, at)),
+                None => walk.from(self.entry, start, 0),
+            };
+            match end {
                 Some(end) => return Ok(Some(start..end)),
                 None if walk.effort < 0 => return Err(Abandoned),
                 None => from = self.leading_run().map_or(start, |run| run.class.end_of_run(text, start)) + 1,
@@ -46,15 +51,25 @@ impl Program {
     }
 
     #[inline]
-    fn candidate(&self, text: &[u8], from: usize) -> Option<usize> {
+    fn candidate(&self, text: &str, from: usize) -> Option<usize> {
+        let text = text.as_bytes();
         match &self.start {
             Start::OfText => (from == 0).then_some(0),
+            Start::Literal(finder) if let [byte] = *finder.needle() => find_byte(text, from, byte),
             Start::Literal(finder) => Some(from + finder.find(text.get(from..)?)?),
             Start::Run(_) | Start::Anywhere => {
                 let first = &self.nodes[self.entry].first;
                 (from..text.len() + 1).find(|&at| first.allows(text, at))
             }
         }
+    }
+
+    /// The class of a pattern such as `\s+`, the commonest kind to split at or replace.
+    #[inline]
+    fn lone_run(&self) -> Option<&Class> {
+        let entry = Some(&self.nodes[self.entry]).filter(|entry| entry.next == ACCEPT)?;
+        let Step::Run(run) = &entry.step else { return None };
+        (run.least == 1 && run.extra.is_none() && run.is_greedy).then_some(&run.class)
     }
 
     fn leading_run(&self) -> Option<&Run> {

@@ -3,6 +3,16 @@
 const LOW_BITS: u64 = u64::from_le_bytes([0x01; 8]);
 const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
 
+/// The first place at or after `from` that holds the byte, however far that may be.
+#[inline(always)]
+pub fn find_byte(bytes: &[u8], from: usize, wanted: u8) -> Option<usize> {
+    const NEAR: usize = 32;
+    match bytes.get(from..)? {
+        far if far.len() > NEAR => Some(from + memchr::memchr(wanted, far)?),
+        _ => find_either(bytes, from, [wanted; 2]),
+    }
+}
+
 /// The first place at or after `from` that holds one of two bytes. It tests eight bytes at a time.
 #[inline(always)]
 pub fn find_either(bytes: &[u8], mut from: usize, wanted: [u8; 2]) -> Option<usize> {

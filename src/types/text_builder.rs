@@ -42,11 +42,12 @@ impl TextBuilder {
             text.reserve((rows * 32).min(STRETCH + STRETCH / 16));
             for row in builder.views.len()..rows {
                 let start = text.len();
-                let is_valid = write(&mut text, row)?;
-                if !is_valid {
+                if write(&mut text, row)? {
+                    builder.nulls.append_non_null();
+                } else {
                     text.truncate(start);
+                    builder.nulls.append_null();
                 }
-                builder.nulls.append(is_valid);
                 ends.push(text.len());
                 if text.len() >= STRETCH {
                     break;
@@ -133,7 +134,7 @@ fn check_length(bytes: usize) -> Result<()> {
 
 /// Up to twelve bytes as a little-endian number. Loads that overlap avoid both a call and a branch on each length.
 #[inline(always)]
-fn packed(bytes: &[u8]) -> u128 {
+pub fn packed(bytes: &[u8]) -> u128 {
     match bytes.len() {
         0 => 0,
         length @ 1..4 => {

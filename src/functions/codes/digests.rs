@@ -3,7 +3,7 @@
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::{LOWER_DIGITS, MESSAGE, md5, write_hex};
+use super::{MESSAGE, md5, write_hex};
 use crate::functions::framework::prelude::*;
 use crate::types::hash::{Version, hash_rows};
 
@@ -67,7 +67,7 @@ pub static FUNCTIONS: &[Function] = &[
 fn digest<D: Digest>(mut call: Call) -> Result<Typed> {
     call.convert_to_bytes(0)?;
     call.kernel(HiveType::String, |args| {
-        args.write(|out: &mut String, message: &[u8]| write_hex(out, &D::digest(message), LOWER_DIGITS))
+        args.write(|out: &mut String, message: &[u8]| write_hex(out, &D::digest(message), b'a'))
     })
 }
 
@@ -80,7 +80,7 @@ fn md5_of_each(mut call: Call) -> Result<Typed> {
                 let message = |lane| Some(row + lane).filter(|row| *row < args.rows()).and_then(&message);
                 digests = md5::digests(std::array::from_fn(|lane| message(lane).unwrap_or_default()));
             }
-            message(row).map(|_| write_hex(out, &digests[row % md5::LANES], LOWER_DIGITS))
+            message(row).map(|_| write_hex(out, &digests[row % md5::LANES], b'a'))
         })
     })
 }

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{MESSAGE, UPPER_DIGITS, write_hex};
+use super::{MESSAGE, write_hex};
 use crate::functions::framework::prelude::*;
 use crate::functions::math::write_in_base;
 use crate::types::{Charset, parse};
@@ -82,7 +82,5 @@ fn hex(mut call: Call) -> Result<Typed> {
         });
     }
     call.convert_to_bytes(0)?;
-    call.kernel(HiveType::String, |args| {
-        args.write(|out: &mut String, bytes: &[u8]| write_hex(out, bytes, UPPER_DIGITS))
-    })
+    call.kernel(HiveType::String, |args| args.write(|out: &mut String, bytes: &[u8]| write_hex(out, bytes, b'A')))
 }

@@ -1,11 +1,10 @@
 //! The Rust types that a kernel can give its results as.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use arrow::array::{
-    ArrayBuilder, ArrayData, ArrayRef, BinaryViewBuilder, BooleanBuilder, NullBufferBuilder, make_array,
-};
-use arrow::buffer::{Buffer, OffsetBuffer};
+use arrow::array::{ArrayBuilder, ArrayData, ArrayRef, BinaryViewBuilder, BooleanArray, NullBufferBuilder, make_array};
+use arrow::buffer::{BooleanBuffer, Buffer, OffsetBuffer};
 use arrow::datatypes::DataType;
 
 use crate::error::{Error, Result};
@@ -97,17 +96,34 @@ macro_rules! built {
 
 built!(&str, String, Cow<'_, str> => TextBuilder, TextBuilder::append, TextBuilder::finish);
 built!(&[u8], Vec<u8> => BinaryViewBuilder, append_bytes, finished);
-built!(bool => BooleanBuilder, append_boolean, finished);
+
+/// A byte for each value is quicker to append than a bit.
+impl Output for bool {
+    type Builder = <i8 as Output>::Builder;
+
+    fn builder(rows: usize) -> Self::Builder {
+        i8::builder(rows)
+    }
+
+    #[inline]
+    fn append_to(self, builder: &mut Self::Builder) -> Result<()> {
+        i8::from(self).append_to(builder)
+    }
+
+    #[inline]
+    fn append_null(builder: &mut Self::Builder) {
+        i8::append_null(builder);
+    }
+
+    fn finish((values, mut nulls): Self::Builder, _: &DataType) -> Result<ArrayRef> {
+        let bits = BooleanBuffer::collect_bool(values.len(), |row| values[row] != 0);
+        Ok(Arc::new(BooleanArray::new(bits, nulls.finish())))
+    }
+}
 
 #[inline]
 fn append_bytes(builder: &mut BinaryViewBuilder, value: &[u8]) -> Result<()> {
     Ok(builder.try_append_value(value)?)
-}
-
-#[inline]
-fn append_boolean(builder: &mut BooleanBuilder, value: &bool) -> Result<()> {
-    builder.append_value(*value);
-    Ok(())
 }
 
 fn finished(mut builder: impl ArrayBuilder) -> ArrayRef {

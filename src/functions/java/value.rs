@@ -89,7 +89,7 @@ pub fn convert_arguments(call: &mut Call) -> Result<()> {
     Ok(())
 }
 
-type Reader<'a> = Box<dyn Fn(usize) -> Option<Value<'a>> + 'a>;
+type Reader<'a> = Box<dyn Fn(usize, &mut Value<'a>) + 'a>;
 
 /// Reads all the arguments of a row.
 pub struct Rows<'a> {
@@ -110,17 +110,20 @@ impl<'a> Rows<'a> {
             Float64 => reader(args, index, Value::Double),
             _ => reader(args, index, |text: &'a str| Value::Text(text.into())),
         });
-        Ok(Self { readers: readers.collect::<Result<_>>()?, values: Vec::new() })
+        Ok(Self { readers: readers.collect::<Result<_>>()?, values: vec![Value::Null; args.all().len()] })
     }
 
     pub fn get(&mut self, row: usize) -> &[Value<'a>] {
-        self.values.clear();
-        self.values.extend(self.readers.iter().map(|read| read(row).unwrap_or(Value::Null)));
+        self.readers.iter().zip(&mut self.values).for_each(|(read, value)| read(row, value));
         &self.values
     }
 }
 
-fn reader<'a, T: Input<'a> + 'a>(args: &'a Args, index: usize, wrap: fn(T) -> Value<'a>) -> Result<Reader<'a>> {
+fn reader<'a, T: Input<'a> + 'a>(
+    args: &'a Args,
+    index: usize,
+    wrap: impl Fn(T) -> Value<'a> + 'a,
+) -> Result<Reader<'a>> {
     let read = args.reader(index)?;
-    Ok(Box::new(move |row| read(row).map(wrap)))
+    Ok(Box::new(move |row, value| *value = read(row).map_or(Value::Null, &wrap)))
 }

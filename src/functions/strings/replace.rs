@@ -31,7 +31,12 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 fn reverse(out: &mut String, text: &str) {
-    if text.is_ascii() { push_ascii(out, text.bytes().rev()) } else { out.extend(text.chars().rev()) }
+    if !text.is_ascii() {
+        return out.extend(text.chars().rev());
+    }
+    let (head, words) = text.as_bytes().as_rchunks();
+    words.iter().rev().for_each(|word| push_ascii(out, u64::from_le_bytes(*word).to_be_bytes().into_iter()));
+    push_ascii(out, head.iter().copied().rev());
 }
 
 fn replace(out: &mut String, mut text: &str, old: &str, new: &str) {

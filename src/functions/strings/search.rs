@@ -2,6 +2,7 @@
 
 use super::{char_count, split_chars};
 use crate::functions::framework::prelude::*;
+use crate::types::find_byte;
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -65,7 +66,11 @@ pub fn find(text: &str, needle: &str) -> Option<usize> {
     if text.len() > 256 {
         return memchr::memmem::find(text, needle);
     }
-    memchr::memchr_iter(needle[0], text).find(|&at| needle.len() == 1 || text[at..].starts_with(needle))
+    let mut at = find_byte(text, 0, needle[0])?;
+    while needle.len() > 1 && !text[at..].starts_with(needle) {
+        at = find_byte(text, at + 1, needle[0])?;
+    }
+    Some(at)
 }
 
 fn field(mut call: Call) -> Result<Typed> {

@@ -178,10 +178,14 @@ impl Fields<'_> {
 
     /// Which of `names` comes next, in full or as its first three letters.
     fn name(&mut self, names: &[&str]) -> Option<i64> {
-        names
-            .iter()
-            .position(|name| self.eat(name) || name.get(..3).is_some_and(|short| self.eat(short)))
-            .map(|index| index as i64)
+        let capitalised =
+            |at: usize, byte: &u8| if at == 0 { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
+        let short: [u8; 3] = std::array::from_fn(|at| self.rest.get(at).map_or(0, |byte| capitalised(at, byte)));
+        let index = names.iter().position(|name| match name.as_bytes().first_chunk() {
+            Some(start) => *start == short && (self.eat(name) || self.eat(&name[..3])),
+            None => self.eat(name),
+        });
+        index.map(|index| index as i64)
     }
 
     fn zone(&mut self) -> Option<i32> {

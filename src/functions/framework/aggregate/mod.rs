@@ -4,6 +4,7 @@
 //! a row in which any of its arguments is NULL.
 
 mod adapter;
+mod bag;
 mod bags;
 mod best_texts;
 mod fold;
