@@ -48,7 +48,7 @@ impl Context {
     /// The rows of a query in order, from the session's cluster if it has one.
     pub(super) fn start(&self, mut query: Query) -> Result<Batches> {
         let planner = self.planner();
-        match query.is_for_cluster(&planner)? {
+        match query.is_for_cluster(&planner, &self.engine)? {
             true => cluster::rows(&query, &planner),
             false => Ok(Box::new(query.start(&planner, &self.engine)?)),
         }

@@ -11,7 +11,7 @@ use super::lower::{Order, Readings, lower, lower_in_stages};
 use super::optimize::{order_joins, propagate_constants, prune, push_filters};
 use super::recipe::OpenedScan;
 use super::resolve::Selection;
-use super::{Columns, Edit, Ending, Files, Item, Node, Operator, Planner, Recipe, Scan, Spread, Stage};
+use super::{ColumnId, Columns, Edit, Ending, Files, Item, Node, Operator, Planner, Recipe, Scan, Spread, Stage};
 use crate::error::{Error, Result};
 use crate::exec::scan::{TableScan, listing_of};
 use crate::exec::{Batches, Engine};
@@ -62,6 +62,16 @@ impl Query {
 
     pub(super) fn made_by(self, recipe: Option<Recipe>) -> Self {
         Self { recipe: recipe.map(Box::new), ..self }
+    }
+
+    /// A part of another query.
+    pub(super) fn of_columns(root: Node, labels: Columns, columns: &[ColumnId]) -> Self {
+        let outputs = columns.iter().map(|id| Output::new("key", labels.value(*id))).collect();
+        Self { root, labels, outputs, opened: false, recipe: None }
+    }
+
+    pub(super) fn root_mut(&mut self) -> &mut Node {
+        &mut self.root
     }
 
     pub fn root(&self) -> &Node {
@@ -229,37 +239,28 @@ impl Query {
         }
         let mut recipe = self.recipe.take();
         self.open_scans(|scan| {
-            let mut files = TableScan::new(
-                planner.warehouse,
-                &scan.table,
-                &scan.partitions,
-                scan.given_files.as_deref().map(listing_of),
-                planner.settings(),
-                planner.monitor,
-            )?;
-            if let Some(only) = &scan.only_files {
-                files.retain_files(|file| only.contains(file));
-            }
-            let files = Files::new(files);
+            let files = scan.list(planner)?;
             if let Some(recipe) = &mut recipe {
                 let partitions = scan.partitions.clone();
                 recipe.scans.push(OpenedScan { partitions, files: files.scan.listing(), rows: files.rows() });
             }
-            Ok(files)
+            Ok(())
         })?;
         self.recipe = recipe;
         Ok(())
     }
 
-    pub(super) fn open_scans(&mut self, mut files_of: impl FnMut(&mut Scan) -> Result<Files>) -> Result<()> {
+    /// `open` must give a scan its files.
+    pub(super) fn open_scans(&mut self, mut open: impl FnMut(&mut Scan) -> Result<()>) -> Result<()> {
         self.opened = true;
-        self.root.try_each_scan(&mut |scan| files_of(scan).map(|files| scan.files = Some(Arc::new(files))))?;
+        self.root.try_each_scan(&mut open)?;
         order_joins(&mut self.root);
         Ok(())
     }
 
     /// Opens the query, and says whether it should run on the session's cluster.
-    pub fn is_for_cluster(&mut self, planner: &Planner<'_>) -> Result<bool> {
+    pub fn is_for_cluster(&mut self, planner: &Planner<'_>, engine: &Engine) -> Result<bool> {
+        self.prune_by_joins(planner, engine)?;
         self.open(planner)?;
         let has_files = |scan: &Scan| scan.files.as_ref().is_some_and(|files| files.scan.bytes() > 0);
         if self.recipe.is_none() || !self.root.scans().any(has_files) {
@@ -302,6 +303,22 @@ impl Query {
         let mut readings = Readings::default();
         engine.run(lower(self, planner, Order::Kept, Some(&mut readings))?)?.try_for_each(|batch| batch.map(drop))?;
         Ok(readings)
+    }
+}
+
+impl Scan {
+    /// The scan's files, which are listed only once.
+    pub(super) fn list(&mut self, planner: &Planner<'_>) -> Result<Arc<Files>> {
+        if let Some(files) = &self.files {
+            return Ok(Arc::clone(files));
+        }
+        let (given, settings) = (self.given_files.as_deref().map(listing_of), planner.settings());
+        let mut files =
+            TableScan::new(planner.warehouse, &self.table, &self.partitions, given, settings, planner.monitor)?;
+        if let Some(only) = &self.only_files {
+            files.retain_files(|file| only.contains(file));
+        }
+        Ok(Arc::clone(self.files.insert(Arc::new(Files::new(files)))))
     }
 }
 

@@ -115,7 +115,8 @@ impl Recipe {
             let files =
                 TableScan::new(planner.warehouse, &scan.table, &partitions, Some(files), planner.settings(), monitor)?;
             scan.partitions = partitions;
-            Ok(Files::with_rows(files, rows))
+            scan.files = Some(Files::with_rows(files, rows).into());
+            Ok(())
         })?;
         run(&query, &planner)
     }

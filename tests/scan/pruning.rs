@@ -36,6 +36,53 @@ fn a_join_that_keeps_unmatched_rows_skips_nothing() {
     }
 }
 
+/// The table `sales` has 300 partitions, and `flat` has the same rows.
+fn many_partitions() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok("set hive.exec.dynamic.partition.mode=nonstrict; set hive.exec.max.dynamic.partitions.pernode=300;
+        create table flat as select pos as amount, nullif(pos, 0) as day from (select posexplode(split(space(299), ' '))) t;
+        create table sales (amount int) partitioned by (day int);
+        insert into sales partition (day) select * from flat;
+        create table days (day int, kind string);
+        insert into days values (1, 'work'), (2, 'rest'), (2, 'rest'), (null, 'rest'), (900, 'rest');");
+    sandbox
+}
+
+#[test]
+fn a_join_lists_only_the_partitions_that_a_small_side_has_keys_for() {
+    let sandbox = many_partitions();
+    let folder = sandbox.table_dir("sales").join("day=7");
+    std::fs::remove_dir_all(&folder).unwrap();
+    std::os::unix::fs::symlink(&folder, &folder).unwrap();
+    assert!(sandbox.fails("select count(*) from sales").contains("day=7"));
+    assert_eq!(sandbox.ok("select sum(amount) from sales s join days d on s.day = d.day"), "5\n");
+    assert_eq!(sandbox.ok("select amount from sales where day = (select min(day) + 7 from days)"), "8\n");
+    assert_eq!(
+        sandbox.ok(
+            "create table t as select amount from sales where day in (select day from days); select sum(amount) from t"
+        ),
+        "3\n"
+    );
+}
+
+#[test]
+fn pruning_by_a_small_side_changes_no_answer() {
+    let sandbox = many_partitions();
+    let kinds = ["join", "left join", "right join", "full join", "left semi join"];
+    let conditions = ["s.day = d.day", "s.day <=> d.day", "s.day % 100 = d.day + 1", "s.day = d.day and kind = 'none'"];
+    let joins =
+        kinds.into_iter().flat_map(|kind| conditions.map(|condition| format!("$ s {kind} days d on {condition}")));
+    let others = ["days d left join $ s on s.day = d.day", "days d where day not in (select day from $ where day > 1)"];
+    let queries = joins.chain(others.map(str::to_owned)).map(|from| {
+        format!(
+            "select count(*), sum(hash(v.*)) from (select {} from {from}) v;",
+            if from.contains(" s ") { "s.amount" } else { "kind" }
+        )
+    });
+    let script: String = queries.collect();
+    assert_eq!(sandbox.ok(&script.replace('$', "sales")), sandbox.ok(&script.replace('$', "flat")));
+}
+
 #[test]
 fn a_filter_on_the_bucketing_column_skips_other_buckets() {
     let sandbox = Sandbox::new();

@@ -59,7 +59,7 @@ impl<'a> Loader<'a> {
             let folders = scan.partitions.iter().map(Partition::folder).chain([scan.table.folder()]);
             self.scanned.extend(folders.filter_map(|folder| namespace.path(folder.ok()?).ok()));
         }
-        match query.is_for_cluster(&planner)? {
+        match query.is_for_cluster(&planner, &self.context.engine)? {
             false => write::write(query.start_parallel(&planner, &self.context.engine)?, to),
             true if is_private => write::write(vec![cluster::rows(&query, &planner)?], to),
             true => cluster::write(&query, &planner, to),

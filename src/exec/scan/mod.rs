@@ -93,13 +93,10 @@ impl TableScan {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let values = |(index, key)| {
-            key_values(partitions.iter().map(|partition| partition.values.get::<usize>(index)), key, settings)
-        };
         let mut scan = Self {
             columns: scan_columns(table),
             stored_columns: table.storage.columns.len(),
-            partition_values: table.partition_keys.iter().enumerate().map(values).collect::<Result<_>>()?,
+            partition_values: partition_values(table, partitions, settings)?,
             layouts: Vec::new(),
             files: Vec::new(),
             bucketing: Bucketing::of(table, partitions, settings),
@@ -209,6 +206,12 @@ fn list(
     let folders = parts.iter().map(|part| namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?));
     let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, monitor)?;
     Ok(snapshots.into_iter().map(|snapshot| snapshot.splits().collect_vec()).collect())
+}
+
+/// For each partition key, its value in each partition.
+pub fn partition_values(table: &Table, partitions: &[Partition], settings: &Settings) -> Result<Vec<ArrayRef>> {
+    let texts = |index: usize| partitions.iter().map(move |partition| partition.values.get(index));
+    table.partition_keys.iter().enumerate().map(|(index, key)| key_values(texts(index), key, settings)).collect()
 }
 
 /// The values of a partition key, from their texts.

@@ -19,7 +19,7 @@ pub struct Sieve {
 
 impl Sieve {
     /// `key` is over the columns of `partitions`, which has a row for each.
-    pub(super) fn new(key: &dyn PhysicalExpr, partitions: &RecordBatch) -> Result<Self> {
+    pub fn new(key: &dyn PhysicalExpr, partitions: &RecordBatch) -> Result<Self> {
         Ok(Self { keys: key.evaluate(partitions)?.into_array(partitions.num_rows())?, passed: Arc::default() })
     }
 
@@ -43,7 +43,7 @@ impl Sieve {
         Ok(())
     }
 
-    pub(super) fn passes(&self, partition: usize) -> bool {
+    pub fn passes(&self, partition: usize) -> bool {
         self.passed.get().is_none_or(|passed| passed[partition])
     }
 }

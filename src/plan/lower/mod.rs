@@ -19,6 +19,7 @@ pub(super) use self::aggregate::value_of_no_rows;
 pub(super) use self::layout::Layout;
 use self::layout::project;
 use self::sieves::Sieves;
+pub(super) use self::sieves::origin;
 use self::stages::Uncut;
 pub(super) use self::stages::lower_in_stages;
 pub use self::stages::{Ending, Route, Spread, Stage};

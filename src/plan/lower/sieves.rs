@@ -81,7 +81,7 @@ impl Lowering<'_> {
 /// The scan that `key` comes from, and the key in that scan's terms.
 ///
 /// It looks only through operators whose rows with one value of the key do not depend on the rows with another.
-fn origin<'n>(node: &'n Node, key: &'n Expr) -> Option<(&'n Node, &'n Scan, &'n Expr)> {
+pub fn origin<'n>(node: &'n Node, key: &'n Expr) -> Option<(&'n Node, &'n Scan, &'n Expr)> {
     let defined = |definitions: &'n [Definition]| {
         definitions
             .iter()

@@ -256,13 +256,26 @@ impl<'a> Planner<'a> {
             return Err(Error::ddl(format!("'{}' is not a file name", name.display())));
         }
         self.create_folder(folder)?;
-        let mut target = folder.join(name);
-        let mut copies = 0;
-        while self.tree.exists(&target)? {
-            copies += 1;
-            target = folder.join(copy_name(Path::new(name), copies));
-        }
+        let target = self.free_name(folder, Path::new(name))?;
         self.shift(file, &target, reason)
+    }
+
+    /// The name itself, or else a copy whose number is free and follows one that is taken.
+    ///
+    /// Hive tries each number in turn. Doubling and then halving finds the same one, unless there are gaps.
+    fn free_name(&mut self, folder: &FilePath, name: &Path) -> Result<FilePath> {
+        if !self.tree.exists(&folder.join(name))? {
+            return Ok(folder.join(name));
+        }
+        let (copy, mut taken, mut free) = (|number| folder.join(copy_name(name, number)), 0, 1);
+        while self.tree.exists(&copy(free))? {
+            (taken, free) = (free, 2 * free);
+        }
+        while free - taken > 1 {
+            let middle = taken.midpoint(free);
+            *(if self.tree.exists(&copy(middle))? { &mut taken } else { &mut free }) = middle;
+        }
+        Ok(copy(free))
     }
 
     fn rename(&mut self, from: &FilePath, to: &FilePath) -> Result<()> {
