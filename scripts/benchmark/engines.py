@@ -18,11 +18,11 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hive-b
 PEERS = ["duckdb-cli==2.0.1", "chdb==4.6.0"]
 TPCH_GENERATOR = "tpchgen-cli==4.0.0"
 HIVE_SETTINGS = ["hive.exec.dynamic.partition.mode=nonstrict", "hive.exec.max.dynamic.partitions.pernode=1000"]
-# ClickHouse runs inside Python, so it is timed there, once it has started.
+# ClickHouse runs inside Python, so it is timed there, once it has started. Its settings make joins follow standard SQL.
 CLICKHOUSE = """
 import chdb.session, sys, time
 session = chdb.session.Session()
-session.query('select 1')
+session.query('set joined_subquery_requires_alias = 0, join_use_nulls = 1')
 start = time.perf_counter()
 session.query(sys.argv[1], 'TSVRaw')
 print(time.perf_counter() - start)

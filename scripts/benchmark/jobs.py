@@ -127,13 +127,52 @@ SHAPES = [
     Job("join-prunes", JOIN_PRUNES.format("m.dt"), clickhouse=JOIN_PRUNES.format("toString(m.dt)")),
 ]
 
-GZIP = "set hive.exec.compress.output=true; set mapreduce.output.fileoutputformat.compress.codec=gzip;"
+RUNNING = "sum(qty) over (partition by cust order by id rows between unbounded preceding and current row)"
+RANKED = "select shop, qty, rank() over (partition by shop order by amt desc) as n from sales"
+DAILY = "with daily as (select dt, shop, sum(qty) as sold from sales group by dt, shop)"
+SPLIT_CHECK = "select count(*), sum(qty) from (select qty from {} union all select qty from {}) t"
+
+QUERIES = [
+    Job("sort-all", "select * from sales order by cust, id"),
+    Job("top", "select * from sales order by amt desc, id limit 100"),
+    Job("many-groups", "select cust, dt, sum(qty) as n from sales group by cust, dt order by n desc, cust, dt limit 9"),
+    Job(
+        "long-keys",
+        "select count(*), max(n) from (select count(*) as n from sales group by concat(attrs, tags, shop)) t",
+    ),
+    Job("distincts", "select count(distinct cust), count(distinct shop), count(distinct ts) from sales"),
+    Job("distincts-by", "select qty, count(distinct cust), count(distinct tags), sum(amt) from sales group by qty"),
+    Job("big-join", "select count(*), sum(a.qty * b.amt) from sales a join sales_parquet b on a.id = b.id"),
+    Job(
+        "big-string-join",
+        "select count(*), sum(a.qty * b.qty) from sales a join sales_parquet b on a.cust = b.cust and a.dt = b.dt",
+    ),
+    Job("running-sum", f"select max(total), sum(total) from (select {RUNNING} as total from sales) t"),
+    Job("ranks", f"select count(*), sum(qty) from ({RANKED}) t where n <= 3"),
+    Job("like", "select count(*), sum(qty) from sales where attrs like '%android%' and tags not like 't1%'"),
+    Job("rollup", "select dt, qty, count(*) from sales group by rollup (dt, qty)"),
+    Job("with-twice", f"{DAILY} select count(*) from daily where sold > (select avg(sold) from daily)"),
+    Job("small-files", GROUP.format("pieces")),
+    Job(
+        "multi-insert",
+        "from sales insert overwrite table few select id, qty where qty < 3 "
+        "insert overwrite table lots select id, qty where qty > 8",
+        f"copy (select id, qty from sales where qty < 3) to 'few' ({TSV});"
+        f"copy (select id, qty from sales where qty > 8) to 'lots' ({TSV})",
+        clickhouse="",
+        setup="create table few (id bigint, qty int); create table lots like few",
+        check=(SPLIT_CHECK.format("few", "lots"), "select count(*), sum(qty) from sales where qty < 3 or qty > 8"),
+    ),
+]
+
+COMPRESSED = "set hive.exec.compress.output=true; set mapreduce.output.fileoutputformat.compress.codec={};"
 
 FORMATS = [
     *(read(f"read-{name}", f"sales_{name}") for name in ("gzip", "zstd", "csv", "json", "orc", "avro")),
     *(read(f"read-{name}", f"sales_{name}") for name in ("sequencefile", "rcfile")),
     write("text", DELIMITED, TSV, "TSVRaw"),
-    write("gzip", DELIMITED, f"{TSV}, compression gzip", "TSVRaw", "tsv.gz", GZIP),
+    write("gzip", DELIMITED, f"{TSV}, compression gzip", "TSVRaw", "tsv.gz", COMPRESSED.format("gzip")),
+    write("zstd", DELIMITED, f"{TSV}, compression zstd", "TSVRaw", "tsv.zst", COMPRESSED.format("zstd")),
     write("csv", OPEN_CSV, "format csv, header false", "CSV"),
     write("json", JSON, "format json", "JSONEachRow"),
     write("parquet", "stored as parquet", "format parquet", "Parquet"),
@@ -147,11 +186,12 @@ FORMATS = [
 def tpch_jobs(prefix: str) -> list[Job]:
     """Hive's quotients and averages of decimals have six places, where DuckDB's are doubles."""
     queries = enumerate(tpch.queries(prefix), 1)
-    return [Job(f"{prefix}{number}".replace("_", "-"), sql, clickhouse="", tolerance=1e-6) for number, sql in queries]
+    return [Job(f"{prefix}{number}".replace("_", "-"), sql, tolerance=1e-6) for number, sql in queries]
 
 
 SUITES = {
     "main": MAIN,
+    "queries": QUERIES,
     "shapes": SHAPES,
     "formats": FORMATS,
     "tpch": tpch_jobs("tpch_"),

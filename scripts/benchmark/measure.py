@@ -27,11 +27,11 @@ def measure(job: Job, engines: Engines, runs: int) -> dict[str, list[Run]]:
         engines.hive(job.setup)
     able = contestants(job, engines)
     rounds = []
-    for _ in range(runs + 1):
+    # The first round only warms the page cache, which one engine does for all.
+    for entrants in ({"hive": able["hive"]}, *[able] * runs):
         if job.reset:
             engines.hive(job.reset)
-        rounds.append({name: run() for name, run in able.items()})
-    # The first round only warms the cache.
+        rounds.append({name: run() for name, run in entrants.items()})
     del rounds[0]
     if job.check:
         check_answer(engines.hive(job.check[0]).output, engines.duckdb(job.check[1]).output)

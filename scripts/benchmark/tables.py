@@ -152,6 +152,7 @@ TABLES = [
         storage=f"{DELIMITED} collection items terminated by ':'",
         rows=SALES_ROWS,
     ),
+    Table("pieces", SALES, rows=SALES_ROWS, copy=f"{TSV}, file_size_bytes 1", file=""),
     Table("sales_gzip", SALES, rows=SALES_ROWS, copy=f"{TSV}, compression gzip", file="0.tsv.gz"),
     Table("sales_zstd", SALES, rows=SALES_ROWS, copy=f"{TSV}, compression zstd", file="0.tsv.zst"),
     Table("sales_csv", SALES, OPEN_CSV, SALES_ROWS, "header false", "0.csv", duckdb=DUCKDB_CSV, clickhouse="CSV"),
