@@ -17,7 +17,9 @@ mod reader;
 pub mod registry;
 mod row_format;
 pub mod sequence;
+mod stages;
 pub mod text;
+pub(crate) mod values;
 pub mod writer;
 
 use std::sync::Arc;

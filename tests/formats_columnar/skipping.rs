@@ -1,16 +1,20 @@
 //! Stripes and row groups that no wanted row is in are not read.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int32Array, RecordBatch};
+use arrow::datatypes::{DataType, Field};
 use datafusion_common::ScalarValue;
-use datafusion_expr::Operator;
+use datafusion_expr::{ColumnarValue, Operator, Volatility, create_udf};
 use datafusion_physical_expr::expressions::{binary, col, is_null, lit};
+use datafusion_physical_expr::{PhysicalExpr, ScalarFunctionExpr};
 use hivesh::formats::registry::{ORC, PARQUET};
 use hivesh::formats::{Filter, Layout, ReadRequest};
 use hivesh::monitor::Monitor;
 use hivesh::settings::Settings;
 use hivesh::types::{Column, HiveType, Zone, arrow_schema, cast};
+use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
@@ -22,7 +26,25 @@ fn numbers(values: impl IntoIterator<Item = Option<i32>>, data_type: &HiveType) 
     cast(&(Arc::new(Int32Array::from_iter(values)) as ArrayRef), &HiveType::Int, data_type, Zone::UTC).unwrap()
 }
 
-/// Three blocks of ten rows: 10 to 19, 20 to 29, and 30 to 38 with a NULL. Readers return whole blocks.
+/// The rows of the blocks that are read for `predicate`. They all meet a first condition that notes them, and passes all.
+fn rows_tested(layout: &Layout, path: &Path, predicate: Arc<dyn PhysicalExpr>) -> Vec<RecordBatch> {
+    let (schema, seen) = (arrow_schema(&layout.columns), Arc::new(Mutex::new(Vec::new())));
+    let (noted, noted_schema) = (Arc::clone(&seen), Arc::clone(&schema));
+    let note = move |values: &[ColumnarValue]| {
+        noted.lock().push(RecordBatch::try_new(noted_schema.clone(), ColumnarValue::values_to_arrays(values)?)?);
+        Ok(ColumnarValue::Scalar(true.into()))
+    };
+    let note = create_udf("note", Vec::new(), DataType::Boolean, Volatility::Volatile, Arc::new(note));
+    let columns = schema.fields().iter().map(|field| col(field.name(), &schema).unwrap()).collect();
+    let result = Arc::new(Field::new("noted", DataType::Boolean, true));
+    let note = ScalarFunctionExpr::new("note", Arc::new(note), columns, result, Arc::default());
+    let predicate = binary(Arc::new(note), Operator::And, predicate, &schema).unwrap();
+    let filter = Some(Filter { predicate, kept_columns: 1 });
+    read(ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) }, path, 1).unwrap();
+    seen.lock().clone()
+}
+
+/// Three blocks of ten rows: 10 to 19, 20 to 29, and 30 to 38 with a NULL.
 #[test]
 fn blocks_outside_the_filter_are_skipped() {
     let sandbox = Sandbox::new();
@@ -35,11 +57,7 @@ fn blocks_outside_the_filter_are_skipped() {
             let batches =
                 (10..40).step_by(5).map(|first| RecordBatch::try_new(schema.clone(), vec![five(first)]).unwrap());
             write(&layout, &batches.collect::<Vec<_>>(), &path).unwrap();
-            let rows_read = |predicate| {
-                let filter = Some(Filter { predicate, kept_columns: 1 });
-                let request = ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) };
-                read(request, &path, 1).unwrap().iter().map(RecordBatch::num_rows).sum::<usize>()
-            };
+            let rows_read = |predicate| rows_tested(&layout, &path, predicate).iter().map(RecordBatch::num_rows).sum::<usize>();
             let column = col("n", &schema).unwrap();
             let compared = |(operator, value)| {
                 let value = lit(ScalarValue::try_from_array(&numbers([Some(value)], &data_type), 0).unwrap());
@@ -80,9 +98,7 @@ fn orc_row_groups_outside_the_filter_are_skipped() {
         write(&layout, std::slice::from_ref(&batch), &path).unwrap();
 
         let predicate = binary(col("n", &batch.schema()).unwrap(), Operator::Eq, lit(wanted), &batch.schema()).unwrap();
-        let filter = Some(Filter { predicate, kept_columns: layout.columns.len() });
-        let read =
-            read(ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) }, &path, 1).unwrap();
+        let read = rows_tested(&layout, &path, predicate);
         let start = wanted - wanted % stride;
         let group = batch.slice(start as usize, stride.min(ROWS - start) as usize);
         assert_eq!(lines(&layout.columns, &read), lines(&layout.columns, &[group]), "seed {seed}");

@@ -1,9 +1,11 @@
 //! Hadoop's compression codecs, which text, SequenceFile and RCFile share.
 
+mod ahead;
 mod blocks;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
+pub use self::ahead::ReadAhead;
 use self::blocks::Method;
 use crate::error::{Error, Result};
 use crate::warehouse::FilePath;

@@ -3,6 +3,7 @@
 mod evolution;
 mod pruning;
 
+use std::iter::once;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayData, ArrayRef, AsArray, BinaryViewArray, RecordBatch, StringViewArray, make_array};
@@ -11,7 +12,7 @@ use arrow::datatypes::DataType;
 pub use evolution::{Evolution, Matching};
 pub use pruning::{Bounds, Pruner};
 
-use super::Layout;
+use super::{Batches, Layout};
 use crate::error::{Error, Result};
 use crate::types::calendar::Civil;
 use crate::types::print;
@@ -20,6 +21,11 @@ use crate::types::print;
 pub const BATCH_ROWS: usize = 8192;
 /// 15 October 1582.
 pub const FIRST_GREGORIAN_DAY: i32 = -141_427;
+
+/// The batches of each stripe or row group, which is opened when its turn comes.
+pub fn in_turn<T: Send + 'static>(blocks: Vec<T>, open: impl FnMut(T) -> Result<Batches> + Send + 'static) -> Batches {
+    Box::new(blocks.into_iter().map(open).flat_map(|batches| batches.unwrap_or_else(|error| Box::new(once(Err(error))))))
+}
 
 /// The values of a `char(length)`, with the spaces that files keep.
 pub fn padded(values: &StringViewArray, length: u32) -> StringViewArray {

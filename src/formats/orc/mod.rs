@@ -29,7 +29,7 @@ impl Format for Orc {
     }
 
     fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
-        Ok(Arc::new(read::OrcReader::new(request)))
+        Ok(Arc::new(read::OrcReader::new(request)?))
     }
 
     fn output(&self, layout: &Layout) -> Result<Arc<dyn Output>> {

@@ -1,5 +1,7 @@
 //! Parquet files, through the `parquet` crate, with the types laid out as Hive lays them out.
 
+mod column;
+mod flat;
 mod int96;
 mod read;
 mod schema;
@@ -27,12 +29,20 @@ impl Format for Parquet {
     }
 
     fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
-        Ok(Arc::new(read::ParquetReader::new(request)))
+        Ok(Arc::new(read::ParquetReader::new(request)?))
     }
 
     fn output(&self, layout: &Layout) -> Result<Arc<dyn Output>> {
         Ok(Arc::new(write::ParquetOutput::new(layout)?))
     }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::execution(format!("Damaged Parquet file: {}", cause.to_string().replace("Parquet error: ", "")))
+}
+
+fn miscounted() -> Error {
+    damaged("its pages do not hold the number of rows that its footer gives")
 }
 
 impl From<ParquetError> for Error {

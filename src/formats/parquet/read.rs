@@ -3,55 +3,74 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::ArrayRef;
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
+use arrow::datatypes::{DataType, FieldRef, Schema};
 use itertools::Itertools;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::arrow::{ProjectionMask, parquet_to_arrow_schema};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
+use super::column::{Chunk, ColumnReader};
 use super::values::{Interpreter, primitive_type};
-use super::{WRITER_ZONE, int96};
+use super::{WRITER_ZONE, damaged, int96, miscounted};
 use crate::error::{Error, Result};
-use crate::formats::columnar::{BATCH_ROWS, Bounds, Evolution, Matching, Pruner, wrong_format};
-use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
+use crate::formats::columnar::{BATCH_ROWS, Bounds, Evolution, Matching, Pruner, in_turn, wrong_format};
+use crate::formats::stages::Stages;
+use crate::formats::values::Values;
+use crate::formats::{Batches, ReadRequest, Reader, Split};
 use crate::settings::keys;
 use crate::types::{Column, HiveType, Zone};
 use crate::warehouse::OpenFile;
 
 pub struct ParquetReader {
     request: ReadRequest,
-    schema: SchemaRef,
+    stages: Stages,
     pruner: Pruner,
     evolution: Evolution,
 }
 
 /// How one file holds the columns that are wanted.
 struct Plan {
+    file: OpenFile,
     metadata: ArrowReaderMetadata,
-    /// For each wanted column, its position in the file.
-    sources: Vec<Option<usize>>,
-    /// The columns to read, in the file's order.
-    roots: Vec<usize>,
-    /// The true physical types of their leaves.
-    leaves: Vec<Physical>,
+    /// For each wanted column.
+    sources: Vec<Option<Source>>,
     int96_zone: Zone,
 }
 
+/// A column of a file.
+struct Source {
+    root: usize,
+    /// The positions of its leaves, and their true physical types.
+    leaves: Vec<(usize, Physical)>,
+}
+
+impl Plan {
+    fn announce(&self, groups: &[usize]) {
+        let chunks = |&group: &usize| {
+            let leaves = self.sources.iter().flatten().flat_map(|source| &source.leaves);
+            let ranges = leaves.map(move |&(leaf, _)| self.metadata.metadata().row_group(group).column(leaf).byte_range());
+            ranges.map(|(start, length)| start..start.saturating_add(length))
+        };
+        self.file.plan_reads(groups.iter().map(chunks));
+    }
+}
+
 impl ParquetReader {
-    pub fn new(request: ReadRequest) -> Self {
+    pub fn new(request: ReadRequest) -> Result<Self> {
         let layout = &request.layout;
         let key = &keys::PARQUET_BY_POSITION;
         let matching =
             if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
         let evolution = Evolution::new(matching, layout.settings.zone());
-        Self { schema: request.schema(), pruner: Pruner::new(&request), request, evolution }
+        Ok(Self { stages: Stages::new(&request)?, pruner: Pruner::new(&request), request, evolution })
     }
 
-    fn plan(&self, stored: ParquetMetaData) -> Result<Plan> {
+    fn plan(&self, file: OpenFile) -> Result<Plan> {
+        let stored = footer(&file)?;
         let descriptor = stored.file_metadata().schema_descr();
         let names = descriptor
             .root_schema()
@@ -59,17 +78,17 @@ impl ParquetReader {
             .iter()
             .map(|field| Column::new(field.name(), HiveType::Void))
             .collect_vec();
-        let source = |&position| self.evolution.fields.find(&names, &self.request.layout.columns, position);
-        let sources = self.request.projection.iter().map(source).collect_vec();
-        let roots = sources.iter().flatten().copied().sorted().dedup().collect_vec();
-        let leaves = (0..descriptor.num_columns())
-            .filter(|&leaf| roots.binary_search(&descriptor.get_column_root_idx(leaf)).is_ok());
+        let leaves = (0..descriptor.num_columns()).map(|leaf| (leaf, descriptor.column(leaf).physical_type()));
+        let leaves = leaves.into_group_map_by(|&(leaf, _)| descriptor.get_column_root_idx(leaf));
+        let source = |&position| {
+            let root = self.evolution.fields.find(&names, &self.request.layout.columns, position)?;
+            Some(Source { root, leaves: leaves.get(&root)?.clone() })
+        };
         Ok(Plan {
-            leaves: leaves.map(|leaf| descriptor.column(leaf).physical_type()).collect(),
+            file,
+            sources: self.request.projection.iter().map(source).collect(),
             int96_zone: self.int96_zone(stored.file_metadata())?,
             metadata: arrow_metadata(stored)?,
-            sources,
-            roots,
         })
     }
 
@@ -90,50 +109,50 @@ impl ParquetReader {
         let groups = plan.metadata.metadata().row_groups();
         let rows = groups.iter().map(|group| group.num_rows() as u64).collect();
         let keeps = self.pruner.keeps(rows, &|position| {
-            bounds(&plan.metadata, plan.sources[position]?, &self.request.columns().nth(position)?.data_type)
+            bounds(&plan.metadata, plan.sources[position].as_ref()?.root, &self.request.columns().nth(position)?.data_type)
         });
         let starts: Vec<_> = groups.iter().map(|group| start_of(group, split.file_size)).collect::<Result<_>>()?;
         Ok((0..groups.len()).filter(|&group| keeps[group] && split.range.contains(&starts[group])).collect())
     }
 
-    fn convert(&self, plan: &Plan, stored: &RecordBatch) -> Result<RecordBatch> {
-        let mut interpreter = Interpreter { leaves: &mut plan.leaves.iter().copied(), zone: plan.int96_zone };
-        let stored_columns: Vec<_> =
-            stored.columns().iter().map(|array| interpreter.interpret(array)).collect::<Result<_>>()?;
-        let column = |(source, column): (&Option<usize>, &Column)| {
-            let found = source.and_then(|source| stored_columns.get(plan.roots.binary_search(&source).ok()?));
-            self.evolution.column(found.map(|(array, data_type)| (array, data_type)), column, stored.num_rows())
+    fn read_group(self: Arc<Self>, plan: Arc<Plan>, group: usize) -> Result<Batches> {
+        let total = usize::try_from(plan.metadata.metadata().row_group(group).num_rows()).map_err(|_| miscounted())?;
+        let reader = |source: &Source| {
+            let (file, metadata) = (plan.file.clone(), plan.metadata.clone());
+            guarded(|| ColumnReader::new(Chunk { file, metadata, group, root: source.root, leaf: source.leaves[0].0 }))
         };
-        let columns = plan.sources.iter().zip(self.request.columns()).map(column).collect::<Result<_>>()?;
-        batch(&self.schema, columns, stored.num_rows())
+        let mut readers: Vec<_> = plan.sources.iter().map(|source| source.as_ref().map(reader).transpose()).try_collect()?;
+        Ok(Box::new((0..total).step_by(BATCH_ROWS).map(move |start| {
+            let rows = BATCH_ROWS.min(total - start);
+            self.stages.run(rows, &mut |position, chosen| {
+                let column = &self.request.layout.columns[self.request.projection[position]];
+                let Some((reader, source)) = readers[position].as_mut().zip(plan.sources[position].as_ref()) else {
+                    return Ok(Values::missing(column, chosen.map_or(rows, <[u32]>::len)));
+                };
+                guarded(|| reader.read(start, rows, chosen, &|stored| self.convert(&stored, source, plan.int96_zone, column)))
+            })
+        })))
     }
 
-    fn start(self: Arc<Self>, split: &Split) -> Result<Batches> {
-        let file = split.open()?;
-        let plan = self.plan(footer(&file)?)?;
-        let groups = self.row_groups(&plan, split)?;
-        let mut owed: i64 = groups.iter().map(|&group| plan.metadata.metadata().row_group(group).num_rows()).sum();
-        let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(file, plan.metadata.clone())
-            .with_projection(ProjectionMask::roots(plan.metadata.parquet_schema(), plan.roots.iter().copied()))
-            .with_row_groups(groups)
-            .with_batch_size(BATCH_ROWS)
-            .build()
-            .map_err(damaged)?;
-        let mut next = move || match batches.next().transpose().map_err(damaged)? {
-            Some(stored) => {
-                owed -= stored.num_rows() as i64;
-                self.convert(&plan, &stored).map(Some)
-            }
-            None if std::mem::take(&mut owed) == 0 => Ok(None),
-            None => Err(damaged("its pages do not hold the number of rows that its footer gives")),
-        };
-        Ok(Box::new(std::iter::from_fn(move || guarded(&mut next).transpose())))
+    fn convert(&self, stored: &ArrayRef, source: &Source, zone: Zone, column: &Column) -> Result<ArrayRef> {
+        let leaves = &mut source.leaves.iter().map(|&(_, physical)| physical);
+        let (array, data_type) = Interpreter { leaves, zone }.interpret(stored)?;
+        self.evolution.column(Some((&array, &data_type)), column, array.len())
     }
 }
 
 impl Reader for ParquetReader {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
-        if split.file_size == 0 { Ok(Box::new(std::iter::empty())) } else { guarded(|| self.start(split)) }
+        if split.file_size == 0 {
+            return Ok(Box::new(std::iter::empty()));
+        }
+        let plan = Arc::new(guarded(|| self.plan(split.open()?))?);
+        let groups = guarded(|| self.row_groups(&plan, split).inspect(|groups| plan.announce(groups)))?;
+        Ok(in_turn(groups, move |group| Arc::clone(&self).read_group(Arc::clone(&plan), group)))
+    }
+
+    fn applies_filter(&self) -> bool {
+        true
     }
 
     fn splits(&self, _file: &Split) -> bool {
@@ -214,8 +233,4 @@ fn bounds(metadata: &ArrowReaderMetadata, root: usize, data_type: &HiveType) -> 
 /// The crate trusts some of the lengths in a file, and panics if they are wrong.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::execution(format!("Damaged Parquet file: {}", cause.to_string().replace("Parquet error: ", "")))
 }

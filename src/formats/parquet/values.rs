@@ -81,7 +81,11 @@ impl Interpreter<'_> {
             DataType::Timestamp(unit, _) => timestamps(array, *unit)?,
             DataType::Date32 => {
                 let days = array.as_primitive::<Date32Type>();
-                Arc::new(days.unary_opt::<_, Date32Type>(|days| calendar::checked_days(days.into())))
+                let checked = |days: i32| calendar::checked_days(days.into());
+                match days.values().iter().fold(true, |valid, &days| valid & checked(days).is_some()) {
+                    true => Arc::clone(array),
+                    false => Arc::new(days.unary_opt::<_, Date32Type>(checked)),
+                }
             }
             _ => cast(array, &data_type.arrow())?,
         };

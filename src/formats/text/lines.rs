@@ -9,6 +9,7 @@ use memchr::{memchr2, memmem, memrchr2};
 use super::marks::count_lines;
 use super::{Extent, TextOptions};
 use crate::error::{Error, Result};
+use crate::formats::codec::ReadAhead;
 use crate::settings::keys;
 
 /// Small enough that a block, its index and its columns all stay in a core's own cache.
@@ -86,6 +87,11 @@ impl Blocks {
 
     pub fn for_columns(self, columns: usize) -> Self {
         Self { most_lines: MOST_FIELDS.div_ceil(columns.max(1)), ..self }
+    }
+
+    /// Leaves the reading of the input to another thread.
+    pub fn reading_ahead(self) -> Result<Self> {
+        Ok(Self { input: Box::new(ReadAhead::new(self.input)?), ..self })
     }
 
     pub fn next_block(&mut self) -> Result<Option<Block<'_>>> {

@@ -2,7 +2,7 @@
 //!
 //! A thread reads its range of a file ([`file`]) into one reused buffer ([`lines`]). One SIMD pass finds every separator
 //! ([`marks`]), which places every field ([`grid`]). Only the fields that are needed are then parsed, straight into Arrow
-//! ([`decode`]), the filter's first ([`stages`]).
+//! ([`decode`]), the filter's first ([`stages`](super::stages)).
 
 mod decode;
 mod extent;
@@ -14,7 +14,6 @@ mod openx;
 mod options;
 mod reader;
 mod serdes;
-mod stages;
 mod untidy;
 pub mod write;
 

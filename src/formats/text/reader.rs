@@ -14,10 +14,13 @@ use crate::error::Result;
 use crate::formats::codec::Codec;
 use crate::formats::{Batches, ReadRequest, Reader, Split};
 use crate::monitor::Monitor;
+use crate::settings::keys;
 use crate::types::Charset;
 
 /// About how much smaller compression makes text.
 const COMPRESSION_RATIO: u64 = 4;
+/// A smaller compressed file is not worth a second thread.
+const LEAST_READ_AHEAD: u64 = 1 << 20;
 
 pub struct TextReader {
     options: TextOptions,
@@ -25,6 +28,7 @@ pub struct TextReader {
     /// How many columns each line is split into.
     width: usize,
     offsets: bool,
+    may_use_threads: bool,
     untidy: Untidy,
     monitor: Monitor,
 }
@@ -36,6 +40,7 @@ impl TextReader {
             deserializer: deserializer(&request, &options)?,
             width: if request.projection.is_empty() { 0 } else { request.layout.columns.len() },
             offsets: request.offsets,
+            may_use_threads: request.layout.settings.get(&keys::THREADS) != 1,
             untidy: Untidy::new(request.layout, options.clone()),
             monitor: request.monitor,
             options,
@@ -92,7 +97,10 @@ impl Drop for TextReader {
 
 impl Reader for TextReader {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches> {
-        let (blocks, charset) = file::open(split, &self.options)?;
+        let (mut blocks, charset) = file::open(split, &self.options)?;
+        if self.may_use_threads && split.file_size >= LEAST_READ_AHEAD && Codec::of_file(&split.path).is_some() {
+            blocks = blocks.reading_ahead()?;
+        }
         let (split, mut blocks, mut grid) = (split.clone(), blocks.for_columns(self.width), Grid::default());
         Ok(Box::new(std::iter::from_fn(move || {
             let block = blocks.next_block().transpose()?;

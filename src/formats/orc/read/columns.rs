@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::*;
-use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
-use arrow::compute::take;
+use arrow::buffer::{BooleanBuffer, Buffer, OffsetBuffer};
 use orc_rust::proto::column_encoding::Kind as Encoding;
 use orc_rust::proto::stream::Kind;
 
@@ -15,10 +14,11 @@ use crate::error::Result;
 use crate::formats::columnar::{from_julian, lossy_text};
 use crate::formats::orc::integers::Sign::{self, Signed, Unsigned};
 use crate::formats::orc::{damaged, schema, timestamp};
+use crate::formats::values::{Dictionary, Values, spread};
 use crate::types::{self, HiveType, NANOS_TYPE, Zone, calendar, decimal, list_array, map_array, struct_array};
 
 /// Gives the next values, as many as it is asked for.
-pub type Decoder = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
+pub type Decoder<T = ArrayRef> = Box<dyn FnMut(usize) -> Result<T> + Send>;
 
 /// The streams of one node of the type tree.
 struct Node<'a> {
@@ -33,30 +33,29 @@ struct Node<'a> {
 
 /// Decodes the column numbered `id`, from the start of a row group.
 pub fn decoder(stripe: &Stripe, id: u32, data_type: &HiveType, group: usize) -> Result<Decoder> {
+    let mut values = as_stored(stripe, id, data_type, group)?;
+    Ok(Box::new(move |rows| values(rows)?.spell_out()))
+}
+
+pub fn plain(mut arrays: Decoder) -> Decoder<Values> {
+    Box::new(move |rows| arrays(rows).map(Values::plain))
+}
+
+/// As [`decoder`], but strings are left as places in their dictionary.
+pub fn as_stored(stripe: &Stripe, id: u32, data_type: &HiveType, group: usize) -> Result<Decoder<Values>> {
     let (encoding, dictionary_size) = stripe.encoding(id)?;
     let mut cursor = Cursor::at_group(stripe, id, group)?;
     let present = stripe.has(id, Kind::Present).then(|| cursor.booleans(Kind::Present));
     let mut node = Node { stripe, cursor, group, id, data_type, encoding, dictionary_size };
-    let mut values = node.values()?;
+    let is_bytes = data_type.is_string() || *data_type == HiveType::Binary;
+    let is_coded = is_bytes && matches!(encoding, Encoding::Dictionary | Encoding::DictionaryV2);
+    let mut values = if is_coded { node.coded_strings()? } else { plain(node.values()?) };
     node.cursor.finish()?;
     let Some(mut present) = present else { return Ok(values) };
     Ok(Box::new(move |rows| {
         let present = present.read(rows)?;
-        spread(values(present.count_set_bits())?, present)
+        values(present.count_set_bits())?.map(|array| spread(array, present))
     }))
-}
-
-/// Puts the values where `present` is set, and NULLs between them.
-fn spread(values: ArrayRef, present: BooleanBuffer) -> Result<ArrayRef> {
-    if values.len() == present.len() {
-        return Ok(values);
-    }
-    if values.is_empty() {
-        return Ok(new_null_array(values.data_type(), present.len()));
-    }
-    let mut indices = vec![0; present.len()];
-    present.set_indices().zip(0..).for_each(|(row, index)| indices[row] = index);
-    Ok(take(&values, &UInt32Array::new(indices.into(), Some(NullBuffer::new(present))), None)?)
 }
 
 impl Node<'_> {
@@ -98,7 +97,7 @@ impl Node<'_> {
             &HiveType::Decimal(precision, scale) => self.decimals(precision, scale),
             HiveType::Timestamp => self.timestamps(self.stripe.zone()?),
             HiveType::TimestampLocalTz => self.timestamps(Zone::UTC),
-            _ if self.data_type.is_primitive() => self.strings()?,
+            _ if self.data_type.is_primitive() => self.byte_strings(Kind::Data),
             _ => self.nested()?,
         })
     }
@@ -151,19 +150,13 @@ impl Node<'_> {
         })
     }
 
-    fn strings(&mut self) -> Result<Decoder> {
-        if matches!(self.encoding, Encoding::Direct | Encoding::DirectV2) {
-            return Ok(self.byte_strings(Kind::Data));
-        }
+    fn coded_strings(&mut self) -> Result<Decoder<Values>> {
         let mut whole = Node { cursor: Cursor::at_start(self.stripe, self.id), ..*self };
         let words = whole.byte_strings(Kind::DictionaryData)(self.dictionary_size)?;
-        let mut data = self.runs(Kind::Data, Unsigned);
+        let (mut data, dictionary) = (self.runs(Kind::Data, Unsigned), Dictionary::new(words));
         Ok(Box::new(move |count| {
-            let indices = data.read(count)?;
-            if indices.iter().any(|&index| index as usize >= words.len()) {
-                return Err(damaged("a string is missing from its dictionary"));
-            }
-            Ok(take(&words, &Int64Array::from(indices), None)?)
+            let codes = data.read(count)?.into_iter().map(|code| u32::try_from(code).unwrap_or(u32::MAX)).collect();
+            Values::coded(codes, &dictionary).ok_or_else(|| damaged("a string is missing from its dictionary"))
         }))
     }
 

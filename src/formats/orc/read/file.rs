@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use orc_rust::proto::{self, CompressionKind, column_encoding, stream};
 use prost::Message;
 
@@ -137,6 +137,20 @@ impl Stripe {
     /// A writer may leave out a stream that is empty.
     pub fn stream(&self, column: u32, kind: stream::Kind) -> Stream {
         self.source.stream(self.streams.get(&(column, kind.into())).cloned().unwrap_or_default())
+    }
+
+    /// Says which columns will be read, with all that is nested in them.
+    pub fn announce<'t>(&self, columns: impl Iterator<Item = (u32, &'t HiveType)>) {
+        let ranges = || {
+            let mut ids = Vec::from_iter(columns);
+            for next in 0.. {
+                let Some(&(id, data_type)) = ids.get(next) else { break };
+                ids.extend(schema::numbered_children(data_type, id));
+            }
+            let ids = HashSet::from_iter(ids.into_iter().map(|(id, _)| id));
+            self.streams.iter().filter(move |((id, _), _)| ids.contains(id)).map(|(_, range)| range.clone())
+        };
+        self.source.file.plan_reads(std::iter::once_with(ranges));
     }
 
     /// An entry for each row group, or none if the file has no index.

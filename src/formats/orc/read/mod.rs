@@ -12,25 +12,25 @@ mod transactional;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::compute::filter_record_batch;
-use arrow::datatypes::SchemaRef;
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::compute::filter;
 use orc_rust::proto::{ColumnStatistics, StripeInformation};
 
 use super::{damaged, schema};
 use crate::error::Result;
 use crate::formats::acid::row_id_column;
-use crate::formats::columnar::{BATCH_ROWS, Evolution, Matching, Pruner};
-use crate::formats::{Batches, ReadRequest, Reader, Split, batch};
+use crate::formats::columnar::{BATCH_ROWS, Evolution, Matching, Pruner, in_turn};
+use crate::formats::stages::Stages;
+use crate::formats::values::Values;
+use crate::formats::{Batches, ReadRequest, Reader, Split};
 use crate::settings::keys;
 use crate::types::{Column, HiveType};
-use columns::Decoder;
 use file::{OrcFile, Stripe};
 use transactional::{Histories, Versions};
 
 pub struct OrcReader {
     request: ReadRequest,
-    schema: SchemaRef,
+    stages: Stages,
     pruner: Pruner,
     histories: Histories,
 }
@@ -51,8 +51,8 @@ struct Plan {
 }
 
 impl OrcReader {
-    pub fn new(request: ReadRequest) -> Self {
-        Self { schema: request.schema(), pruner: Pruner::new(&request), request, histories: Histories::default() }
+    pub fn new(request: ReadRequest) -> Result<Self> {
+        Ok(Self { stages: Stages::new(&request)?, pruner: Pruner::new(&request), request, histories: Histories::default() })
     }
 
     fn plan(&self, split: &Split) -> Result<Plan> {
@@ -138,31 +138,42 @@ impl OrcReader {
     ) -> Result<Batches> {
         let stripe = plan.file.stripe(information)?;
         let (group, rows) = self.wanted_groups(&plan, &stripe, information.number_of_rows());
+        if !rows.is_empty() {
+            stripe.announce(plan.sources.iter().flatten().map(|(id, data_type)| (*id, data_type)));
+        }
         let decoder = |(id, data_type): &Source| match &plan.versions {
-            Some(versions) if *id == ROW_ID => versions.ids(&stripe, group, first_row + rows.start),
-            _ => columns::decoder(&stripe, *id, data_type, group),
+            Some(versions) if *id == ROW_ID => versions.ids(&stripe, group, first_row + rows.start).map(columns::plain),
+            _ => columns::as_stored(&stripe, *id, data_type, group),
         };
         let decoders = plan.sources.iter().map(|source| source.as_ref().map(decoder).transpose());
         let mut decoders: Vec<_> = decoders.collect::<Result<_>>()?;
         let visible = plan.versions.as_ref().map(|versions| versions.visible(&stripe, group, first_row + rows.start));
         let mut visible = visible.transpose()?.flatten();
         Ok(Box::new(batch_sizes(rows.end - rows.start).map(move |rows| {
-            let batch = self.decode(&plan, &mut decoders, rows)?;
-            match &mut visible {
-                Some(visible) => Ok(filter_record_batch(&batch, &visible(rows)?)?),
-                None => Ok(batch),
-            }
+            let values = decoders.iter_mut().map(|decoder| decoder.as_mut().map(|decoder| decoder(rows)).transpose());
+            let visible = visible.as_mut().map(|visible| visible(rows)).transpose()?;
+            self.select(&plan, values.collect::<Result<_>>()?, visible, rows)
         })))
     }
 
-    fn decode(&self, plan: &Plan, decoders: &mut [Option<Decoder>], rows: usize) -> Result<RecordBatch> {
-        let mut columns = Vec::new();
-        for ((decoder, source), column) in decoders.iter_mut().zip(&plan.sources).zip(self.request.columns()) {
-            let values = decoder.as_mut().map(|decoder| decoder(rows)).transpose()?;
-            let stored = values.as_ref().zip(source.as_ref().map(|(_, data_type)| data_type));
-            columns.push(plan.evolution.column(stored, column, rows)?);
-        }
-        batch(&self.schema, columns, rows)
+    /// The visible rows that pass the filter. Every stream has been decoded, since none can be skipped through.
+    fn select(&self, plan: &Plan, mut stored: Vec<Option<Values>>, visible: Option<BooleanArray>, rows: usize) -> Result<RecordBatch> {
+        let rows = visible.as_ref().map_or(rows, BooleanArray::true_count);
+        self.stages.run(rows, &mut |position, chosen| {
+            let column = &self.request.layout.columns[self.request.projection[position]];
+            let Some((mut values, (_, data_type))) = stored[position].take().zip(plan.sources[position].as_ref()) else {
+                return Ok(Values::missing(column, chosen.map_or(rows, <[u32]>::len)));
+            };
+            if let Some(visible) = &visible {
+                values = values.map(|array| Ok(filter(&array, visible)?))?;
+            }
+            let mut values = values.pick(chosen)?;
+            if *data_type == column.data_type {
+                return Ok(values);
+            }
+            let array = values.spell_out()?;
+            plan.evolution.column(Some((&array, data_type)), column, array.len()).map(Values::plain)
+        })
     }
 }
 
@@ -182,10 +193,13 @@ impl Reader for OrcReader {
             return Ok(Box::new(std::iter::empty()));
         }
         let plan = Arc::new(self.plan(split)?);
-        Ok(Box::new(self.stripes(&plan, split)?.into_iter().flat_map(move |(stripe, first_row)| {
-            let batches = Arc::clone(&self).read_stripe(Arc::clone(&plan), &stripe, first_row);
-            batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
-        })))
+        Ok(in_turn(self.stripes(&plan, split)?, move |(stripe, first_row)| {
+            Arc::clone(&self).read_stripe(Arc::clone(&plan), &stripe, first_row)
+        }))
+    }
+
+    fn applies_filter(&self) -> bool {
+        true
     }
 
     fn splits(&self, _file: &Split) -> bool {

@@ -4,11 +4,12 @@ use arrow::array::RecordBatch;
 
 use super::{Deserializer, Faults, checked_column};
 use crate::error::Result;
+use crate::formats::stages::Stages;
 use crate::formats::text::grid::Grid;
 use crate::formats::text::lines::lines;
 use crate::formats::text::marks::count_lines;
-use crate::formats::text::stages::Stages;
 use crate::formats::text::{Decoding, Extent, TextOptions};
+use crate::formats::values::Values;
 use crate::formats::{ReadRequest, batch};
 use crate::types::HiveType;
 
@@ -50,7 +51,7 @@ impl Delimited {
                 let is_misfit = |row| grid.misfits(row, *position, data);
                 (0..fields.len()).filter(|&index| is_misfit(row_at(index))).for_each(&mut fault);
             }
-            checked_column(&decoding, data, data_type, &fields, &mut fault)
+            checked_column(&decoding, data, data_type, &fields, &mut fault).map(Values::plain)
         })
     }
 }

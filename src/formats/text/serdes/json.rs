@@ -15,7 +15,7 @@ use itertools::Itertools;
 use super::regex::java_booleans;
 use super::{Deserializer, Faults};
 use crate::error::{Error, Result};
-use crate::formats::json::Json;
+use crate::formats::json::{Json, Shape};
 use crate::formats::text::decode::tidy_map;
 use crate::formats::text::openx::{self, OpenX};
 use crate::formats::text::{Decoding, Extent, TextOptions};
@@ -39,8 +39,9 @@ impl JsonLines {
 
 impl Deserializer for JsonLines {
     fn rows(&self, data: &[u8], rows: &[Extent], faults: &mut Faults) -> Result<RecordBatch> {
+        let whole = simdutf8::basic::from_utf8(data).unwrap_or_default();
         let objects = rows.iter().map(|row| {
-            let Ok(text) = simdutf8::basic::from_utf8(&data[row.range()]) else {
+            let Some(text) = whole.get(row.range()).or_else(|| str::from_utf8(&data[row.range()]).ok()) else {
                 faults.fatal = Some(row.start);
                 return Err(Error::execution("Bad JSON: the text is not UTF-8"));
             };
@@ -124,21 +125,10 @@ impl Values<'_> {
         objects: &[Value<'j>],
     ) -> Result<Vec<Vec<Value<'j>>>> {
         let mut columns = vec![vec![None; objects.len()]; wanted.len()];
-        // Objects mostly have the same members in the same order, so each name is first compared with the last object's.
-        let mut usual: Vec<(Cow<'_, str>, Option<usize>)> = Vec::new();
+        let mut shape = Shape::default();
         for (row, object) in objects.iter().enumerate().filter_map(|(row, object)| Some((row, (*object)?))) {
-            let mut place = 0;
-            let walked = object.members(|name, value| {
-                if usual.get(place).is_none_or(|(known, _)| *known != name) {
-                    let column = column_named(wanted, &name);
-                    usual.truncate(place);
-                    usual.push((name, column));
-                }
-                if let Some(column) = usual[place].1 {
-                    columns[column][row] = unless_null(value);
-                }
-                place += 1;
-            });
+            let keep = |column: Option<usize>, value| column.into_iter().for_each(|column| columns[column][row] = unless_null(value));
+            let walked = shape.walk(object, |name| column_named(wanted, name), keep);
             walked.ok_or_else(|| self.malformed(object, "an object"))?;
         }
         Ok(columns)
@@ -198,13 +188,28 @@ impl Values<'_> {
         types::struct_array(&HiveType::union_fields(alternatives), arrays, present(objects))
     }
 
-    fn scalars(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
+    /// The values' texts: where they lie if none needs rewriting, and otherwise in a copy.
+    fn texts(&self, data_type: &HiveType, values: &[Value<'_>]) -> (Cow<'_, [u8]>, Vec<Extent>) {
+        let mut fields = Vec::with_capacity(values.len());
+        let in_place = |value| match scalar_text(value, data_type) {
+            Cow::Borrowed(text) if self.openx.is_none() => Some(Extent::within(self.data, text.as_bytes())),
+            _ => None,
+        };
+        fields.extend(values.iter().map_while(|value| value.map_or(Some(Extent::NULL), in_place)));
+        if fields.len() == values.len() {
+            return (self.data.into(), fields);
+        }
         let mut texts = Vec::new();
         let mut append = |value| {
             let respelled = self.openx.and_then(|_| openx::respelled(value, data_type));
             Extent::append(&mut texts, respelled.unwrap_or_else(|| scalar_text(value, data_type)).as_bytes())
         };
-        let fields = Vec::from_iter(values.iter().map(|value| value.map_or(Extent::NULL, &mut append)));
+        fields = values.iter().map(|value| value.map_or(Extent::NULL, &mut append)).collect();
+        (texts.into(), fields)
+    }
+
+    fn scalars(&mut self, data_type: &HiveType, values: &[Value<'_>]) -> Result<ArrayRef> {
+        let (texts, fields) = self.texts(data_type, values);
         let array = self.parsed(data_type, &texts, &fields)?;
         // A decimal that does not fit is NULL, as everywhere. Anything else that cannot be read stops Hive.
         let may_be_lost = array.null_count() > 0 && !matches!(data_type, HiveType::Decimal(..));
@@ -256,6 +261,7 @@ fn column_named(wanted: &[(usize, &Column)], name: &str) -> Option<usize> {
     })
 }
 
+#[inline]
 fn scalar_text<'a>(value: Json<'a>, data_type: &HiveType) -> Cow<'a, str> {
     let raw = value.raw();
     if raw.starts_with('"') {

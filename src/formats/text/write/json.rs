@@ -31,10 +31,16 @@ pub fn rows<'a>(batch: &'a RecordBatch, columns: &'a [Column], zone: Zone) -> Wr
 
 fn object<'a>(arrays: &'a [ArrayRef], fields: &'a [Column], zone: Zone) -> WriteValue<'a> {
     let values: Vec<_> = arrays.iter().zip(fields).map(|(array, field)| value(array, &field.data_type, zone)).collect();
+    let label = |field: &Column| {
+        let mut label = Vec::new();
+        print::json_string(&field.name, &mut label);
+        label.push(b':');
+        label
+    };
+    let labels = Vec::from_iter(fields.iter().map(label));
     Box::new(move |row, out| {
         enclose(b"{}", 0..fields.len(), out, |field, out| {
-            print::json_string(&fields[field].name, out);
-            out.push(b':');
+            out.extend_from_slice(&labels[field]);
             values[field](row, out);
         });
     })
@@ -74,15 +80,16 @@ fn value<'a>(array: &'a ArrayRef, data_type: &'a HiveType, zone: Zone) -> WriteV
         }
         _ => primitive(Formatter::new(array, data_type, zone), data_type),
     };
-    Box::new(move |row, out| if array.is_null(row) { out.extend(b"null") } else { write(row, out) })
+    let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) else { return write };
+    Box::new(move |row, out| if nulls.is_null(row) { out.extend(b"null") } else { write(row, out) })
 }
 
 fn primitive<'a>(formatter: Formatter<'a>, data_type: &'a HiveType) -> WriteValue<'a> {
+    let (is_bare, is_floating) = (*data_type == HiveType::Binary || data_type.is_interval(), data_type.is_floating());
     Box::new(move |row, out| {
         let start = out.len();
         formatter.write_json(row, out);
-        let is_finite = out.last().is_some_and(u8::is_ascii_digit);
-        if *data_type == HiveType::Binary || data_type.is_interval() || data_type.is_floating() && !is_finite {
+        if is_bare || is_floating && !out.last().is_some_and(u8::is_ascii_digit) {
             let bare = out.split_off(start);
             print::json_string(&String::from_utf8_lossy(&bare), out);
         }
