@@ -88,11 +88,14 @@ where
     let threads = streams.len();
     let files = Files::new(destination);
     let failed = AtomicBool::new(false);
-    in_parallel(streams.into_iter().enumerate().collect(), |(number, stream)| {
-        let mut stream = stream.take_while(|_| !failed.load(Relaxed));
-        drain(&mut stream, Router::new(&files, number), threads).inspect_err(|_| failed.store(true, Relaxed))
-    })?;
-    files.finish(threads)
+    let write = || {
+        in_parallel(streams.into_iter().enumerate().collect(), |(number, stream)| {
+            let mut stream = stream.take_while(|_| !failed.load(Relaxed));
+            drain(&mut stream, Router::new(&files, number), threads).inspect_err(|_| failed.store(true, Relaxed))
+        })?;
+        files.finish(threads)
+    };
+    if threads > 1 { destination.staging.flushing_during(write) } else { write() }
 }
 
 /// Names the files in the order given, and adds the empty ones that are due.

@@ -6,6 +6,9 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -18,6 +21,7 @@ use crate::monitor::Monitor;
 
 /// Write-back starts on whole steps of this size, so that it never races a later write to the same page.
 const WRITE_BACK_STEP: u64 = 512 << 10;
+const FLUSH_INTERVAL: Duration = Duration::from_millis(30);
 /// A copy reports progress, and can be cancelled, after each piece of this size.
 const COPY_PIECE: u64 = 8 << 20;
 /// A remote file of this size is sent while it is still being written.
@@ -34,6 +38,27 @@ pub struct StagingFolder {
 }
 
 impl StagingFolder {
+    /// Does `work`, which writes many bytes here, and meanwhile has the disk empty its own cache now and then. The sync at
+    /// the commit then finds little left to wait for.
+    ///
+    /// What is synced is an empty file, since syncing a staged one would take from the commit any failure to write it.
+    pub fn flushing_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (working, ended) = mpsc::channel::<()>();
+        let flush = move || -> io::Result<()> {
+            let empty = tempfile::tempfile_in(&self.local)?;
+            while ended.recv_timeout(FLUSH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                empty.sync_data()?;
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            // It only saves time, so its failure is no one's concern.
+            let _flusher = (!self.path.is_remote()).then(|| thread::Builder::new().spawn_scoped(scope, flush));
+            let _working = working;
+            work()
+        })
+    }
+
     pub fn file(&self, name: &str) -> StagedFile {
         let progress = Progress { length: 0, gathered: 0, stream: None };
         StagedFile { path: self.path.join(name), local: self.local.join(name), progress: Arc::new(progress.into()) }
