@@ -54,7 +54,8 @@ fn check_filters(seed: u64, random: &mut StdRng, layout: &Layout, batch: &Record
         let predicate = all_of(Vec::from_iter((0..conditions).map(|_| condition(random, batch))));
         let filter = predicate.map(|predicate| Filter { predicate, kept_columns: batch.num_columns() });
         let expected = filter.as_ref().map_or_else(|| batch.clone(), |filter| filter.apply(batch).unwrap());
-        let read = read(ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) }, path, 1).unwrap();
+        let read =
+            read(ReadRequest { filter, ..ReadRequest::all(layout.clone(), Monitor::default()) }, path, 1).unwrap();
         assert!(lines(&layout.columns, &read) == lines(&layout.columns, &[expected]), "seed {seed}");
     }
 }

@@ -57,7 +57,8 @@ fn blocks_outside_the_filter_are_skipped() {
             let batches =
                 (10..40).step_by(5).map(|first| RecordBatch::try_new(schema.clone(), vec![five(first)]).unwrap());
             write(&layout, &batches.collect::<Vec<_>>(), &path).unwrap();
-            let rows_read = |predicate| rows_tested(&layout, &path, predicate).iter().map(RecordBatch::num_rows).sum::<usize>();
+            let rows_read =
+                |predicate| rows_tested(&layout, &path, predicate).iter().map(RecordBatch::num_rows).sum::<usize>();
             let column = col("n", &schema).unwrap();
             let compared = |(operator, value)| {
                 let value = lit(ScalarValue::try_from_array(&numbers([Some(value)], &data_type), 0).unwrap());

@@ -35,7 +35,8 @@ fn lines_are_read_or_refused_as_a_parser_would() {
         let first = |line: &String| Some(serde_json::from_str::<Value>(line).ok()?["c0"].as_str().map(str::to_owned));
         let expected: Option<Vec<_>> = lines.iter().map(first).collect();
         let batch = read_file(&request(&layout), "", lines.join("\n").as_bytes(), &[]).ok();
-        let found = batch.map(|batch| batch.column(0).as_string_view().iter().map(|text| text.map(str::to_owned)).collect());
+        let found =
+            batch.map(|batch| batch.column(0).as_string_view().iter().map(|text| text.map(str::to_owned)).collect());
         assert_eq!(found, expected, "seed {seed}: {lines:?}");
     }
 }

@@ -2,6 +2,8 @@
 
 mod files;
 mod grouping;
+mod json;
+mod keys;
 mod notices;
 mod numbers;
 mod pruning;

@@ -38,9 +38,6 @@ pub(super) struct Held {
 pub(super) struct Token(u128);
 
 impl Token {
-    /// Comes after the token of any row.
-    pub const LAST: Self = Self(u128::MAX);
-
     pub fn row(self) -> usize {
         self.0 as u32 as usize
     }
@@ -56,10 +53,15 @@ pub(super) struct Comparer<'a> {
     keys: Option<&'a Rows>,
 }
 
+/// Turns values of the keys into bytes that compare in the same order.
+pub(super) fn converter(keys: &[PhysicalSortExpr], schema: &Schema) -> Result<RowConverter> {
+    let fields = keys.iter().map(|key| Ok(SortField::new_with_options(key.expr.data_type(schema)?, key.options)));
+    Ok(RowConverter::new(fields.collect::<Result<_>>()?)?)
+}
+
 impl Held {
     pub fn new(keys: &[PhysicalSortExpr], schema: &Schema) -> Result<Self> {
-        let fields = keys.iter().map(|key| Ok(SortField::new_with_options(key.expr.data_type(schema)?, key.options)));
-        let converter = RowConverter::new(fields.collect::<Result<_>>()?)?;
+        let converter = converter(keys, schema)?;
         let encoded = converter.empty_rows(0, 0);
         Ok(Self { keys: keys.to_vec(), converter, encoded, batches: Vec::new(), rows: 0, batch_bytes: 0 })
     }
@@ -162,12 +164,6 @@ impl Comparer<'_> {
     pub fn compare(&self, one: Token, other: Token) -> Ordering {
         let whole_keys = || self.keys.map(|keys| keys.row(one.row())).cmp(&self.keys.map(|keys| keys.row(other.row())));
         one.prefix().cmp(&other.prefix()).then_with(whole_keys)
-    }
-
-    /// The one that sorts first. `one` may be [`Token::LAST`].
-    pub fn earlier(&self, one: Token, other: Token) -> Token {
-        let needs_keys = self.keys.is_some() && one.prefix() == other.prefix() && one != Token::LAST;
-        if needs_keys { std::cmp::min_by(one, other, |one, other| self.compare(*one, *other)) } else { one.min(other) }
     }
 
     /// As [`Self::sort`], with each part of the range of keys on a thread of its own.

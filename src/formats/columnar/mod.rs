@@ -24,7 +24,9 @@ pub const FIRST_GREGORIAN_DAY: i32 = -141_427;
 
 /// The batches of each stripe or row group, which is opened when its turn comes.
 pub fn in_turn<T: Send + 'static>(blocks: Vec<T>, open: impl FnMut(T) -> Result<Batches> + Send + 'static) -> Batches {
-    Box::new(blocks.into_iter().map(open).flat_map(|batches| batches.unwrap_or_else(|error| Box::new(once(Err(error))))))
+    Box::new(
+        blocks.into_iter().map(open).flat_map(|batches| batches.unwrap_or_else(|error| Box::new(once(Err(error))))),
+    )
 }
 
 /// The values of a `char(length)`, with the spaces that files keep.

@@ -60,7 +60,8 @@ impl<'a, T: Copy> Shape<'a, T> {
 
 impl<'a> Lead<'a> {
     fn new(text: &'a [u8]) -> Self {
-        let number = |byte: fn(u8) -> u8| u128::from_le_bytes(std::array::from_fn(|at| text.get(at).copied().map_or(0, byte)));
+        let number =
+            |byte: fn(u8) -> u8| u128::from_le_bytes(std::array::from_fn(|at| text.get(at).copied().map_or(0, byte)));
         Self { text, start: number(|byte| byte), mask: number(|_| u8::MAX) }
     }
 

@@ -52,7 +52,8 @@ impl Plan {
     fn announce(&self, groups: &[usize]) {
         let chunks = |&group: &usize| {
             let leaves = self.sources.iter().flatten().flat_map(|source| &source.leaves);
-            let ranges = leaves.map(move |&(leaf, _)| self.metadata.metadata().row_group(group).column(leaf).byte_range());
+            let ranges =
+                leaves.map(move |&(leaf, _)| self.metadata.metadata().row_group(group).column(leaf).byte_range());
             ranges.map(|(start, length)| start..start.saturating_add(length))
         };
         self.file.plan_reads(groups.iter().map(chunks));
@@ -109,7 +110,11 @@ impl ParquetReader {
         let groups = plan.metadata.metadata().row_groups();
         let rows = groups.iter().map(|group| group.num_rows() as u64).collect();
         let keeps = self.pruner.keeps(rows, &|position| {
-            bounds(&plan.metadata, plan.sources[position].as_ref()?.root, &self.request.columns().nth(position)?.data_type)
+            bounds(
+                &plan.metadata,
+                plan.sources[position].as_ref()?.root,
+                &self.request.columns().nth(position)?.data_type,
+            )
         });
         let starts: Vec<_> = groups.iter().map(|group| start_of(group, split.file_size)).collect::<Result<_>>()?;
         Ok((0..groups.len()).filter(|&group| keeps[group] && split.range.contains(&starts[group])).collect())
@@ -121,7 +126,8 @@ impl ParquetReader {
             let (file, metadata) = (plan.file.clone(), plan.metadata.clone());
             guarded(|| ColumnReader::new(Chunk { file, metadata, group, root: source.root, leaf: source.leaves[0].0 }))
         };
-        let mut readers: Vec<_> = plan.sources.iter().map(|source| source.as_ref().map(reader).transpose()).try_collect()?;
+        let mut readers: Vec<_> =
+            plan.sources.iter().map(|source| source.as_ref().map(reader).transpose()).try_collect()?;
         Ok(Box::new((0..total).step_by(BATCH_ROWS).map(move |start| {
             let rows = BATCH_ROWS.min(total - start);
             self.stages.run(rows, &mut |position, chosen| {
@@ -129,7 +135,9 @@ impl ParquetReader {
                 let Some((reader, source)) = readers[position].as_mut().zip(plan.sources[position].as_ref()) else {
                     return Ok(Values::missing(column, chosen.map_or(rows, <[u32]>::len)));
                 };
-                guarded(|| reader.read(start, rows, chosen, &|stored| self.convert(&stored, source, plan.int96_zone, column)))
+                guarded(|| {
+                    reader.read(start, rows, chosen, &|stored| self.convert(&stored, source, plan.int96_zone, column))
+                })
             })
         })))
     }

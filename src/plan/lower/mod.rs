@@ -6,6 +6,7 @@ mod layout;
 mod scan;
 mod sieves;
 mod stages;
+mod twins;
 mod window;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub(super) use self::sieves::origin;
 use self::stages::Uncut;
 pub(super) use self::stages::lower_in_stages;
 pub use self::stages::{Ending, Route, Spread, Stage};
+use self::twins::Twins;
 use super::exprs::{all_of, columns_in};
 use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query, estimated_rows};
 use crate::error::Result;
@@ -91,6 +93,7 @@ struct Lowering<'a> {
     parallel: bool,
     /// By the address of the scan that they are for.
     sieves: HashMap<usize, Sieves>,
+    twins: Twins,
     readings: Option<&'a mut Readings>,
     /// Present if the query is for a cluster.
     spread: Option<Spread<'a>>,
@@ -112,6 +115,7 @@ impl<'a> Lowering<'a> {
             limits,
             parallel: false,
             sieves: HashMap::default(),
+            twins: Twins::of(query.root()),
             readings: None,
             spread: None,
             stages: Vec::new(),
@@ -161,7 +165,7 @@ impl<'a> Lowering<'a> {
                 Ok(flow.filter(layout.compile(&all_of(predicates.iter().cloned()))?, layout.positions(wanted))?)
             }
             Operator::Join { kind, conditions } => self.join(node, *kind, conditions, wanted),
-            Operator::Aggregate(aggregate) => self.aggregate(input(), aggregate, wanted),
+            Operator::Aggregate(aggregate) => self.aggregate_once(node, aggregate, wanted),
             Operator::Window(window) => self.window(input(), window, wanted, order),
             Operator::Generate { arrays, outer, .. } => self.generate(input(), arrays, *outer, wanted, order),
             Operator::Transform { arguments, columns, script } => {

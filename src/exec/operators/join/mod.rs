@@ -3,19 +3,21 @@
 //! If the held side turns out not to fit, both sides are split by key on disk, and each pair of parts is joined in turn.
 
 mod key_filter;
+mod output;
+mod probe;
 mod table;
 
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
-use arrow::datatypes::SchemaRef;
 use datafusion_common::error::{DataFusionError, Result};
 use datafusion_execution::TaskContext;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 
 pub use self::key_filter::KeyFilter;
-use self::table::Table;
+pub use self::output::{Alone, Pick, Picks, Yields};
+use self::table::Builder;
 use super::flow::{Flow, Formula, Stream, evaluate};
 use super::spill::{Budget, Split, bytes_of, compact};
 
@@ -41,37 +43,6 @@ pub struct JoinKey {
     pub null_safe: bool,
 }
 
-/// Which rows a join gives.
-#[derive(Clone, Copy)]
-pub struct Yields {
-    pub pairs: bool,
-    /// Rows of each side that are given by themselves, with NULL for the other side.
-    pub held: Alone,
-    pub streamed: Alone,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Alone {
-    None,
-    Matched,
-    Unmatched,
-    All,
-}
-
-/// Columns that are taken from a row of each side.
-pub struct Picks {
-    pub columns: Vec<Pick>,
-    pub schema: SchemaRef,
-}
-
-#[derive(Clone, Copy)]
-pub enum Pick {
-    Held(usize),
-    Streamed(usize),
-    /// Whether a row that is given alone has a match.
-    Mark,
-}
-
 impl Flow {
     /// Holds this side. The result has as many streams as `streamed`.
     pub fn join(self, streamed: Self, spec: Arc<JoinSpec>, budget: Budget) -> Self {
@@ -95,7 +66,8 @@ fn hold(
 ) -> BoxFuture<'static, Result<Flow>> {
     let hold = async move {
         let schema = held.schema();
-        let (mut input, mut batches, mut bytes) = (held.merge().open(0, Arc::clone(&context))?, Vec::new(), 0);
+        let mut input = held.merge().open(0, Arc::clone(&context))?;
+        let (mut table, mut bytes) = (Builder::new(&spec, &schema)?, 0);
         while let Some(batch) = input.try_next().await? {
             if batch.num_rows() == 0 {
                 continue;
@@ -103,17 +75,16 @@ fn hold(
             let batch = compact(&batch)?;
             // The table copies the rows into one batch.
             bytes += 2 * bytes_of(&batch) + batch.num_rows() * TABLE_BYTES_PER_ROW;
-            batches.push(batch);
+            table.push(batch)?;
             if !spec.keys.is_empty() && budget.calls_for_split(bytes) {
-                let held = Flow::from_stream(schema, stream::iter(batches).map(Ok).chain(input).boxed());
+                let held = Flow::from_stream(schema, stream::iter(table.into_batches()).map(Ok).chain(input).boxed());
                 return join_in_parts(held, streamed, spec, &budget, &context).await;
             }
         }
         for (key, listener) in spec.listeners.iter().filter(|_| budget.is_whole()) {
-            listener(&batches.iter().map(|batch| evaluate(key, batch)).collect::<Result<Vec<_>>>()?)?;
+            listener(&table.batches().iter().map(|batch| evaluate(key, batch)).collect::<Result<Vec<_>>>()?)?;
         }
-        let table = Table::new(spec, &schema, batches, streamed.streams())?;
-        Ok(table.probed_by(streamed))
+        Ok(table.finish(streamed.streams())?.probed_by(streamed))
     };
     hold.boxed()
 }

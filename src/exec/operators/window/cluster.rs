@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, BooleanBufferBuilder};
+use arrow::array::{BooleanArray, BooleanBufferBuilder, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use datafusion_common::error::Result;
 use datafusion_execution::TaskContext;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 
 use super::WindowSpec;
+use super::firsts::Firsts;
 use crate::exec::operators::flow::{BATCH_ROWS, Flow, Stream, evaluate_all, types_of};
 use crate::exec::operators::held::{Comparer, Held, Token};
 use crate::exec::operators::keys::KeyTable;
@@ -27,67 +28,99 @@ pub struct Leaders {
     pub with_ties: bool,
 }
 
+/// Holds what a window needs of one stream's rows.
+pub(super) trait Arranger: Send {
+    /// `numbers` has each row's partition. They count from 0, and there are `partitions` so far.
+    fn add(&mut self, batch: &RecordBatch, numbers: Vec<u32>, partitions: usize) -> Result<()>;
+
+    fn outgrows(&self, bytes: usize) -> bool;
+
+    /// All the rows that may be wanted, and perhaps others, in the order that they came in.
+    fn into_batches(self: Box<Self>) -> Vec<RecordBatch>;
+
+    /// The wanted rows, with each partition's side by side and in order.
+    fn arranged(self: Box<Self>) -> Result<Stream>;
+}
+
 impl Flow {
     /// Within each stream, puts a partition's rows side by side and in order.
     pub(super) fn cluster(self, spec: Arc<WindowSpec>) -> Self {
         let (schema, budget) = (self.schema(), spec.budget.shared_by(self.streams()));
         self.pipe(Arc::clone(&schema), move |input, context| {
-            let clusters = Clusters {
-                partitions: KeyTable::new(&types_of(&spec.partition, &schema)?),
-                held: Held::new(&spec.order, &schema)?,
-                numbers: Vec::new(),
-                spec: Arc::clone(&spec),
-            };
-            Ok(clusters
-                .arrange(input, Arc::clone(&schema), budget.clone(), Arc::clone(context))
-                .try_flatten_stream()
-                .boxed())
+            let arranged = arrange(input, Arc::clone(&spec), Arc::clone(&schema), budget.clone(), Arc::clone(context));
+            Ok(arranged.try_flatten_stream().boxed())
         })
     }
 }
 
-struct Clusters {
+/// Rows that outgrow the budget are sorted instead.
+async fn arrange(
+    mut input: Stream,
     spec: Arc<WindowSpec>,
-    partitions: KeyTable,
+    schema: SchemaRef,
+    budget: Budget,
+    context: Arc<TaskContext>,
+) -> Result<Stream> {
+    let mut partitions = KeyTable::new(&types_of(&spec.partition, &schema)?);
+    let mut arranger: Box<dyn Arranger> = match spec.leaders {
+        Some(Leaders { rows: 1, with_ties: false }) => Box::new(Firsts::new(&spec.order, &schema)?),
+        leaders => {
+            let held = Held::new(&spec.order, &schema)?;
+            Box::new(Clusters { leaders, held, numbers: Vec::new(), partitions: 0, trim_at: FIRST_TRIM })
+        }
+    };
+    while let Some(batch) = input.try_next().await? {
+        let numbers = partitions.number(&evaluate_all(&spec.partition, &batch)?, batch.num_rows())?.numbers;
+        arranger.add(&batch, numbers, partitions.len())?;
+        if arranger.outgrows(budget.bytes().saturating_sub(partitions.bytes())) {
+            let rows = Flow::from_stream(schema, stream::iter(arranger.into_batches()).map(Ok).chain(input).boxed());
+            return Ok(rows.sort(spec.sort_keys(), None, 1, budget).open(0, context)?.boxed());
+        }
+    }
+    drop(partitions);
+    arranger.arranged()
+}
+
+struct Clusters {
+    leaders: Option<Leaders>,
     held: Held,
     /// The partition of each row held.
     numbers: Vec<u32>,
+    partitions: usize,
+    trim_at: usize,
 }
 
-impl Clusters {
-    async fn arrange(
-        mut self,
-        mut input: Stream,
-        schema: SchemaRef,
-        budget: Budget,
-        context: Arc<TaskContext>,
-    ) -> Result<Stream> {
-        let mut trim_at = FIRST_TRIM;
-        while let Some(batch) = input.try_next().await? {
-            let keys = evaluate_all(&self.spec.partition, &batch)?;
-            self.numbers.extend(self.partitions.number(&keys, batch.num_rows())?.numbers);
-            self.held.push(&batch)?;
-            if self.spec.leaders.is_some() && self.held.rows() >= trim_at {
-                self.trim()?;
-                trim_at = trim_at.max(self.held.rows() * ROWS_PER_LEADER);
-            }
-            if self.held.bytes() + self.partitions.bytes() > budget.bytes() || self.held.is_full() {
-                let rows =
-                    Flow::from_stream(schema, stream::iter(self.held.into_batches()).map(Ok).chain(input).boxed());
-                return Ok(rows.sort(self.spec.sort_keys(), None, 1, budget).open(0, context)?.boxed());
-            }
+impl Arranger for Clusters {
+    fn add(&mut self, batch: &RecordBatch, numbers: Vec<u32>, partitions: usize) -> Result<()> {
+        self.numbers.extend(numbers);
+        self.partitions = partitions;
+        self.held.push(batch)?;
+        if self.leaders.is_some() && self.held.rows() >= self.trim_at {
+            self.trim()?;
+            self.trim_at = self.trim_at.max(self.held.rows() * ROWS_PER_LEADER);
         }
+        Ok(())
+    }
+
+    fn outgrows(&self, bytes: usize) -> bool {
+        self.held.bytes() > bytes || self.held.is_full()
+    }
+
+    fn into_batches(self: Box<Self>) -> Vec<RecordBatch> {
+        self.held.into_batches()
+    }
+
+    fn arranged(self: Box<Self>) -> Result<Stream> {
         let order = self.order();
         Ok(self.held.into_stream(order, BATCH_ROWS, 1))
     }
+}
 
+impl Clusters {
     /// The rows that are wanted, by partition and then in order.
     fn order(&self) -> Vec<Token> {
         let (tokens, comparer) = self.held.tokens();
-        if self.spec.leaders == Some(Leaders { rows: 1, with_ties: false }) {
-            return self.firsts(tokens, &comparer);
-        }
-        let mut ends = vec![0_u32; self.partitions.len()];
+        let mut ends = vec![0_u32; self.partitions];
         self.numbers.iter().for_each(|&number| ends[number as usize] += 1);
         ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         let mut placed = vec![Token::default(); tokens.len()];
@@ -99,22 +132,12 @@ impl Clusters {
         for end in ends {
             let partition = &mut placed[start..end as usize];
             comparer.sort(partition);
-            let wanted = self.spec.leaders.map_or(partition.len(), |leaders| leaders.count(partition, &comparer));
+            let wanted = self.leaders.map_or(partition.len(), |leaders| leaders.count(partition, &comparer));
             placed.copy_within(start..start + wanted, kept);
             (start, kept) = (end as usize, kept + wanted);
         }
         placed.truncate(kept);
         placed
-    }
-
-    /// The first row of each partition, found in one pass.
-    fn firsts(&self, tokens: Vec<Token>, comparer: &Comparer<'_>) -> Vec<Token> {
-        let mut firsts = vec![Token::LAST; self.partitions.len()];
-        for (token, &number) in tokens.into_iter().zip(&self.numbers) {
-            let first = &mut firsts[number as usize];
-            *first = comparer.earlier(*first, token);
-        }
-        firsts
     }
 
     fn trim(&mut self) -> Result<()> {

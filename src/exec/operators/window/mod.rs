@@ -1,6 +1,7 @@
 //! Window functions, computed on a few whole partitions at a time.
 
 mod cluster;
+mod firsts;
 
 use std::sync::Arc;
 

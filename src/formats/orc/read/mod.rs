@@ -52,7 +52,12 @@ struct Plan {
 
 impl OrcReader {
     pub fn new(request: ReadRequest) -> Result<Self> {
-        Ok(Self { stages: Stages::new(&request)?, pruner: Pruner::new(&request), request, histories: Histories::default() })
+        Ok(Self {
+            stages: Stages::new(&request)?,
+            pruner: Pruner::new(&request),
+            request,
+            histories: Histories::default(),
+        })
     }
 
     fn plan(&self, split: &Split) -> Result<Plan> {
@@ -157,11 +162,18 @@ impl OrcReader {
     }
 
     /// The visible rows that pass the filter. Every stream has been decoded, since none can be skipped through.
-    fn select(&self, plan: &Plan, mut stored: Vec<Option<Values>>, visible: Option<BooleanArray>, rows: usize) -> Result<RecordBatch> {
+    fn select(
+        &self,
+        plan: &Plan,
+        mut stored: Vec<Option<Values>>,
+        visible: Option<BooleanArray>,
+        rows: usize,
+    ) -> Result<RecordBatch> {
         let rows = visible.as_ref().map_or(rows, BooleanArray::true_count);
         self.stages.run(rows, &mut |position, chosen| {
             let column = &self.request.layout.columns[self.request.projection[position]];
-            let Some((mut values, (_, data_type))) = stored[position].take().zip(plan.sources[position].as_ref()) else {
+            let Some((mut values, (_, data_type))) = stored[position].take().zip(plan.sources[position].as_ref())
+            else {
                 return Ok(Values::missing(column, chosen.map_or(rows, <[u32]>::len)));
             };
             if let Some(visible) = &visible {

@@ -24,12 +24,19 @@ enum Run {
 
 impl Hybrid {
     pub fn new(bytes: Bytes, width: u8) -> Option<Self> {
-        (u32::from(width) <= u32::BITS).then(|| Self { bytes, width: width.into(), next: 0, run: Run::Repeat(0), left: 0 })
+        (u32::from(width) <= u32::BITS).then(|| Self {
+            bytes,
+            width: width.into(),
+            next: 0,
+            run: Run::Repeat(0),
+            left: 0,
+        })
     }
 
     /// Whether the next `count` numbers are one repeat of `number`. If so, it passes them.
     pub fn skip_repeat(&mut self, number: u32, count: usize) -> bool {
-        let repeats = self.fill().is_some() && self.left >= count && matches!(self.run, Run::Repeat(own) if own == number);
+        let repeats =
+            self.fill().is_some() && self.left >= count && matches!(self.run, Run::Repeat(own) if own == number);
         self.left -= if repeats { count } else { 0 };
         repeats
     }

@@ -47,13 +47,24 @@ struct DataPage {
 }
 
 impl FlatChunk {
-    pub fn new(pages: Box<dyn PageReader>, column: &ColumnDescriptor, data_type: &DataType, rows: usize) -> Option<Self> {
+    pub fn new(
+        pages: Box<dyn PageReader>,
+        column: &ColumnDescriptor,
+        data_type: &DataType,
+        rows: usize,
+    ) -> Option<Self> {
         let (plain, is_optional) = (plain::decoder(column, data_type)?, column.max_def_level() > 0);
         Some(Self { pages, plain, is_optional, dictionary: None, page: DataPage::default(), row: 0, rows })
     }
 
     /// Of the `rows` from `start` on, the `chosen` or else all. `None` if a page has an encoding that is left to the crate.
-    pub fn read(&mut self, start: usize, rows: usize, chosen: Option<&[u32]>, convert: Convert) -> Result<Option<Values>> {
+    pub fn read(
+        &mut self,
+        start: usize,
+        rows: usize,
+        chosen: Option<&[u32]>,
+        convert: Convert,
+    ) -> Result<Option<Values>> {
         let mut runs = Vec::new();
         while self.row < start + rows {
             if self.page.rows_left == 0 {
@@ -104,7 +115,9 @@ impl FlatChunk {
         (self.row, self.page.rows_left) = (self.row + rows, self.page.rows_left - rows);
         let Some(present) = self.page.presence(rows)? else { return self.values(rows, chosen, convert) };
         let count = present.count_set_bits();
-        let Some(chosen) = chosen else { return self.values(count, None, convert)?.map(|array| spread(array, present)) };
+        let Some(chosen) = chosen else {
+            return self.values(count, None, convert)?.map(|array| spread(array, present));
+        };
         let mut places = vec![0; rows];
         present.set_indices().zip(0..).for_each(|(row, place)| places[row] = place);
         let has_value = |row: &&u32| present.value(**row as usize);

@@ -23,9 +23,13 @@ pub fn decoder(column: &ColumnDescriptor, data_type: &DataType) -> Option<Decode
         (Physical::INT32, DataType::Int16) => fixed::<Int16Type, 4>(data_type, move |bytes| int(bytes) as i16),
         (Physical::INT32, DataType::Int32) => fixed::<Int32Type, 4>(data_type, int),
         (Physical::INT32, DataType::Date32) => fixed::<Date32Type, 4>(data_type, int),
-        (Physical::INT32, DataType::Decimal128(..)) => fixed::<Decimal128Type, 4>(data_type, move |bytes| int(bytes).into()),
+        (Physical::INT32, DataType::Decimal128(..)) => {
+            fixed::<Decimal128Type, 4>(data_type, move |bytes| int(bytes).into())
+        }
         (Physical::INT64, DataType::Int64) => fixed::<Int64Type, 8>(data_type, long),
-        (Physical::INT64, DataType::Decimal128(..)) => fixed::<Decimal128Type, 8>(data_type, move |bytes| long(bytes).into()),
+        (Physical::INT64, DataType::Decimal128(..)) => {
+            fixed::<Decimal128Type, 8>(data_type, move |bytes| long(bytes).into())
+        }
         (Physical::INT64, DataType::Timestamp(unit, _)) => match unit {
             TimeUnit::Second => return None,
             TimeUnit::Millisecond => fixed::<TimestampMillisecondType, 8>(data_type, long),
@@ -36,7 +40,9 @@ pub fn decoder(column: &ColumnDescriptor, data_type: &DataType) -> Option<Decode
         (Physical::DOUBLE, DataType::Float64) => fixed::<Float64Type, 8>(data_type, f64::from_le_bytes),
         (Physical::BYTE_ARRAY, DataType::Utf8View) => Box::new(strings),
         (Physical::FIXED_LEN_BYTE_ARRAY, DataType::FixedSizeBinary(int96::BYTES)) => Box::new(instants),
-        (Physical::FIXED_LEN_BYTE_ARRAY, DataType::Decimal128(..)) => big_endian_decimals(column.type_length(), data_type)?,
+        (Physical::FIXED_LEN_BYTE_ARRAY, DataType::Decimal128(..)) => {
+            big_endian_decimals(column.type_length(), data_type)?
+        }
         _ => return None,
     })
 }

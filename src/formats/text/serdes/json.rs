@@ -127,7 +127,9 @@ impl Values<'_> {
         let mut columns = vec![vec![None; objects.len()]; wanted.len()];
         let mut shape = Shape::default();
         for (row, object) in objects.iter().enumerate().filter_map(|(row, object)| Some((row, (*object)?))) {
-            let keep = |column: Option<usize>, value| column.into_iter().for_each(|column| columns[column][row] = unless_null(value));
+            let keep = |column: Option<usize>, value| {
+                column.into_iter().for_each(|column| columns[column][row] = unless_null(value))
+            };
             let walked = shape.walk(object, |name| column_named(wanted, name), keep);
             walked.ok_or_else(|| self.malformed(object, "an object"))?;
         }

@@ -71,7 +71,12 @@ impl Csv {
             } else if letter == self.escape() {
                 push(letter, out);
             } else if self.refuses_line_breaks && matches!(letter, '\n' | '\r') {
-                return Err(broken_row(&self.columns[position].name, b"\n", value.as_bytes(), "Replace the line breaks"));
+                return Err(broken_row(
+                    &self.columns[position].name,
+                    b"\n",
+                    value.as_bytes(),
+                    "Replace the line breaks",
+                ));
             }
             push(letter, out);
         }
