@@ -183,7 +183,7 @@ impl Task<'_> {
         let rows = |block| self.fetcher.rows(block, Arc::clone(&schema)).err_into().boxed();
         let blocks = self.fragment.blocks_of(stage)?.into_iter();
         let flows = blocks.map(|block| Flow::from_stream(Arc::clone(&schema), rows(block))).collect();
-        Ok(Flow::union(schema, flows).interruptible(self.monitor.clone()))
+        Ok(Flow::union(schema, flows))
     }
 
     fn write(

@@ -1,6 +1,7 @@
 //! Drives a flow of batches, on the caller's thread if it is small and on a pool if it is large.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use datafusion_common::error::DataFusionError;
@@ -12,6 +13,7 @@ use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use futures::StreamExt;
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
 
 use super::Limits;
 use super::operators::Flow;
@@ -21,6 +23,8 @@ use crate::settings::keys;
 
 /// Evaluation recurses as deeply as expressions and subqueries nest. Pages that are never touched cost nothing.
 pub const STACK_BYTES: usize = 256 << 20;
+/// A flow that waits, for a script or for another machine, cannot notice by itself that it was cancelled.
+const CANCEL_CHECK: Duration = Duration::from_millis(50);
 
 /// A flow that is ready to run.
 pub struct Job {
@@ -77,7 +81,7 @@ struct Workers(Option<Runtime>);
 
 impl Workers {
     fn build(builder: &mut Builder) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self(Some(builder.thread_stack_size(STACK_BYTES).build()?))))
+        Ok(Arc::new(Self(Some(builder.enable_time().thread_stack_size(STACK_BYTES).build()?))))
     }
 
     fn runtime(&self) -> &Runtime {
@@ -140,7 +144,9 @@ impl Batches {
         let Some(mut stream) = self.stream.take() else { return Ok(None) };
         loop {
             self.monitor.check_cancelled()?;
-            match self.workers.runtime().block_on(stream.next()).transpose().map_err(explained)? {
+            let next = self.workers.runtime().block_on(async { timeout(CANCEL_CHECK, stream.next()).await });
+            let Ok(next) = next else { continue };
+            match next.transpose().map_err(explained)? {
                 Some(batch) if batch.num_rows() == 0 => {}
                 Some(batch) => {
                     self.stream = Some(stream);

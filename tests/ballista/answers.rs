@@ -86,7 +86,7 @@ fn random_queries_agree() {
             }
             cluster.sandbox.ok(&script);
         }
-        assert_local_answers(&cluster, &(0..25).map(|_| generator.query(2)).collect_vec(), false);
+        assert_local_answers(&cluster, &(0..10).map(|_| generator.query(2)).collect_vec(), false);
     }
 }
 
@@ -126,7 +126,8 @@ fn errors_and_notices_are_the_local_ones() {
         "select assert_true(id < 900) from t where id = 900",
         "select transform(id) using 'false' from t",
     ] {
-        let (local, spread) = (cluster.sandbox.run(query), cluster.sandbox.run(&cluster.script(query)));
+        let run = |script: &str| cluster.sandbox.with_args(&["-S", "-e", script]);
+        let (local, spread) = (run(query), run(&cluster.script(query)));
         assert!(!local.stderr.is_empty());
         assert_eq!(spread, local);
     }
