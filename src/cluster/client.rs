@@ -21,7 +21,7 @@ use tokio::runtime::{Builder, Runtime};
 use tonic::{Request, Response};
 
 use super::fetch::{Fetcher, address_of};
-use super::network::{Network, SLOTS_HEADER, Scheduler, scheduler_error};
+use super::network::{HOLD_HEADER, Network, SLOTS_HEADER, Scheduler, scheduler_error};
 use super::order::{Order, Submission};
 use super::report::{self, Failure};
 use crate::error::{Error, Result};
@@ -106,6 +106,7 @@ impl<'a> Client<'a> {
         let Submission { plan, schema, parts } =
             Order::submission(query, self.planner, destination, slots, &link.network.secret)?;
         let mut job = Job { id: link.submit(plan)?, link: Arc::clone(link), fetcher, schema, blocks: Vec::new() };
+        link.hold(&job.id)?;
         let (stages, tasks) = (parts.len(), parts.iter().sum::<usize>());
         link.monitor.info(format!("Ballista job {}: {stages} stage(s), {tasks} task(s), {slots} slot(s)", job.id));
         // A part that was run again is listed twice.
@@ -162,6 +163,16 @@ impl Link {
         }
     }
 
+    /// Has the scheduler cancel the job when this link closes, as it does if the process is killed.
+    fn hold(&self, job: &str) -> Result<()> {
+        let _within = self.runtime.enter();
+        let mut scheduler = Scheduler::new(self.network.patient_connection(&self.address)?);
+        let mut request = Request::new(GetJobStatusParams::default());
+        request.metadata_mut().insert(HOLD_HEADER, job.parse().map_err(Error::internal)?);
+        self.runtime.spawn(async move { scheduler.get_job_status(request).await });
+        Ok(())
+    }
+
     fn error(&self, problem: &str) -> Error {
         Error::execution(format!("The Ballista scheduler at {} {problem}", self.address))
     }
@@ -177,9 +188,7 @@ impl Job {
                 None if start.elapsed() > link.network.timeout => {
                     return Err(link.error("no longer knows the job: it may have been restarted").into());
                 }
-                // The scheduler would ignore a request to cancel a job that it has not yet planned.
-                None | Some(Status::Queued(_)) => {}
-                Some(Status::Running(_)) => link.monitor.check_cancelled()?,
+                _ => link.monitor.check_cancelled()?,
             }
             std::thread::sleep((start.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }

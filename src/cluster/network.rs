@@ -21,6 +21,8 @@ use crate::settings::{Settings, keys};
 pub const DEFAULT_SCHEDULER: &str = "127.0.0.1:50050";
 /// The scheduler's answer about a job also says, in this header, how many tasks the live executors can run at once.
 pub const SLOTS_HEADER: &str = "hivesh-slots";
+/// A request that names a job in this header is never answered. When its connection closes, the job is cancelled.
+pub const HOLD_HEADER: &str = "hivesh-hold";
 /// One answer to an executor holds a task for each of its slots, and each task names all the statement's files.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
@@ -44,16 +46,27 @@ impl Network {
         Ok(Self { secret: Secret::read(settings)?, timeout })
     }
 
-    /// Connects at the first request. It must be called within a runtime.
+    /// Connects at the first request, and waits for each answer to begin for the timeout. It needs a runtime.
     pub fn connection(&self, address: &str) -> Result<Connection> {
+        self.connect(self.endpoint(address)?.timeout(self.timeout))
+    }
+
+    /// As [`Self::connection`], but waits for as long as the peer lives.
+    pub fn patient_connection(&self, address: &str) -> Result<Connection> {
+        self.connect(self.endpoint(address)?)
+    }
+
+    fn endpoint(&self, address: &str) -> Result<Endpoint> {
         let endpoint = Endpoint::from_shared(format!("http://{address}")).ok();
-        let endpoint = endpoint
-            .filter(|endpoint| endpoint.uri().port().is_some() && !address.contains(['/', '@']))
+        let endpoint = endpoint.filter(|endpoint| endpoint.uri().port().is_some() && !address.contains(['/', '@']));
+        Ok(endpoint
             .ok_or_else(|| Error::execution(format!("'{address}' is not an address of the form HOST:PORT")))?
             .connect_timeout(self.timeout)
-            .timeout(self.timeout)
             .http2_keep_alive_interval(self.timeout / 2)
-            .keep_alive_timeout(self.timeout);
+            .keep_alive_timeout(self.timeout))
+    }
+
+    fn connect(&self, endpoint: Endpoint) -> Result<Connection> {
         let token = AsciiMetadataValue::try_from(format!("{SCHEME}{}", self.secret.token()));
         let mut token = token.map_err(Error::internal)?;
         token.set_sensitive(true);
@@ -93,7 +106,7 @@ impl Network {
             }
         });
         let server = Server::builder().layer(guard).add_routes(routes);
-        let listener = listener.with_nodelay(Some(true));
+        let listener = listener.with_nodelay(Some(true)).with_keepalive(Some(self.timeout));
         Ok((bound, async { server.serve_with_incoming(listener).await.map_err(Error::command) }))
     }
 }

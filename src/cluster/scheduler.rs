@@ -11,19 +11,23 @@ use ballista_core::serde::protobuf::scheduler_grpc_server::SchedulerGrpcServer;
 use ballista_scheduler::cluster::{BallistaCluster, ClusterState};
 use ballista_scheduler::config::SchedulerConfig;
 use ballista_scheduler::scheduler_process::create_scheduler;
+use ballista_scheduler::scheduler_server::SchedulerServer;
 use datafusion::execution::SessionStateBuilder;
 use datafusion_execution::config::SessionConfig;
 use datafusion_proto::protobuf::{LogicalPlanNode, PhysicalPlanNode};
 use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
 use tonic::service::Routes;
 
 use super::fragment::Codec;
-use super::network::{DEFAULT_SCHEDULER, MAX_MESSAGE_BYTES, Network, SLOTS_HEADER, stop_signal};
+use super::network::{DEFAULT_SCHEDULER, HOLD_HEADER, MAX_MESSAGE_BYTES, Network, SLOTS_HEADER, stop_signal};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 
-/// A client frees a job's rows once it has read them. This is for one that died first.
+type Server = SchedulerServer<LogicalPlanNode, PhysicalPlanNode>;
+
+/// A job's rows are freed when its client lets go of it. This is for a client that never does.
 const KEEP_ROWS_SECONDS: u64 = 12 * 3600;
 const KEEP_STATUS_SECONDS: u64 = 300;
 
@@ -34,10 +38,12 @@ pub fn run_scheduler(bind: Option<&str>, settings: &Settings, monitor: &Monitor)
         let config = config(&network);
         let cluster = BallistaCluster::new_from_config(&config).await.map_err(Error::internal)?;
         let state = cluster.cluster_state();
-        let scheduler = create_scheduler::<LogicalPlanNode, PhysicalPlanNode>(cluster, Arc::new(config));
-        let service = SchedulerGrpcServer::new(scheduler.await.map_err(Error::internal)?)
-            .max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let routes = Routes::new(service).into_axum_router().layer(from_fn_with_state(state, add_slots));
+        let scheduler: Server = create_scheduler(cluster, Arc::new(config)).await.map_err(Error::internal)?;
+        let service = SchedulerGrpcServer::new(scheduler.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let routes = Routes::new(service)
+            .into_axum_router()
+            .layer(from_fn_with_state(state, add_slots))
+            .layer(from_fn_with_state(Arc::new(scheduler), hold));
         let (address, server) = network.listen(bind.unwrap_or(DEFAULT_SCHEDULER), routes.into())?;
         let stop = stop_signal()?;
         monitor.info(format!("Scheduler listening on {address}"));
@@ -78,4 +84,17 @@ async fn add_slots(State(cluster): State<Arc<dyn ClusterState>>, request: Reques
         response.headers_mut().insert(SLOTS_HEADER, slots.into());
     }
     response
+}
+
+/// Ballista would run a job to its end though its client were dead. So each client keeps a request open.
+async fn hold(State(scheduler): State<Arc<Server>>, request: Request, next: Next) -> Response {
+    let Some(job) = request.headers().get(HOLD_HEADER).and_then(|job| job.to_str().ok()).map(str::to_owned) else {
+        return next.run(request).await;
+    };
+    let (_held, released) = oneshot::channel::<()>();
+    tokio::spawn(async move {
+        released.await.ok();
+        scheduler.cancel_job(job.into()).await
+    });
+    std::future::pending().await
 }

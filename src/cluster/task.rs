@@ -36,7 +36,8 @@ use crate::exec::write::{self, Destination};
 use crate::exec::{Batches, Engine, Limits};
 use crate::monitor::Monitor;
 use crate::plan::{Planner, Spread};
-use crate::warehouse::StagingFolder;
+use crate::settings::keys;
+use crate::warehouse::{FilePath, StagingFolder};
 
 const BATCHES_IN_FLIGHT: usize = 4;
 
@@ -158,6 +159,8 @@ impl Task<'_> {
         let added = TempDir::new_in(&self.scratch)?;
         let added_files: Vec<_> = added_files.iter().map(|file| file.copy_into(added.path())).try_collect()?;
         recipe.follow(&added_files, self.monitor, |query, planner| {
+            let scans = query.root().scans().flat_map(|scan| &scan.files);
+            scans.filter_map(|files| files.scan.first_file()).try_for_each(check_visible)?;
             let (part, receive) = (self.fragment.part()?, &|stage, schema| self.receive(stage, schema));
             let spread = Spread { slots, part, limits: self.limits(planner), receive };
             let stages = query.stages(planner, spread, order::ending(writing.as_ref()))?;
@@ -176,7 +179,8 @@ impl Task<'_> {
     /// The session may lower the executor's limit on memory, but not raise it.
     fn limits(&self, planner: &Planner<'_>) -> Limits {
         let own = &self.worker.limits;
-        Limits { memory: own.memory.min(Limits::new(&planner.environment.settings).memory), ..own.clone() }
+        let asked = planner.environment.settings.get(&keys::MEMORY_LIMIT).0 as usize;
+        Limits { memory: if asked == 0 { own.memory } else { own.memory.min(asked) }, ..own.clone() }
     }
 
     fn receive(&self, stage: usize, schema: SchemaRef) -> Result<Flow> {
@@ -194,13 +198,21 @@ impl Task<'_> {
     ) -> Result<RecordBatch> {
         let namespace = planner.warehouse.namespace(&planner.environment.settings)?;
         let path = namespace.stored_path(&staging)?;
-        if path.local().is_some_and(|folder| !folder.is_dir()) {
-            return Err(Error::execution(format!("A Ballista executor cannot see {}", path.display()))
-                .hint("Keep the table on HDFS or S3, or on a disk that every machine mounts at the same path."));
-        }
+        check_visible(&path)?;
         let local = path.local().unwrap_or(self.scratch.path()).to_owned();
         scheme.layout.namespace = Some(namespace);
         let destination = Destination::new(scheme, StagingFolder { path, local }, self.monitor.clone())?;
         wire::pieces_as_rows(&write::stage(vec![rows], &destination)?)
+    }
+}
+
+/// The commonest mistake on a new cluster is a table on the client's own disk.
+fn check_visible(path: &FilePath) -> Result<()> {
+    match path.local().map(std::fs::metadata) {
+        Some(Err(error)) => {
+            Err(Error::execution(format!("A Ballista executor cannot see {}: {error}", path.display()))
+                .hint("Keep the table on HDFS or S3, or on a disk that every machine mounts at the same path."))
+        }
+        _ => Ok(()),
     }
 }

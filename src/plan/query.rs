@@ -36,6 +36,10 @@ impl Output {
     pub(super) fn new(name: impl Into<String>, value: Typed) -> Self {
         Self { name: name.into(), table: None, value }
     }
+
+    pub(super) fn column(&self) -> Column {
+        Column::new(&self.name, self.value.data_type.clone())
+    }
 }
 
 #[derive(Clone)]
@@ -87,7 +91,7 @@ impl Query {
     }
 
     pub fn columns(&self) -> Vec<Column> {
-        self.outputs.iter().map(|output| Column::new(&output.name, output.value.data_type.clone())).collect()
+        self.outputs.iter().map(Output::column).collect()
     }
 
     /// The names as `hive.resultset.use.unique.column.names` has them, such as `t.id`. A repeat is `t.id_1`.

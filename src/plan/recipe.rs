@@ -98,7 +98,7 @@ impl Recipe {
         run: impl FnOnce(&Query, &Planner<'_>) -> Result<T>,
     ) -> Result<T> {
         let planner = Planner {
-            warehouse: &Warehouse::open_scratch(&self.home, monitor.clone())?,
+            warehouse: &Warehouse::open(&self.home, monitor.clone())?,
             catalog: Catalog::Recorded(self.answers),
             environment: Environment { now: self.now, ..Environment::new(self.settings, self.database, self.user) },
             macros: &self.macros,

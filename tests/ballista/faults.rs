@@ -61,12 +61,12 @@ fn a_missing_service_is_named() {
 }
 
 #[test]
-fn ctrl_c_stops_the_tasks() {
+fn the_tasks_of_an_interrupted_client_stop() {
     let cluster = Cluster::start(1).with_table();
     let noted = cluster.sandbox.path("pid");
     let sleeper = cluster
         .sandbox
-        .write("sleeper.sh", format!("echo $$ > {0}.new; mv {0}.new {0}; exec sleep 600", noted.display()));
+        .write("sleeper.sh", format!("echo $$ > {0}.new; mv {0}.new {0}; exec sleep 120", noted.display()));
     let query = cluster.script(&format!("select transform(id) using 'sh {}' from t", sleeper.display()));
     let mut client = cluster.sandbox.hive().args(["-e", &query]).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| noted.exists());

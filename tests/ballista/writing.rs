@@ -8,7 +8,7 @@ use super::services::Cluster;
 
 fn files_of(cluster: &Cluster, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(cluster.sandbox.table_dir(folder)).unwrap().map(|entry| entry.unwrap().path());
-    entries.sorted().map(|path| fs::read_to_string(path).unwrap().lines().sorted().join(" ")).collect()
+    entries.sorted().map(|path| fs::read_to_string(path).unwrap()).collect()
 }
 
 #[test]
@@ -34,14 +34,20 @@ fn dynamic_partitions_get_one_file_each_when_distributed() {
 }
 
 #[test]
-fn buckets_are_the_local_ones() {
+fn buckets_and_reducers_get_the_local_files() {
     let cluster = Cluster::start(2).with_table();
-    let fill = |table| {
-        format!("create table {table} (k int) clustered by (k) into 16 buckets; insert into {table} select k from t")
+    let fill = |name| {
+        format!(
+            "create table {name}_buckets (k int, id int) clustered by (k) sorted by (id desc) into 16 buckets;
+             insert into {name}_buckets select k, id from t;
+             set mapred.reduce.tasks=3;
+             create table {name}_reducers as select id from t distribute by k sort by x, id;"
+        )
     };
     cluster.ok(&fill("spread"));
     cluster.sandbox.ok(&fill("here"));
-    assert_eq!(files_of(&cluster, "spread"), files_of(&cluster, "here"));
+    assert_eq!(files_of(&cluster, "spread_buckets"), files_of(&cluster, "here_buckets"));
+    assert_eq!(files_of(&cluster, "spread_reducers"), files_of(&cluster, "here_reducers"));
 }
 
 #[test]

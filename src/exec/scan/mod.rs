@@ -144,6 +144,10 @@ impl TableScan {
         listing
     }
 
+    pub fn first_file(&self) -> Option<&FilePath> {
+        self.files.first().map(|file| &file.split.path)
+    }
+
     /// Leaves out the files that fail the test.
     pub fn retain_files(&mut self, mut keep: impl FnMut(&FilePath) -> bool) {
         self.files.retain(|file| keep(&file.split.path));

@@ -67,10 +67,7 @@ impl Layout {
 
     /// Leaves out the constants, which order nothing.
     pub fn sort_keys(&self, keys: &[SortKey]) -> Result<Vec<PhysicalSortExpr>> {
-        let compile = |key: &SortKey| {
-            let options = SortOptions { descending: !key.ascending, nulls_first: key.nulls_first };
-            Ok(PhysicalSortExpr::new(self.compile(&key.value.expr)?, options))
-        };
+        let compile = |key: &SortKey| Ok(sorted_as(key, self.compile(&key.value.expr)?));
         keys.iter().filter(|key| key.value.constant().is_none()).map(compile).collect()
     }
 
@@ -83,6 +80,11 @@ impl Layout {
         let field = |(name, value): (String, &Formula)| Ok(Field::new(name, value.data_type(self.schema())?, true));
         Ok(Arc::new(Schema::new(values.into_iter().map(field).collect::<Result<Vec<_>>>()?)))
     }
+}
+
+/// Orders by `value`, in the direction of `key`.
+pub(super) fn sorted_as(key: &SortKey, value: Formula) -> PhysicalSortExpr {
+    PhysicalSortExpr::new(value, SortOptions { descending: !key.ascending, nulls_first: key.nulls_first })
 }
 
 /// The rows of `flow`, with these columns and no others.

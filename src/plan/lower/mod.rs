@@ -26,7 +26,7 @@ pub(super) use self::stages::lower_in_stages;
 pub use self::stages::{Ending, Route, Spread, Stage};
 use self::twins::Twins;
 use super::exprs::{all_of, columns_in};
-use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Planner, Query, estimated_rows};
+use super::{ColumnId, ColumnSet, Columns, Definition, Node, Operator, Output, Planner, Query, estimated_rows};
 use crate::error::Result;
 use crate::exec::operators::{Budget, Flow, Meter, Reading};
 use crate::exec::{Job, Limits};
@@ -79,7 +79,7 @@ pub(super) fn lower(
     readings: Option<&mut Readings>,
 ) -> Result<Job> {
     let mut lowering = Lowering { readings, ..Lowering::new(query, planner, Limits::new(planner.settings())) };
-    let flow = lowering.result(query, order)?;
+    let flow = lowering.result(query.root(), query.outputs(), order)?;
     Ok(lowering.job(flow))
 }
 
@@ -123,11 +123,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn result(&mut self, query: &Query, order: Order) -> Result<Flow> {
-        let values = query.outputs().iter().map(|output| &output.value.expr);
-        let flow = self.node(query.root(), &columns_in(values.clone()), order)?;
+    fn result(&mut self, root: &Node, outputs: &[Output], order: Order) -> Result<Flow> {
+        let values = outputs.iter().map(|output| &output.value.expr);
+        let flow = self.node(root, &columns_in(values.clone()), order)?;
         let formulas = Layout::of(&flow)?.compile_all(values)?;
-        Ok(flow.project(arrow_schema(&query.columns()), formulas))
+        Ok(flow.project(arrow_schema(&outputs.iter().map(Output::column).collect_vec()), formulas))
     }
 
     fn job(&self, flow: Flow) -> Job {

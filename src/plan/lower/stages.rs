@@ -7,14 +7,17 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
+use datafusion_physical_expr::expressions::Column;
 use itertools::Itertools;
 
+use super::layout::sorted_as;
 use super::{Lowering, Order};
 use crate::error::Result;
 use crate::exec::operators::{Flow, Formula, evaluate};
 use crate::exec::write::Buckets;
 use crate::exec::{Job, Limits};
-use crate::plan::{Node, Planner, Query, estimated_rows};
+use crate::functions::SortKey;
+use crate::plan::{Node, Operator, Output, Planner, Query, estimated_rows};
 use crate::settings::keys;
 
 /// More tasks than slots even out unequal parts, but each leaves a block for every task of the next stage.
@@ -81,14 +84,11 @@ pub(super) struct Side<'n> {
 pub fn lower_in_stages(query: &Query, planner: &Planner<'_>, spread: Spread<'_>, ending: Ending) -> Result<Vec<Stage>> {
     let mut lowering = Lowering::new(query, planner, spread.limits.clone());
     lowering.spread = Some(spread);
-    let mut flow = lowering.result(query, if matches!(ending, Ending::Rows) { Order::Kept } else { Order::Any })?;
-    if let Ending::Files(Some(buckets)) = ending
-        && lowering.is_spread()
-    {
-        let parts = lowering.keyed_parts(lowering.stage.parts).min(buckets.count);
-        let keys = Box::new(move |rows: &RecordBatch| Ok(vec![Arc::new(buckets.of_rows(rows)) as ArrayRef]));
-        flow = lowering.cut(flow, Some(Route { parts, keys, label: "bucket".to_owned() }))?.in_streams(1);
-    }
+    let flow = match ending {
+        Ending::Rows => lowering.result(query.root(), query.outputs(), Order::Kept)?,
+        Ending::Files(None) => lowering.result(query.root(), query.outputs(), Order::Any)?,
+        Ending::Files(Some(buckets)) => lowering.in_buckets(query, buckets)?,
+    };
     lowering.end_stage(flow, None);
     Ok(lowering.stages)
 }
@@ -154,6 +154,24 @@ impl Lowering<'_> {
         let has_part = self.spread.as_ref().is_none_or(|spread| spread.part < self.stage.parts);
         self.add_to(union);
         Ok(if has_part { flow } else { Flow::from_batches(flow.schema(), Vec::new()) })
+    }
+
+    /// The result, with each bucket in one task. Only the rows within a file have an order, so a final sort comes after.
+    fn in_buckets(&mut self, query: &Query, buckets: Buckets) -> Result<Flow> {
+        let (root, keys) = match &query.root().operator {
+            Operator::Sort { keys, .. } => (&query.root().inputs[0], keys.as_slice()),
+            _ => (query.root(), &[][..]),
+        };
+        let key_columns = keys.iter().map(|key| Output::new("key", key.value.clone()));
+        let mut flow =
+            self.result(root, &query.outputs().iter().cloned().chain(key_columns).collect_vec(), Order::Any)?;
+        if self.is_spread() {
+            let parts = self.keyed_parts(self.stage.parts).min(buckets.count);
+            let keys = Box::new(move |rows: &RecordBatch| Ok(vec![Arc::new(buckets.of_rows(rows)) as ArrayRef]));
+            flow = self.cut(flow, Some(Route { parts, keys, label: "bucket".to_owned() }))?.in_streams(1);
+        }
+        let ordered = |(key, position): (&SortKey, _)| sorted_as(key, Arc::new(Column::new("key", position)));
+        Ok(flow.sort(keys.iter().zip(query.outputs().len()..).map(ordered).collect(), None, 1, self.budget.clone()))
     }
 
     fn add_to(&mut self, stage: &mut Uncut) {

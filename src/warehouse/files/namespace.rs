@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::location::{self, Location};
 use super::{FilePath, Services, file_system_of};
 use crate::error::{Error, Result};
-use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
 use crate::warehouse::{DEFAULT_DATABASE, Database, partition_name, user_name};
 
@@ -37,13 +36,6 @@ impl Namespace {
             services,
             settings: settings.clone(),
         })
-    }
-
-    /// For a process that has no warehouse, and is given [stored](FilePath::stored) paths by one that has.
-    pub fn detached(settings: &Settings, monitor: Monitor) -> Result<Self> {
-        let mut namespace = Self::new(PathBuf::new(), Arc::new(Services::new(monitor, false)), settings)?;
-        namespace.mounts.retain(|(prefix, _)| !prefix.file_system().is_empty());
-        Ok(namespace)
     }
 
     /// What a path means without `LOCAL`. A relative one starts at `/user/NAME`, or on the real disk at the current folder.
