@@ -29,8 +29,9 @@ pub(super) fn position(expr: &ast::Expr) -> Option<usize> {
 impl Resolver<'_> {
     /// Orders a result of which nothing but its outputs can be seen.
     pub(super) fn order_outputs(&mut self, selection: Selection, query: &ast::Query) -> Result<Selection> {
-        let scope =
+        let mut scope =
             Scope::of_values(selection.outputs.iter().map(|output| (output.name.clone(), output.value.clone())));
+        scope.refuses_repeats = true;
         self.finish(Source { node: selection.node, scope }, selection.outputs, false, query)
     }
 

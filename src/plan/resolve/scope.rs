@@ -61,7 +61,7 @@ pub(super) struct Aliases {
 
 impl Scope {
     pub fn of_values(values: impl IntoIterator<Item = (String, Typed)>) -> Self {
-        let mut scope = Self { refuses_repeats: true, ..Self::default() };
+        let mut scope = Self::default();
         values.into_iter().for_each(|(name, value)| scope.add(Output::new(name, value), Visibility::Plain));
         scope
     }
