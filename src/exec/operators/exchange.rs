@@ -4,13 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use datafusion_common::error::Result;
+use datafusion_common::error::{DataFusionError, Result};
+use datafusion_common_runtime::SpawnedTask;
 use datafusion_execution::TaskContext;
 use datafusion_physical_plan::Partitioning;
 use datafusion_physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion_physical_plan::repartition::RepartitionExec;
 use datafusion_physical_plan::stream::RecordBatchReceiverStreamBuilder;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::flow::{Flow, Formula, Stream};
 
@@ -24,9 +26,16 @@ impl Flow {
             return self.at_most(1);
         }
         Self::source(self.schema(), 1, move |_, context| {
-            let flow = self.clone();
-            let started = (0..flow.streams()).map(move |stream| std::future::ready(flow.spawn(stream, &context)));
-            Ok(stream::iter(started).buffered(threads + 1).flatten().boxed())
+            let (flow, places) = (self.clone(), Arc::new(Semaphore::new(threads + 1)));
+            let (sender, started) = futures::channel::mpsc::unbounded();
+            let starter = SpawnedTask::spawn(async move {
+                for stream in 0..flow.streams() {
+                    let place = Arc::clone(&places).acquire_owned().await.ok();
+                    sender.unbounded_send(flow.spawn(stream, &context, place)).ok();
+                }
+            });
+            let end = starter.join_unwind().map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)));
+            Ok(started.flatten().chain(end.map_ok(|()| stream::empty()).try_flatten_stream()).boxed())
         })
     }
 
@@ -72,17 +81,26 @@ impl Flow {
     }
 
     /// Starts computing a stream in the background. Dropping the result stops it.
-    fn spawn(&self, stream: usize, context: &Arc<TaskContext>) -> Stream {
+    ///
+    /// Its place is given up when its rows have been taken, or at once if it has none, as when its range of a file lies
+    /// inside one large stripe. Otherwise such streams would leave threads idle.
+    fn spawn(&self, stream: usize, context: &Arc<TaskContext>, place: Option<OwnedSemaphorePermit>) -> Stream {
         let mut receiver = RecordBatchReceiverStreamBuilder::new(self.schema(), BATCHES_AHEAD);
         let (sender, mut input) = (receiver.tx(), self.chain(stream..stream + 1, Arc::clone(context)));
+        let (keeper, kept) = futures::channel::oneshot::channel();
         receiver.spawn(async move {
-            while let Some(batch) = input.try_next().await? {
+            let mut next = input.try_next().await?;
+            if next.is_some() {
+                keeper.send(place).ok();
+            }
+            while let Some(batch) = next {
                 if sender.send(Ok(batch)).await.is_err() {
                     break;
                 }
+                next = input.try_next().await?;
             }
             Ok(())
         });
-        receiver.build().boxed()
+        receiver.build().chain(kept.into_stream().filter_map(|_| std::future::ready(None))).boxed()
     }
 }

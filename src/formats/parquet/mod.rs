@@ -2,6 +2,7 @@
 
 mod column;
 mod flat;
+mod footer;
 mod int96;
 mod read;
 mod schema;
@@ -9,6 +10,7 @@ mod source;
 mod values;
 mod write;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use parquet::errors::ParquetError;
@@ -25,7 +27,7 @@ pub struct Parquet;
 
 impl Format for Parquet {
     fn file_columns(&self, file: &Split) -> Result<Vec<Column>> {
-        read::columns_of(file)
+        footer::columns_of(file)
     }
 
     fn reader(&self, request: ReadRequest) -> Result<Arc<dyn Reader>> {
@@ -35,6 +37,11 @@ impl Format for Parquet {
     fn output(&self, layout: &Layout) -> Result<Arc<dyn Output>> {
         Ok(Arc::new(write::ParquetOutput::new(layout)?))
     }
+}
+
+/// The crate trusts some of the lengths in a file, and panics if they are wrong.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

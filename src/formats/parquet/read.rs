@@ -1,44 +1,48 @@
 //! Reads Parquet files: only the columns that are wanted, of only the row groups that can hold a wanted row.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, FieldRef, Schema};
 use itertools::Itertools;
-use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::arrow::parquet_to_arrow_schema;
+use parking_lot::Mutex;
+use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::basic::Type as Physical;
-use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{FileMetaData, ParquetMetaData};
 
 use super::column::{Chunk, ColumnReader};
-use super::values::{Interpreter, primitive_type};
-use super::{WRITER_ZONE, damaged, int96, miscounted};
+use super::footer::{arrow_metadata, bounds, footer, start_of};
+use super::values::Interpreter;
+use super::{WRITER_ZONE, guarded, miscounted};
 use crate::error::{Error, Result};
-use crate::formats::columnar::{BATCH_ROWS, Bounds, Evolution, Matching, Pruner, in_turn, wrong_format};
+use crate::formats::columnar::{BATCH_ROWS, Evolution, Matching, Pruner, in_turn};
 use crate::formats::stages::Stages;
 use crate::formats::values::Values;
 use crate::formats::{Batches, ReadRequest, Reader, Split};
 use crate::settings::keys;
 use crate::types::{Column, HiveType, Zone};
-use crate::warehouse::OpenFile;
+use crate::warehouse::{FilePath, OpenFile};
+
+/// How many files' plans are kept for their other ranges.
+const KEPT_PLANS: usize = 16;
 
 pub struct ParquetReader {
     request: ReadRequest,
     stages: Stages,
     pruner: Pruner,
     evolution: Evolution,
+    /// A large file has both a long footer and many ranges. The latest is first.
+    plans: Mutex<VecDeque<(FilePath, Arc<Plan>)>>,
 }
 
 /// How one file holds the columns that are wanted.
 struct Plan {
-    file: OpenFile,
     metadata: ArrowReaderMetadata,
     /// For each wanted column.
     sources: Vec<Option<Source>>,
     int96_zone: Zone,
+    /// The row groups that can hold a wanted row, each with where it starts.
+    groups: Vec<(usize, u64)>,
 }
 
 /// A column of a file.
@@ -49,14 +53,18 @@ struct Source {
 }
 
 impl Plan {
-    fn announce(&self, groups: &[usize]) {
+    /// The split's row groups. The file is told that they will be read.
+    fn groups_in(&self, split: &Split, file: &OpenFile) -> Vec<usize> {
+        let groups =
+            self.groups.iter().filter(|(_, start)| split.range.contains(start)).map(|&(group, _)| group).collect_vec();
         let chunks = |&group: &usize| {
             let leaves = self.sources.iter().flatten().flat_map(|source| &source.leaves);
             let ranges =
                 leaves.map(move |&(leaf, _)| self.metadata.metadata().row_group(group).column(leaf).byte_range());
             ranges.map(|(start, length)| start..start.saturating_add(length))
         };
-        self.file.plan_reads(groups.iter().map(chunks));
+        file.plan_reads(groups.iter().map(chunks));
+        groups
     }
 }
 
@@ -67,11 +75,29 @@ impl ParquetReader {
         let matching =
             if layout.flag(key.name()) || layout.settings.get(key) { Matching::Position } else { Matching::Name };
         let evolution = Evolution::new(matching, layout.settings.zone());
-        Ok(Self { stages: Stages::new(&request)?, pruner: Pruner::new(&request), request, evolution })
+        Ok(Self {
+            stages: Stages::new(&request)?,
+            pruner: Pruner::new(&request),
+            request,
+            evolution,
+            plans: Mutex::default(),
+        })
     }
 
-    fn plan(&self, file: OpenFile) -> Result<Plan> {
-        let stored = footer(&file)?;
+    fn plan_for(&self, split: &Split, file: &OpenFile) -> Result<Arc<Plan>> {
+        if let Some((_, plan)) = self.plans.lock().iter().find(|(path, _)| *path == split.path) {
+            return Ok(Arc::clone(plan));
+        }
+        let plan = Arc::new(self.plan(footer(file)?, split.file_size)?);
+        if split.range != (0..split.file_size) {
+            let mut plans = self.plans.lock();
+            plans.push_front((split.path.clone(), Arc::clone(&plan)));
+            plans.truncate(KEPT_PLANS);
+        }
+        Ok(plan)
+    }
+
+    fn plan(&self, stored: ParquetMetaData, file_size: u64) -> Result<Plan> {
         let descriptor = stored.file_metadata().schema_descr();
         let names = descriptor
             .root_schema()
@@ -85,12 +111,9 @@ impl ParquetReader {
             let root = self.evolution.fields.find(&names, &self.request.layout.columns, position)?;
             Some(Source { root, leaves: leaves.get(&root)?.clone() })
         };
-        Ok(Plan {
-            file,
-            sources: self.request.projection.iter().map(source).collect(),
-            int96_zone: self.int96_zone(stored.file_metadata())?,
-            metadata: arrow_metadata(stored)?,
-        })
+        let sources = self.request.projection.iter().map(source).collect_vec();
+        let (int96_zone, metadata) = (self.int96_zone(stored.file_metadata())?, arrow_metadata(stored)?);
+        Ok(Plan { groups: self.row_groups(&metadata, &sources, file_size)?, metadata, sources, int96_zone })
     }
 
     /// Hive and Spark convert a timestamp to UTC, and Hive since 3.1.2 says from which zone. Other writers store it as it is.
@@ -106,24 +129,25 @@ impl ParquetReader {
         }
     }
 
-    fn row_groups(&self, plan: &Plan, split: &Split) -> Result<Vec<usize>> {
-        let groups = plan.metadata.metadata().row_groups();
+    fn row_groups(
+        &self,
+        metadata: &ArrowReaderMetadata,
+        sources: &[Option<Source>],
+        file_size: u64,
+    ) -> Result<Vec<(usize, u64)>> {
+        let groups = metadata.metadata().row_groups();
         let rows = groups.iter().map(|group| group.num_rows() as u64).collect();
         let keeps = self.pruner.keeps(rows, &|position| {
-            bounds(
-                &plan.metadata,
-                plan.sources[position].as_ref()?.root,
-                &self.request.columns().nth(position)?.data_type,
-            )
+            bounds(metadata, sources[position].as_ref()?.root, &self.request.columns().nth(position)?.data_type)
         });
-        let starts: Vec<_> = groups.iter().map(|group| start_of(group, split.file_size)).collect::<Result<_>>()?;
-        Ok((0..groups.len()).filter(|&group| keeps[group] && split.range.contains(&starts[group])).collect())
+        let starts: Vec<_> = groups.iter().map(|group| start_of(group, file_size)).collect::<Result<_>>()?;
+        Ok(starts.into_iter().enumerate().filter(|&(group, _)| keeps[group]).collect())
     }
 
-    fn read_group(self: Arc<Self>, plan: Arc<Plan>, group: usize) -> Result<Batches> {
+    fn read_group(self: Arc<Self>, file: &OpenFile, plan: Arc<Plan>, group: usize) -> Result<Batches> {
         let total = usize::try_from(plan.metadata.metadata().row_group(group).num_rows()).map_err(|_| miscounted())?;
         let reader = |source: &Source| {
-            let (file, metadata) = (plan.file.clone(), plan.metadata.clone());
+            let (file, metadata) = (file.clone(), plan.metadata.clone());
             guarded(|| ColumnReader::new(Chunk { file, metadata, group, root: source.root, leaf: source.leaves[0].0 }))
         };
         let mut readers: Vec<_> =
@@ -154,9 +178,10 @@ impl Reader for ParquetReader {
         if split.file_size == 0 {
             return Ok(Box::new(std::iter::empty()));
         }
-        let plan = Arc::new(guarded(|| self.plan(split.open()?))?);
-        let groups = guarded(|| self.row_groups(&plan, split).inspect(|groups| plan.announce(groups)))?;
-        Ok(in_turn(groups, move |group| Arc::clone(&self).read_group(Arc::clone(&plan), group)))
+        let file = split.open()?;
+        let plan = guarded(|| self.plan_for(split, &file))?;
+        let groups = guarded(|| Ok(plan.groups_in(split, &file)))?;
+        Ok(in_turn(groups, move |group| Arc::clone(&self).read_group(&file, Arc::clone(&plan), group)))
     }
 
     fn applies_filter(&self) -> bool {
@@ -170,75 +195,4 @@ impl Reader for ParquetReader {
     fn estimate_rows(&self, file: &Split) -> Option<u64> {
         guarded(|| footer(&file.open()?)).ok()?.file_metadata().num_rows().try_into().ok()
     }
-}
-
-pub fn columns_of(file: &Split) -> Result<Vec<Column>> {
-    guarded(|| {
-        let stored = footer(&file.open()?)?;
-        let leaves =
-            stored.file_metadata().schema_descr().columns().iter().map(|leaf| leaf.physical_type()).collect_vec();
-        let mut interpreter = Interpreter { leaves: &mut leaves.into_iter(), zone: Zone::UTC };
-        let column = |field: &FieldRef| {
-            let (_, data_type) = interpreter.interpret(&arrow::array::new_empty_array(field.data_type()))?;
-            Ok(Column::new(field.name(), data_type))
-        };
-        arrow_metadata(stored)?.schema().fields().iter().map(column).collect()
-    })
-}
-
-fn footer(file: &OpenFile) -> Result<ParquetMetaData> {
-    let mut magic = [0; 4];
-    if file.read_exact_at(&mut magic, 0).is_err() || !matches!(&magic, b"PAR1" | b"PARE") {
-        return Err(wrong_format("a Parquet"));
-    }
-    ParquetMetaDataReader::new().parse_and_finish(file).map_err(damaged)
-}
-
-/// Asks the crate for INT96 as bytes and for strings as views, whatever Arrow schema the writer left in the file.
-fn arrow_metadata(stored: ParquetMetaData) -> Result<ArrowReaderMetadata> {
-    let file = stored.file_metadata();
-    let descriptor = Arc::new(int96::disguise(file.schema_descr())?);
-    let view = |field: &FieldRef| match field.data_type() {
-        DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
-        DataType::Binary => field.as_ref().clone().with_data_type(DataType::BinaryView),
-        _ => field.as_ref().clone(),
-    };
-    let schema = Schema::new(parquet_to_arrow_schema(&descriptor, None)?.fields().iter().map(view).collect_vec());
-    let file = FileMetaData::new(file.version(), file.num_rows(), None, None, descriptor, None);
-    let metadata = ParquetMetaData::new(file, stored.into_builder().take_row_groups());
-    Ok(ArrowReaderMetadata::try_new(Arc::new(metadata), ArrowReaderOptions::new().with_schema(Arc::new(schema)))?)
-}
-
-fn start_of(group: &RowGroupMetaData, file_size: u64) -> Result<u64> {
-    let start = group.columns().first().map_or(0, |column| column.data_page_offset());
-    u64::try_from(start).ok().filter(|&start| start < file_size).ok_or_else(|| damaged("a row group lies outside it"))
-}
-
-/// Floating-point bounds leave out NaN, and old writers ordered bytes as signed, so neither is trusted.
-fn bounds(metadata: &ArrowReaderMetadata, root: usize, data_type: &HiveType) -> Option<Bounds> {
-    let field = metadata.schema().field(root);
-    let stored = primitive_type(field.data_type())?;
-    let is_ordered = stored.is_integer() || matches!(stored, HiveType::Decimal(..) | HiveType::String | HiveType::Date);
-    if !is_ordered || stored != *data_type || field.data_type().is_unsigned_integer() {
-        return None;
-    }
-    let converter = StatisticsConverter::try_new(field.name(), metadata.schema(), metadata.parquet_schema()).ok()?;
-    let converter = converter.with_missing_null_counts_as_zero(false);
-    let (groups, leaf) = (metadata.metadata().row_groups(), converter.parquet_column_index()?);
-    let mut statistics = groups.iter().filter_map(|group| group.column(leaf).statistics());
-    if statistics
-        .any(|own| own.is_min_max_deprecated() && !matches!(own.physical_type(), Physical::INT32 | Physical::INT64))
-    {
-        return None;
-    }
-    Some(Bounds {
-        min: cast(&converter.row_group_mins(groups).ok()?, &data_type.arrow()).ok()?,
-        max: cast(&converter.row_group_maxes(groups).ok()?, &data_type.arrow()).ok()?,
-        nulls: converter.row_group_null_counts(groups).ok()?,
-    })
-}
-
-/// The crate trusts some of the lengths in a file, and panics if they are wrong.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
 }
