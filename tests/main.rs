@@ -6,6 +6,7 @@ mod formats_avro;
 mod formats_columnar;
 mod formats_hadoop;
 mod functions;
+mod metastore;
 mod modify;
 mod plan;
 mod scan;

@@ -51,12 +51,24 @@ impl Context {
         })
     }
 
+    /// Changes the settings, which may name another metastore.
+    pub fn configure(&mut self, settings: Settings) -> Result<()> {
+        self.warehouse.follow(&settings)?;
+        self.settings = settings;
+        Ok(())
+    }
+
     pub fn metastore(&self) -> Result<&dyn Metastore> {
         self.warehouse.metastore()
     }
 
     pub fn namespace(&self) -> Result<Namespace> {
         self.warehouse.namespace(&self.settings)
+    }
+
+    /// [`Warehouse::placement`] for the running statement.
+    pub(super) fn placement(&self) -> Result<Namespace> {
+        self.warehouse.placement(&self.settings)
     }
 
     /// [`Warehouse::read`] for the running statement.
@@ -80,6 +92,7 @@ impl Context {
         if table.is_system() {
             return Err(Error::semantic("The tables of sys cannot be changed").at(name.span()));
         }
+        self.warehouse.check_writable(&table).map_err(|error| error.at(name.span()))?;
         claims.write_table(&table);
         Ok(table)
     }

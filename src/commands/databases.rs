@@ -10,7 +10,7 @@ pub(super) fn create(context: &Context, statement: &ast::CreateDatabase) -> Resu
     tables::check_name(name, "database")?;
     let location = match &statement.location {
         Some(path) => context.location(path, false)?,
-        None => context.namespace()?.database_location(&name.name)?,
+        None => context.placement()?.database_location(&name.name)?,
     };
     let (existing, mut transaction) = context.write(|claims| {
         claims.write_database(&name.name);

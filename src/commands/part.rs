@@ -30,10 +30,6 @@ impl Part<'_> {
         self.partition.as_ref().map_or(&self.table.properties, |partition| &partition.properties)
     }
 
-    pub fn statistics(&self) -> &Statistics {
-        self.partition.as_ref().map_or(&self.table.statistics, |partition| &partition.statistics)
-    }
-
     pub fn layout(&self, context: &Context) -> Result<Layout> {
         Ok(Layout::of(self.table, self.partition.as_ref(), &context.settings, &context.namespace()?))
     }

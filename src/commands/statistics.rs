@@ -10,7 +10,7 @@ use super::{Context, tables};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::types::Column;
-use crate::warehouse::{ColumnStatistics, FileStatus, Properties, Statistics, Table, TableKind, Transaction};
+use crate::warehouse::{ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction};
 
 pub(super) const FILES: &str = "numFiles";
 pub(super) const BYTES: &str = "totalSize";
@@ -97,9 +97,11 @@ pub(super) fn forget(transaction: &mut Transaction, part: Part) {
 
 /// What is known of a column. For a partitioned table, that is merged from its partitions.
 pub(super) fn of_column(context: &Context, part: &Part, column: &Column) -> Result<ColumnStatistics> {
-    let own = |statistics: &Statistics| statistics.get(&column.name).cloned();
+    let own = |partition: Option<&Partition>| {
+        Result::<_>::Ok(context.metastore()?.statistics(part.table, partition)?.remove(&column.name))
+    };
     if part.partition.is_some() || !part.table.is_partitioned() {
-        return Ok(own(part.statistics()).unwrap_or_default());
+        return Ok(own(part.partition.as_ref())?.unwrap_or_default());
     }
     let partitions = context.partitions(part.table, None)?;
     let each = match part.table.partition_keys.iter().position(|key| key.name == column.name) {
@@ -114,7 +116,7 @@ pub(super) fn of_column(context: &Context, part: &Part, column: &Column) -> Resu
             };
             values.into_iter().map(figures).collect_vec()
         }
-        None => partitions.iter().filter_map(|partition| own(&partition.statistics)).collect(),
+        None => partitions.iter().filter_map(|partition| own(Some(partition)).transpose()).try_collect()?,
     };
     Ok(merged(&each))
 }

@@ -1,5 +1,6 @@
 //! The folders of Hive's transactional tables: a `base_N` holds the rows as of write N, and each `delta_A_B` or
-//! `delete_delta_A_B` what writes A to B changed. A copied table has no record of aborted writes, so all count.
+//! `delete_delta_A_B` what writes A to B changed. A Hive Metastore says which writes were committed. A copied
+//! table has no such record, so all count.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::Split;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{FilePath, FileStatus, data_files, for_each_path};
+use crate::warehouse::{Committed, FilePath, FileStatus, data_files, for_each_path, is_hidden, list};
 
 /// Ends the name of a file that says how much of its neighbour a streaming writer has committed.
 const SIDE_FILE_SUFFIX: &str = "_flush_length";
@@ -59,6 +60,26 @@ impl Folder {
         Self::named(file.parent()?.strip_prefix(root)?.iter().next()?.to_str()?)
     }
 
+    /// Whether it holds any committed write, and is not the work of a compaction that has yet to commit.
+    fn counts(self, path: &FilePath, committed: &Committed) -> Result<bool> {
+        let (writes, is_visible) = (committed.writes(), |id: u64| committed.transactions.is_committed(id as i64));
+        Ok(self.compaction.is_none_or(is_visible)
+            && match self.writes {
+                Writes::Delta { first, last, .. } => writes.committed_among(first, last) > 0,
+                // A compaction names its base for the last write that it looked at, even one that was aborted.
+                Writes::Base(write) if writes.aborted.contains(&write) => {
+                    self.compaction.is_some() || committed.writes.is_none() || is_compacted(path)?
+                }
+                Writes::Base(write) => writes.is_committed(write),
+            })
+    }
+
+    /// Whether it may hold rows that are not committed beside those that are, as a streaming writer's folder does.
+    fn is_mixed(self, committed: &Committed) -> bool {
+        let Writes::Delta { first, last, .. } = self.writes else { return false };
+        committed.writes().committed_among(first, last) <= last.abs_diff(first)
+    }
+
     fn deletes(self) -> bool {
         matches!(self.writes, Writes::Delta { deletes: true, .. })
     }
@@ -71,6 +92,8 @@ pub struct Snapshot {
     pub data: Vec<FileStatus>,
     /// Those that name deleted rows.
     pub deletions: Vec<FileStatus>,
+    /// Whether each row's write must be looked at, since some are not committed.
+    pub is_mixed: bool,
     /// The table's or partition's folder, if it holds any of Hive's.
     root: Option<Arc<FilePath>>,
 }
@@ -81,23 +104,28 @@ impl Snapshot {
     }
 
     /// Lists many folders at once.
-    pub fn of_each(roots: &[FilePath], monitor: &Monitor) -> Result<Vec<Self>> {
-        for_each_path(roots, |root| root, |root| monitor.check_cancelled().and_then(|()| Self::of(root)))
+    pub fn of_each(roots: &[FilePath], committed: Option<&Committed>, monitor: &Monitor) -> Result<Vec<Self>> {
+        for_each_path(roots, |root| root, |root| monitor.check_cancelled().and_then(|()| Self::of_committed(root, committed)))
     }
 
     pub fn of(root: &FilePath) -> Result<Self> {
+        Self::of_committed(root, None)
+    }
+
+    pub fn of_committed(root: &FilePath, committed: Option<&Committed>) -> Result<Self> {
         let files = data_files(root)?;
         if files.iter().all(|file| Folder::holding(&file.path, root).is_none()) {
             return Ok(Self::plain(files));
         }
-        let current = current_folders(root)?;
+        let current = current_folders(root, committed)?;
+        let is_mixed = committed.is_some_and(|committed| current.iter().any(|folder| folder.is_mixed(committed)));
         let has_base = current.iter().any(|folder| matches!(folder.writes, Writes::Base(_)));
         let counts =
             |file: &FileStatus| Folder::holding(&file.path, root).map_or(!has_base, |own| current.contains(&own));
-        let (deletions, data) = committed(files.into_iter().filter(counts))?
+        let (deletions, data) = flushed(files.into_iter().filter(counts))?
             .into_iter()
             .partition(|file| Folder::holding(&file.path, root).is_some_and(Folder::deletes));
-        Ok(Self { data, deletions, root: Some(root.clone().into()) })
+        Ok(Self { data, deletions, is_mixed, root: Some(root.clone().into()) })
     }
 
     /// Whether any file lies in one of Hive's folders.
@@ -113,10 +141,16 @@ impl Snapshot {
 }
 
 /// The newest base, which may be empty, and the widest deltas after it (`AcidUtils.getAcidState`).
-fn current_folders(root: &FilePath) -> Result<Vec<Folder>> {
-    let entries = crate::warehouse::list(root)?;
-    let folders = entries.iter().filter(|entry| entry.is_folder).filter_map(|entry| Folder::named(&entry.name()));
-    let ordered = folders.sorted_by_key(|folder| match folder.writes {
+fn current_folders(root: &FilePath, committed: Option<&Committed>) -> Result<Vec<Folder>> {
+    let mut folders = Vec::new();
+    for entry in list(root)?.iter().filter(|entry| entry.is_folder) {
+        if let Some(folder) = Folder::named(&entry.name())
+            && committed.map_or(Ok(true), |committed| folder.counts(&entry.path, committed))?
+        {
+            folders.push(folder);
+        }
+    }
+    let ordered = folders.into_iter().sorted_by_key(|folder| match folder.writes {
         Writes::Base(write) => (None, Reverse(write), None, Reverse(folder.compaction)),
         Writes::Delta { first, last, statement, .. } => {
             (Some(first), Reverse(last), statement, Reverse(folder.compaction))
@@ -139,8 +173,14 @@ fn current_folders(root: &FilePath) -> Result<Vec<Folder>> {
     Ok(current)
 }
 
+/// Hive 3 marks a compaction's base with a file. So does `TRUNCATE`, whose base holds nothing else.
+fn is_compacted(base: &FilePath) -> Result<bool> {
+    let entries = list(base)?;
+    Ok(entries.iter().any(|entry| entry.name() == "_metadata_acid") && entries.iter().any(|entry| !is_hidden(&*entry.name())))
+}
+
 /// The files less their side files, each ending where its side file says (`AcidUtils.getLogicalLength`).
-fn committed(files: impl Iterator<Item = FileStatus>) -> Result<Vec<FileStatus>> {
+fn flushed(files: impl Iterator<Item = FileStatus>) -> Result<Vec<FileStatus>> {
     let (sides, mut files): (Vec<_>, Vec<_>) = files.partition(|file| file.name().ends_with(SIDE_FILE_SUFFIX));
     for side in sides {
         let path = side.path.parent().map(|folder| folder.join(side.name().trim_end_matches(SIDE_FILE_SUFFIX)));

@@ -1,6 +1,7 @@
 //! All that a format knows of a table or partition.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use super::registry::{self, Serde, StoredAs};
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};
 use crate::types::Column;
-use crate::warehouse::{FilePath, Namespace, Partition, Table};
+use crate::warehouse::{Committed, FilePath, Namespace, Partition, Table};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Layout {
@@ -23,6 +24,8 @@ pub struct Layout {
     /// Finds the files that a table's properties name.
     #[serde(skip)]
     pub namespace: Option<Namespace>,
+    /// As [`Table::committed`].
+    pub committed: Option<Arc<Committed>>,
 }
 
 impl Layout {
@@ -35,6 +38,7 @@ impl Layout {
             properties: BTreeMap::new(),
             settings: settings.clone(),
             namespace: None,
+            committed: None,
         }
     }
 
@@ -56,6 +60,7 @@ impl Layout {
             properties,
             settings: settings.clone(),
             namespace: Some(namespace.clone()),
+            committed: table.committed.clone(),
         }
     }
 

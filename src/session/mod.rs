@@ -77,8 +77,7 @@ impl Session {
 
     /// Starts from the settings in a cluster's site files, if the environment names any.
     pub(crate) fn read_site_files(&mut self) -> Result<()> {
-        self.context.settings = Settings::from_site_files(&self.variables.system)?;
-        Ok(())
+        self.context.configure(Settings::from_site_files(&self.variables.system)?)
     }
 
     /// Makes the present settings those that `reset` restores.

@@ -35,7 +35,9 @@ impl Session {
     }
 
     fn configure(&mut self, name: &str, value: &str) -> Result<()> {
-        self.context.settings.set(name, value)?;
+        let mut settings = self.settings().clone();
+        settings.set(name, value)?;
+        self.context.configure(settings)?;
         if let Some(meant) = misspelt_key(name) {
             self.monitor().notice(format!("Warning: {name} has no effect. Did you mean {meant}?"));
         }
@@ -60,8 +62,7 @@ impl Session {
         }
         let mut settings = self.settings().clone();
         names.into_iter().try_for_each(|name| settings.restore(name, original))?;
-        self.context.settings = settings;
-        Ok(())
+        self.context.configure(settings)
     }
 
     fn show(&self, name: &str) -> Result<String> {

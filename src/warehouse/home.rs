@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::files::{file_system_of, real_path};
+use super::metastore::Address;
 use super::{FilePath, Namespace, user_name};
 use crate::error::Result;
 
@@ -23,19 +24,24 @@ pub struct Home {
     pub staging: PathBuf,
     /// One folder for each statement that removed something.
     pub trash: PathBuf,
+    /// What each statement changed in a Hive Metastore.
+    pub ledger: PathBuf,
 }
 
 impl Home {
-    pub fn new(root: &Path) -> io::Result<Self> {
+    /// Each Hive Metastore has a history, journal and trash of its own, so that nothing is reversed on the wrong one.
+    pub fn new(root: &Path, remote: Option<&Address>) -> io::Result<Self> {
         let root = real_path(&std::path::absolute(root)?);
+        let own = remote.map_or_else(|| root.clone(), |address| root.join("metastores").join(address.folder_name()));
         Ok(Self {
-            metastore: root.join("metastore.db"),
+            metastore: own.join("metastore.db"),
             files: root.join("fs"),
-            journal: root.join("journal"),
-            interrupted: root.join("interrupted"),
+            journal: own.join("journal"),
+            interrupted: own.join("interrupted"),
             locks: root.join("locks"),
-            staging: root.join("staging"),
-            trash: root.join("trash"),
+            staging: own.join("staging"),
+            trash: own.join("trash"),
+            ledger: own.join("ledger"),
             root,
         })
     }
@@ -72,8 +78,8 @@ impl Home {
     /// Whether removing this path would remove a part of the warehouse's own machinery.
     pub fn depends_on(&self, path: &FilePath) -> bool {
         let Some(path) = path.local() else { return false };
-        let Self { metastore, files, journal, interrupted, locks, staging, trash, .. } = self;
-        let parts = [metastore, files, journal, interrupted, locks, staging, trash];
+        let Self { metastore, files, journal, interrupted, locks, staging, trash, ledger, .. } = self;
+        let parts = [metastore, files, journal, interrupted, locks, staging, trash, ledger];
         parts.into_iter().any(|part| part.starts_with(path)) || path.starts_with(trash)
     }
 }

@@ -11,6 +11,7 @@ mod metastore;
 mod model;
 pub mod partition_name;
 mod shared;
+pub mod thrift;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ pub use partition_name::DEFAULT_PARTITION;
 use self::commit::Reach;
 use self::commit::ownership::Usage;
 use self::locks::{Mode, Resources};
-use self::metastore::Retention;
+use self::metastore::{Address, Retention, check_writable};
 use self::shared::Shared;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -54,12 +55,43 @@ impl Warehouse {
 
     /// Touches nothing until a statement needs the metastore, which is then created if need be.
     pub fn open(home: &Path, monitor: Monitor) -> Result<Self> {
-        Ok(Self(Arc::new(Shared::new(home, monitor, false)?)))
+        Ok(Self(Arc::new(Shared::new(home, None, monitor, false)?)))
     }
 
     /// For `--check`: commits change only a copy of the catalog in memory, and no file is changed or locked.
     pub fn open_scratch(home: &Path, monitor: Monitor) -> Result<Self> {
-        Ok(Self(Arc::new(Shared::new(home, monitor, true)?)))
+        Ok(Self(Arc::new(Shared::new(home, None, monitor, true)?)))
+    }
+
+    /// Takes note of a change to the settings. If they name another metastore, this becomes a new handle on that one.
+    pub fn follow(&mut self, settings: &Settings) -> Result<()> {
+        let address = Address::of(settings)?;
+        if address != self.0.address {
+            self.0 = Arc::new(Shared::new(&self.0.home.root, address, self.0.monitor.clone(), self.0.is_scratch)?);
+        }
+        self.0.start_statement(settings);
+        Ok(())
+    }
+
+    /// Whether the catalog is a Hive Metastore's.
+    pub fn is_remote(&self) -> bool {
+        self.0.address.is_some()
+    }
+
+    /// Fails for a table that only Hive itself may change.
+    pub fn check_writable(&self, table: &Table) -> Result<()> {
+        if self.is_remote() && !table.temporary { check_writable(table) } else { Ok(()) }
+    }
+
+    /// The namespace in which to place a new database or table. A Hive Metastore has a warehouse folder of its own.
+    pub fn placement(&self, settings: &Settings) -> Result<Namespace> {
+        let mut settings = settings.clone();
+        if self.is_remote()
+            && let Some(default) = self.metastore()?.database(DEFAULT_DATABASE)?
+        {
+            settings.set(keys::WAREHOUSE_DIR.name(), default.location.as_str())?;
+        }
+        self.namespace(&settings)
     }
 
     pub fn home(&self) -> &Path {
@@ -144,6 +176,7 @@ impl Warehouse {
         let mut held: Option<(Resources, Locks)> = None;
         loop {
             let seen = self.0.last_commit_if_open()?;
+            self.0.start_statement(settings);
             let mut claims = Claims::default();
             let resolved = resolve(&mut claims)?;
             if self.0.is_scratch || (reading == Mode::Read && claims.is_empty()) {

@@ -2,7 +2,7 @@
 //!
 //! The parts that derive `Serialize` are stored as JSON, so their field names belong to the stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,9 @@ use crate::types::{Column, Zone, hash};
 pub const DEFAULT_DATABASE: &str = "default";
 /// The read-only database that shows the metastore's own tables.
 pub const SYSTEM_DATABASE: &str = "sys";
+
+/// The property with which Hive 4 marks a table that was created as managed, and that it stores as external.
+pub const TRANSLATED_TO_EXTERNAL: &str = "TRANSLATED_TO_EXTERNAL";
 
 pub type Properties = BTreeMap<String, String>;
 /// By column name.
@@ -80,7 +83,10 @@ pub struct Table {
     /// The query of a view or materialized view.
     pub view: Option<View>,
     pub constraints: Vec<Constraint>,
+    /// A Hive Metastore leaves these out, here and in partitions, until [`Metastore::statistics`](super::Metastore) asks.
     pub statistics: Statistics,
+    /// For a transactional table in a Hive Metastore, the writes that count. Otherwise all do.
+    pub committed: Option<Arc<Committed>>,
 }
 
 impl Table {
@@ -111,7 +117,11 @@ impl Table {
     /// Whether it is transactional, and not only for inserts.
     pub fn is_updatable(&self) -> bool {
         let kind = self.properties.get("transactional_properties");
-        self.has_flag("transactional") && !kind.is_some_and(|kind| kind.eq_ignore_ascii_case("insert_only"))
+        self.is_transactional() && !kind.is_some_and(|kind| kind.eq_ignore_ascii_case("insert_only"))
+    }
+
+    pub fn is_transactional(&self) -> bool {
+        self.has_flag("transactional")
     }
 
     /// The hash that places rows in buckets. `zone` is the session's.
@@ -144,6 +154,44 @@ impl Table {
             properties: Properties::new(),
             statistics: Statistics::new(),
         }
+    }
+}
+
+/// The state of Hive's transactions when a table was looked up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Committed {
+    pub transactions: Ids,
+    /// The table's own series of ids. Hive 2 has none, and names a write by its transaction.
+    pub writes: Option<Ids>,
+}
+
+/// Every id up to the highest is committed, but for the open and the aborted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ids {
+    pub highest: i64,
+    pub open: BTreeSet<i64>,
+    pub aborted: BTreeSet<i64>,
+}
+
+impl Committed {
+    pub fn writes(&self) -> &Ids {
+        self.writes.as_ref().unwrap_or(&self.transactions)
+    }
+}
+
+impl Ids {
+    pub fn is_committed(&self, id: i64) -> bool {
+        id <= self.highest && !self.open.contains(&id) && !self.aborted.contains(&id)
+    }
+
+    /// How many of the ids from `first` to `last` are committed.
+    pub fn committed_among(&self, first: i64, last: i64) -> u64 {
+        let range = first..=last.min(self.highest);
+        if range.is_empty() {
+            return 0;
+        }
+        let uncommitted = self.open.range(range.clone()).chain(self.aborted.range(range.clone())).count();
+        range.end().abs_diff(first).saturating_add(1).saturating_sub(uncommitted as u64)
     }
 }
 

@@ -8,11 +8,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::Namespace;
-use super::commit::{Journal, Reach, Staging, sweep};
+use super::commit::{Journal, Reach, Staging, reverse_parked, sweep};
 use super::files::Services;
 use super::home::Home;
 use super::locks::{Locks, Queue, Resources};
-use super::metastore::{Catalog, Store};
+use super::metastore::{Address, Catalog, Remote, Store, Stores};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
@@ -24,6 +24,10 @@ pub struct Shared {
     pub monitor: Monitor,
     /// Nothing on disk may change.
     pub is_scratch: bool,
+    /// Of the Hive Metastore, if the catalog is not the embedded one.
+    pub address: Option<Address>,
+    /// The session's latest.
+    settings: Mutex<Settings>,
     /// With the number of the latest commit when it was opened.
     catalog: OnceLock<(Catalog, i64)>,
     /// Where temporary tables live. The locks cover nothing: they show other processes that it is in use.
@@ -31,14 +35,16 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(home: &Path, monitor: Monitor, is_scratch: bool) -> Result<Self> {
-        let home = Home::new(home)?;
+    pub fn new(home: &Path, address: Option<Address>, monitor: Monitor, is_scratch: bool) -> Result<Self> {
+        let home = Home::new(home, address.as_ref())?;
         Ok(Self {
             queue: Queue::new(home.locks.clone(), monitor.clone()),
             home,
             services: Arc::new(Services::new(monitor.clone(), is_scratch)),
             monitor,
             is_scratch,
+            address,
+            settings: Mutex::default(),
             catalog: OnceLock::new(),
             temporary: Mutex::new(None),
         })
@@ -46,6 +52,14 @@ impl Shared {
 
     pub fn namespace(&self, settings: &Settings) -> Result<Namespace> {
         Namespace::new(self.home.files.clone(), Arc::clone(&self.services), settings)
+    }
+
+    /// Does not open the metastore.
+    pub fn start_statement(&self, settings: &Settings) {
+        self.settings.lock().clone_from(settings);
+        if let Some((catalog, _)) = self.catalog.get() {
+            catalog.stores().remote.iter_mut().for_each(|remote| remote.start_statement(settings));
+        }
     }
 
     pub fn catalog(&self) -> Result<&Catalog> {
@@ -60,7 +74,10 @@ impl Shared {
             |error: Error| error.context(format!("Cannot open the metastore {}", self.home.metastore.display()));
         let store = self.open_store().map_err(context)?;
         let last_commit = store.last_commit().map_err(context)?;
-        let opened = self.catalog.get_or_init(|| (Catalog::new(store), last_commit));
+        let remote = self.address.clone().map(|address| {
+            Remote::new(address, self.settings.lock().clone(), &self.home, self.monitor.clone(), self.is_scratch)
+        });
+        let opened = self.catalog.get_or_init(|| (Catalog::new(store, remote), last_commit));
         // Taking a lock does this too, but a statement such as `SHOW TABLES` takes none.
         if !self.is_scratch {
             sweep(self, &Reach::default())?;
@@ -69,16 +86,17 @@ impl Shared {
     }
 
     fn open_store(&self) -> Result<Store> {
-        let Home { metastore, root, .. } = &self.home;
+        let metastore = &self.home.metastore;
         if self.is_scratch {
             return if metastore.exists() { Store::copy_of(metastore) } else { Store::in_memory() };
         }
         if !metastore.exists() {
             self.home.create_stand_in()?;
+            self.home.create_own_folders()?;
             let _one_creator = Journal::lock(&self.home, &self.monitor)?;
             if !metastore.exists() {
                 Store::create(metastore)?;
-                std::fs::File::open(root)?.sync_all()?;
+                std::fs::File::open(metastore.with_file_name("."))?.sync_all()?;
             }
         }
         let store = Store::open(metastore)?;
@@ -99,12 +117,24 @@ impl Shared {
 
     /// Reverses the commit of a process that died in the middle of one, and says whether there was any.
     pub fn recover(&self) -> Result<bool> {
-        if !Journal::may_need_recovery(&self.home, &self.queue) {
+        let catalog = self.catalog()?;
+        if !Journal::may_need_recovery(&self.home, &self.queue) && !catalog.stores().is_interrupted()? {
             return Ok(false);
         }
-        let catalog = self.catalog()?;
         let journal = Journal::lock(&self.home, &self.monitor)?;
-        journal.recover(catalog.stores().shared.last_commit()?)
+        let mut stores = catalog.stores();
+        Ok(journal.recover(stores.shared.last_commit()?)? | self.recover_remote(&mut stores)?)
+    }
+
+    /// Reverses what an interrupted statement sent to a Hive Metastore. The journal must be locked and recovered.
+    pub fn recover_remote(&self, stores: &mut Stores) -> Result<bool> {
+        let (Some(remote), last_commit) = (&mut stores.remote, stores.shared.last_commit()?) else { return Ok(false) };
+        // Files go back first, since the server makes an empty folder for a table or partition that lacks one.
+        remote.recover(last_commit, |locations| {
+            let (namespace, mut reach) = (self.namespace(&self.settings.lock())?, Reach::default());
+            locations.iter().filter_map(|location| namespace.path(location).ok()).for_each(|path| reach.add(&path));
+            reverse_parked(&self.home, &reach, &self.monitor).map(drop)
+        })
     }
 
     /// A new folder that lasts as long as the session.

@@ -2,4 +2,4 @@
 
 mod filtering;
 mod skipping;
-mod transactional;
+pub mod transactional;

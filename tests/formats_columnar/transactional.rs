@@ -7,10 +7,10 @@ use crate::support::Sandbox;
 /// Bucket 0 and statement 0, as Hive 3 encodes them.
 const BUCKET: i64 = 1 << 29;
 
-struct Table(Sandbox);
+pub struct Table(pub Sandbox);
 
 impl Table {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let sandbox = Sandbox::new();
         sandbox.ok("create table t (word string) stored as orc tblproperties ('transactional'='true');
             create table events (operation int, originalTransaction bigint, bucket int, rowId bigint,
@@ -19,7 +19,7 @@ impl Table {
     }
 
     /// Each event is an operation, the write that made the row, its number there, this write, and its word.
-    fn add(&self, folder: &str, events: &[(i32, i64, i64, i64, &str)]) -> &Self {
+    pub fn add(&self, folder: &str, events: &[(i32, i64, i64, i64, &str)]) -> &Self {
         self.add_of_bucket(folder, BUCKET, events)
     }
 

@@ -5,6 +5,6 @@ mod faults;
 mod locations;
 mod model;
 mod removal;
-mod state;
+pub mod state;
 mod stored_format;
 mod undo;

@@ -101,6 +101,9 @@ fn edited(context: &Context, name: &ast::TableName, old: &Table, action: &AlterA
     let is_update = matches!(action, AlterAction::UpdateColumns { .. });
     let stored = if avro::schema_property(old).is_some() && !is_update { context.find_table(name)? } else { None };
     let mut new = stored.unwrap_or_else(|| old.clone());
+    if matches!(action, AlterAction::UpdateStatistics { .. }) {
+        new.statistics = context.metastore()?.statistics(old, None)?;
+    }
     edit(context, &mut new, action)?;
     let declared = new.storage.columns.clone();
     context.complete(&mut new)?;
@@ -128,7 +131,10 @@ fn edit_partitions(
 }
 
 /// A partition's definition is edited as a table's is, so it poses as one.
-fn edit_partition(context: &Context, table: &Table, partition: Partition, action: &AlterAction) -> Result<Partition> {
+fn edit_partition(context: &Context, table: &Table, mut partition: Partition, action: &AlterAction) -> Result<Partition> {
+    if matches!(action, AlterAction::UpdateStatistics { .. }) {
+        partition.statistics = context.metastore()?.statistics(table, Some(&partition))?;
+    }
     let Partition { location, storage, properties, statistics, .. } = partition;
     let old = Table { location, storage, properties, statistics, ..table.clone() };
     let mut posed = old.clone();

@@ -7,7 +7,7 @@ use crate::commands::Context;
 use crate::commands::tables::{self, constraints};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
-use crate::warehouse::{Location, Partition, PartitionFilter, Table, TableKind, Transaction};
+use crate::warehouse::{Location, Partition, PartitionFilter, TRANSLATED_TO_EXTERNAL, Table, TableKind, Transaction};
 
 pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::TableName) -> Result<()> {
     let full_name = |name: &ast::TableName| format!("{}.{}", name.database_or(&context.database), name.name);
@@ -23,7 +23,7 @@ pub(super) fn table(context: &Context, name: &ast::TableName, new_name: &ast::Ta
         }
         let mut new = Table { database: named.database, name: named.name, ..old.clone() };
         if follows_its_name(context, &old, name)? {
-            new.location = Some(context.namespace()?.table_location(&database, &new.name)?);
+            new.location = Some(context.placement()?.table_location(&database, &new.name)?);
         }
         record_change(&mut new.properties);
         claims.write_table(&new);
@@ -74,8 +74,8 @@ fn must_stay(
 
 /// Whether the table's folder moves when it is renamed: it is managed, and lies where its name put it.
 fn follows_its_name(context: &Context, table: &Table, name: &ast::TableName) -> Result<bool> {
-    let default = context.namespace()?.table_location(&context.database(name.database.as_ref())?, &table.name)?;
-    Ok(table.kind != TableKind::External && table.location == Some(default))
+    let default = context.placement()?.table_location(&context.database(name.database.as_ref())?, &table.name)?;
+    Ok((table.kind != TableKind::External || table.has_flag(TRANSLATED_TO_EXTERNAL)) && table.location == Some(default))
 }
 
 pub(super) fn partition(context: &Context, statement: &ast::AlterTable, new_spec: &ast::PartitionSpec) -> Result<()> {

@@ -134,7 +134,7 @@ fn locate(
     let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
     let mut replaced = Replaced::default();
     let folders = parts.iter().map(|partition| namespace.path(partition.map_or(table.folder(), Partition::folder)?));
-    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, &context.monitor)?;
+    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, None, &context.monitor)?;
     for (partition, snapshot) in parts.into_iter().zip(snapshots) {
         let before = replaced.files.len();
         for file in snapshot.data {

@@ -43,7 +43,7 @@ impl Node {
 }
 
 pub(super) fn show(context: &Context, database: Option<&ast::Ident>, table: Option<&ast::Ident>) -> Result<Rows> {
-    let survey = Survey { context, namespace: context.namespace()? };
+    let survey = Survey { context, namespace: context.placement()? };
     let metastore = context.metastore()?;
     let roots = match (database, table) {
         (Some(name), None)

@@ -53,7 +53,7 @@ fn define(context: &Context, table: &Table, written: &ast::Constraint) -> Result
         return Err(Error::ddl(format!("Primary key already exists for: {}", table.full_name())));
     }
     Ok(Constraint {
-        name: free_name(table, written.name.as_ref(), prefix)?,
+        name: free_name(context, table, written.name.as_ref(), prefix)?,
         kind,
         columns: columns.iter().map(|column| column.name.clone()).collect(),
         enable: written.enable.unwrap_or(is_enforceable),
@@ -62,11 +62,13 @@ fn define(context: &Context, table: &Table, written: &ast::Constraint) -> Result
     })
 }
 
-fn free_name(table: &Table, written: Option<&ast::Ident>, prefix: &str) -> Result<String> {
+fn free_name(context: &Context, table: &Table, written: Option<&ast::Ident>, prefix: &str) -> Result<String> {
     let is_free = |name: &String| table.constraints.iter().all(|other| other.name != *name);
     match written {
         Some(name) if is_free(&name.name) => Ok(name.name.clone()),
         Some(name) => Err(Error::ddl(format!("Constraint name already exists: {name}")).at(name.span)),
+        // There, all tables share one set of names.
+        None if context.warehouse.is_remote() => Ok(format!("{prefix}_{}", uuid::Uuid::new_v4().simple())),
         None => {
             let mut names = (1..=table.constraints.len() + 1).map(|number| format!("{prefix}_{}_{number}", table.name));
             Ok(names.find(is_free).expect("there are more candidates than constraints"))
@@ -157,10 +159,10 @@ fn refers_to(constraint: &Constraint, parent: &Table) -> bool {
     *database == parent.database && *table == parent.name
 }
 
-/// Claims the other tables whose foreign keys refer to any of `parents`.
+/// Claims the other tables whose foreign keys refer to any of `parents`. A Hive Metastore looks after those itself.
 pub fn claim_children(context: &Context, parents: &[Table], claims: &mut Claims) -> Result<Vec<Table>> {
     let keyed = parents.iter().filter(|parent| !parent.temporary && keys(parent).next().is_some()).collect_vec();
-    if keyed.is_empty() {
+    if keyed.is_empty() || context.warehouse.is_remote() {
         return Ok(Vec::new());
     }
     let mut children = Vec::new();

@@ -112,7 +112,7 @@ fn define(context: &Context, statement: &ast::CreateTable, claims: &mut Claims) 
     table.location = Some(match &statement.location {
         Some(path) => context.location(path, false)?,
         None if statement.temporary => context.warehouse.temporary_location()?,
-        None => context.namespace()?.table_location(&database, &table.name)?,
+        None => context.placement()?.table_location(&database, &table.name)?,
     });
     claims.write_table(&table);
     Ok((table, query))

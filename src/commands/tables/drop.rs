@@ -86,8 +86,11 @@ pub fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> 
     if transaction.namespace().out_of_reach(folder).is_none() { transaction.remove_folder(folder) } else { Ok(()) }
 }
 
-/// Refuses to drop a table from which a materialized view that stays is built.
+/// Refuses to drop a table from which a materialized view that stays is built. A Hive Metastore does so itself.
 fn check_unused(context: &Context, dropped: &[Table]) -> Result<()> {
+    if context.warehouse.is_remote() {
+        return Ok(());
+    }
     let dropped: Vec<String> = dropped.iter().filter(|table| !table.temporary).map(Table::full_name).collect();
     let metastore = context.metastore()?;
     for database in metastore.database_names()? {

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::formats::registry::TEXTFILE;
 use crate::plan::Query;
 use crate::settings::keys;
+use crate::syntax::lexer::backquoted;
 use crate::syntax::{self, ast};
 use crate::types::Column;
 use crate::warehouse::{Claims, PartitionFilter, Storage, Table, TableKind, View};
@@ -100,12 +101,16 @@ fn define(context: &Context, statement: &ast::CreateView, claims: &mut Claims) -
         table.kind = TableKind::MaterializedView;
         table.location = Some(match &materialized.location {
             Some(path) => context.location(path, false)?,
-            None => context.namespace()?.table_location(&database, &table.name)?,
+            None => context.placement()?.table_location(&database, &table.name)?,
         });
     } else {
+        let columns = named_columns(&query, &statement.columns)?;
+        if context.warehouse.is_remote() && !statement.columns.is_empty() {
+            view.expanded_text = renaming(&view.expanded_text, &query, &columns, &table.name);
+        }
         table.kind = TableKind::View;
         table.storage = Arc::new(Storage {
-            columns: named_columns(&query, &statement.columns)?,
+            columns,
             input_format: TEXTFILE.input_format.to_owned(),
             output_format: TEXTFILE.output_format.to_owned(),
             ..Storage::default()
@@ -131,6 +136,13 @@ fn named_columns(query: &Query, names: &[(ast::Ident, Option<String>)]) -> Resul
         column.comment.clone_from(comment);
     }
     Ok(columns)
+}
+
+/// Hive takes a view's column names from its query, so the query must give them.
+fn renaming(text: &str, query: &Query, columns: &[Column], view: &str) -> String {
+    let pairs = result_columns(query).into_iter().zip(columns);
+    let items = pairs.map(|(given, named)| format!("{} AS {}", backquoted(&given.name), backquoted(&named.name)));
+    format!("SELECT {} FROM ({text}\n) {}", items.format(", "), backquoted(view))
 }
 
 /// Makes the last columns partition keys.

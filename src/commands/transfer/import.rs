@@ -88,7 +88,7 @@ impl Import<'_> {
         table.location = Some(match &self.location {
             Some(location) => location.clone(),
             None if self.is_in_place() && !table.is_partitioned() => data_folder(&self.root, None),
-            None => self.context.namespace()?.table_location(&database, &table.name)?,
+            None => self.context.placement()?.table_location(&database, &table.name)?,
         });
         claims.write_table(&table);
         Ok((table, true))

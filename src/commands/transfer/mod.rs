@@ -2,7 +2,6 @@
 
 mod import;
 mod metadata;
-mod thrift;
 
 use std::io::Write;
 

@@ -208,7 +208,7 @@ fn list(
     monitor: &Monitor,
 ) -> Result<Vec<Vec<Split>>> {
     let folders = parts.iter().map(|part| namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?));
-    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, monitor)?;
+    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, table.committed.as_deref(), monitor)?;
     Ok(snapshots.into_iter().map(|snapshot| snapshot.splits().collect_vec()).collect())
 }
 

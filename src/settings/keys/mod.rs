@@ -17,6 +17,7 @@ macro_rules! keys {
 }
 
 mod ballista;
+mod metastore;
 mod queries;
 mod reading;
 mod shell;
@@ -27,7 +28,7 @@ mod warehouse;
 mod writing;
 
 pub use self::{
-    ballista::*, queries::*, reading::*, shell::*, storage::*, tables::*, typing::*, warehouse::*, writing::*,
+    ballista::*, metastore::*, queries::*, reading::*, shell::*, storage::*, tables::*, typing::*, warehouse::*, writing::*,
 };
 
 /// The declarations, under the headings of the reference page.
@@ -35,6 +36,7 @@ pub const AREAS: &[(&str, &[Declaration])] = &[
     ("Shell", shell::DECLARED),
     ("Warehouse", warehouse::DECLARED),
     ("HDFS and S3", storage::DECLARED),
+    ("Hive Metastore", metastore::DECLARED),
     ("Tables", tables::DECLARED),
     ("Queries", queries::DECLARED),
     ("Types and time", typing::DECLARED),
@@ -51,9 +53,9 @@ pub fn find(name: &str) -> Option<&'static Declaration> {
     all().find(|declaration| declaration.name == name)
 }
 
-/// Whether a key decides where files are, or how they are committed.
+/// Whether a key decides where files and the catalog are, or how they are committed.
 pub fn concerns_warehouse(name: &str) -> bool {
-    warehouse::DECLARED.iter().any(|declaration| declaration.name == name) || concerns_services(name)
+    warehouse::DECLARED.iter().chain(metastore::DECLARED).any(|declaration| declaration.name == name) || concerns_services(name)
 }
 
 /// Whether a key may say how to reach HDFS or S3. Most such keys are Hadoop's, and not declared here.

@@ -25,7 +25,7 @@ mod tree;
 mod undo;
 
 pub(super) use journal::Journal;
-use journal::reverse_parked;
+pub(super) use journal::reverse_parked;
 pub(super) use reach::Reach;
 pub(super) use staging::{Staging, sweep};
 pub use transaction::Transaction;

@@ -29,6 +29,11 @@ impl<'a> Usage<'a> {
         Self { namespace, stores, linked_tables: None }
     }
 
+    /// A Hive Metastore is slow to search, and lets no table be made whose location is a file.
+    pub fn concerns_files(&self) -> bool {
+        self.stores.remote.is_none()
+    }
+
     /// What is in use at or below a folder.
     pub fn within(&mut self, folder: &FilePath) -> Result<Used> {
         let mut used = Used::default();
@@ -59,7 +64,7 @@ impl<'a> Usage<'a> {
 
     fn linked_tables(&mut self) -> Result<&[(FilePath, FilePath)]> {
         if self.linked_tables.is_none() {
-            let paths = self.stores.shared.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
+            let paths = self.stores.table_uris()?.into_iter().filter_map(|uri| self.namespace.path(&uri).ok());
             let linked = paths.map(|path| (path.clone(), path.real())).filter(|(path, real)| path != real);
             self.linked_tables = Some(linked.collect());
         }

@@ -22,7 +22,7 @@ use crate::warehouse::{FileStatus, HistoryEntry, Outcome, Shared, StagedFile, fo
 const LARGE_COPY: u64 = 4 << 20;
 
 /// Decides a commit's steps, once the catalog holds its changes.
-pub type Planning<'a> = &'a mut dyn FnMut(&mut Planner, &Store, &[Operation]) -> Result<()>;
+pub type Planning<'a> = &'a mut dyn FnMut(&mut Planner, &Stores, &[Operation]) -> Result<()>;
 
 impl Transaction {
     pub(super) fn run(mut self, outcome: Outcome, planning: Planning) -> Result<()> {
@@ -43,12 +43,16 @@ impl Transaction {
         let last_commit = stores.shared.last_commit()?;
         journal.recover(last_commit)?;
         reverse_parked(&shared.home, &self.reach, &shared.monitor)?;
+        shared.recover_remote(&mut stores)?;
         let garbage =
             match self.attempt(&journal, &mut stores, last_commit + 1, outcome, planning, readers_excluded.id()) {
                 Ok(garbage) => garbage,
                 Err(error) => {
                     stores.roll_back();
                     let recovered = stores.shared.last_commit().and_then(|last| journal.recover(last));
+                    if recovered.is_ok() && let Err(error) = shared.recover_remote(&mut stores) {
+                        shared.monitor.notice(format!("{error}. {}", error.fix().unwrap_or_default()));
+                    }
                     // Other commits need not wait while a service is put right.
                     drop((stores, journal));
                     self.finish_reversal(recovered);
@@ -125,7 +129,7 @@ impl Transaction {
         stores.begin(&self.changes, commit)?;
         let mut planner = Planner::new(home, &self.namespace, stores, &mut self.staging, commit);
         planner.trash.scope.extend(self.claimed.paths(Mode::Write).filter_map(|path| self.reach.path(home, path)));
-        planning(&mut planner, &stores.shared, &self.operations)?;
+        planning(&mut planner, stores, &self.operations)?;
         let plan = planner.finish()?;
 
         let is_lasting = |step: &Step| step.paths().any(|path| !home.is_staged(path));

@@ -38,13 +38,12 @@ impl Transaction {
         let steps: Vec<_> = steps.try_collect().map_err(refusal)?;
         steps.iter().for_each(|step| self.reach.add(step.target()));
         let mut objects = Vec::new();
-        self.run(Outcome::Undo, &mut |planner, store, _| {
-            check_no_newer_files(&steps, entry.time, &namespace).map_err(refusal)?;
-            plan_reversals(planner, &steps, &namespace).map_err(refusal)?;
-            objects = store.objects_changed_by(entry.id)?;
-            store.reverse(entry.id)?;
-            store.mark_undone(entry.id)
-        })?;
+        self.run(Outcome::Undo, &mut |planner, stores, _| {
+            check_no_newer_files(&steps, entry.time, &namespace)?;
+            plan_reversals(planner, &steps, &namespace)?;
+            objects = stores.reverse(entry.id)?;
+            stores.shared.mark_undone(entry.id)
+        }).map_err(refusal)?;
         let count =
             |wanted: &[Reason]| steps.iter().filter_map(Step::reason).filter(|reason| wanted.contains(reason)).count();
         let (restored_paths, removed_files) = (count(&[Reason::Discard, Reason::Rename]), count(&[Reason::Add]));

@@ -67,7 +67,7 @@ impl Claims {
         catalog: &Catalog,
     ) -> Result<Resources> {
         for table in &self.written_tables {
-            let outlying = catalog.stores().of(table).outlying_locations(table)?;
+            let outlying = catalog.stores().outlying_locations(table)?;
             self.locations.extend(outlying.into_iter().map(|location| (location, true)));
         }
         let mode = |written: bool| if written { Mode::Write } else { reading };

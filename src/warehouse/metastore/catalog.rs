@@ -1,23 +1,25 @@
-//! The catalog as one session sees it: its temporary tables, over the shared store, beside `sys`.
+//! The catalog as one session sees it: its temporary tables, over the shared store or a Hive Metastore, beside `sys`.
 
 use arrow::array::RecordBatch;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Change, Metastore, PartitionFilter, Store, system};
+use super::{Change, ChangedObject, Metastore, PartitionFilter, Remote, Store, system};
 use crate::error::{Error, Result};
-use crate::warehouse::{Database, Function, Location, Partition, SYSTEM_DATABASE, Table, TableKind};
+use crate::warehouse::{Database, Function, Location, Partition, SYSTEM_DATABASE, Statistics, Table, TableKind};
 
 pub struct Catalog(Mutex<Stores>);
 
 pub struct Stores {
+    /// Beside a Hive Metastore, only its history is used.
     pub shared: Store,
+    pub remote: Option<Remote>,
     /// In memory, and made with the first temporary table.
     temporary: Option<Store>,
 }
 
 impl Catalog {
-    pub fn new(shared: Store) -> Self {
-        Self(Mutex::new(Stores { shared, temporary: None }))
+    pub fn new(shared: Store, remote: Option<Remote>) -> Self {
+        Self(Mutex::new(Stores { shared, remote, temporary: None }))
     }
 
     pub fn stores(&self) -> MutexGuard<'_, Stores> {
@@ -30,9 +32,21 @@ impl Catalog {
 }
 
 impl Stores {
+    fn permanent(&self) -> &dyn Metastore {
+        self.remote.as_ref().map_or(&self.shared, |remote| remote)
+    }
+
     /// The store that holds a table.
-    pub fn of(&self, table: &Table) -> &Store {
-        self.temporary.as_ref().filter(|_| table.temporary).unwrap_or(&self.shared)
+    fn of(&self, table: &Table) -> &dyn Metastore {
+        self.temporary.as_ref().filter(|_| table.temporary).map_or(self.permanent(), |store| store)
+    }
+
+    /// Whether a name is that of `sys`. A Hive Metastore's database of that name is Hive's way into its own tables.
+    fn is_system(&self, database: &str) -> Result<bool> {
+        if database == SYSTEM_DATABASE && self.remote.is_some() {
+            return Err(Error::unsupported("With a Hive Metastore, the database sys"));
+        }
+        Ok(database == SYSTEM_DATABASE)
     }
 
     fn each(&self) -> impl Iterator<Item = &Store> {
@@ -49,46 +63,89 @@ impl Stores {
             if change.databases().contains(&SYSTEM_DATABASE) {
                 return Err(Error::ddl("The database sys shows the metastore, and cannot be changed"));
             }
-            let store = self.temporary.as_ref().filter(|_| change.is_temporary()).unwrap_or(&self.shared);
-            store.apply(change, commit)?;
+            let embedded = self.remote.is_none().then_some(&self.shared);
+            let store = if change.is_temporary() { self.temporary.as_ref() } else { embedded };
+            store.map_or(Ok(()), |store| store.apply(change, commit))?;
+        }
+        let lasting = changes.iter().filter(|change| !change.is_transient());
+        self.remote.as_mut().map_or(Ok(()), |remote| remote.begin(lasting, commit))
+    }
+
+    /// Puts the catalog back as it was before the latest statement not yet reversed, and says what that one changed.
+    pub fn reverse(&self, commit: i64) -> Result<Vec<ChangedObject>> {
+        if let Some(remote) = &self.remote {
+            return remote.reverse(commit);
+        }
+        let objects = self.shared.objects_changed_by(commit)?;
+        self.shared.reverse(commit).map(|()| objects)
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        self.remote.as_mut().map_or(Ok(()), Remote::commit)?;
+        self.each().try_for_each(Store::commit)?;
+        if let Some(remote) = &self.remote
+            && let Ok(history) = self.shared.history()
+        {
+            remote.keep_only(|commit| history.iter().any(|entry| entry.id == commit && !entry.expired));
         }
         Ok(())
     }
 
-    pub fn commit(&self) -> Result<()> {
-        self.each().try_for_each(Store::commit)
+    /// What a Hive Metastore has been sent remains, until [`Remote::recover`].
+    pub fn roll_back(&mut self) {
+        self.each().for_each(Store::roll_back);
+        self.remote.iter_mut().for_each(Remote::end);
     }
 
-    pub fn roll_back(&self) {
-        self.each().for_each(Store::roll_back);
+    /// Whether a statement that has not committed has changed the Hive Metastore.
+    pub fn is_interrupted(&self) -> Result<bool> {
+        self.remote.as_ref().map_or(Ok(false), |remote| Ok(remote.is_interrupted(self.shared.last_commit()?)))
     }
 
     /// The locations in use that are `folder` or lie below it.
     pub fn locations_within(&self, folder: &Location) -> Result<Vec<Location>> {
-        Ok(self.each().map(|store| store.locations_within(folder)).collect::<Result<Vec<_>>>()?.concat())
+        let mut found = match &self.remote {
+            Some(remote) => remote.locations_within(folder)?,
+            None => self.shared.locations_within(folder)?,
+        };
+        if let Some(store) = &self.temporary {
+            found.extend(store.locations_within(folder)?);
+        }
+        Ok(found)
+    }
+
+    /// The locations of tables that are not in the stand-in, and so may pass through symbolic links.
+    pub fn table_uris(&self) -> Result<Vec<Location>> {
+        self.remote.as_ref().map_or_else(|| self.shared.table_uris(), Remote::table_locations)
+    }
+
+    /// The locations of a table's partitions that are not below the table's own. A Hive Metastore could tell only by
+    /// sending them all, so its tables are locked by their names and their own folders.
+    pub fn outlying_locations(&self, table: &Table) -> Result<Vec<Location>> {
+        self.temporary.as_ref().filter(|_| table.temporary).unwrap_or(&self.shared).outlying_locations(table)
     }
 }
 
 impl Metastore for Catalog {
     /// Leaves out `sys`, which a new Hive does not have either.
     fn database_names(&self) -> Result<Vec<String>> {
-        self.stores().shared.database_names()
+        let mut names = self.stores().permanent().database_names()?;
+        names.retain(|name| name != SYSTEM_DATABASE);
+        Ok(names)
     }
 
     fn database(&self, name: &str) -> Result<Option<Database>> {
-        match name.to_lowercase().as_str() {
-            SYSTEM_DATABASE => system::database().map(Some),
-            name => self.stores().shared.database(name),
-        }
+        let (stores, name) = (self.stores(), name.to_lowercase());
+        if stores.is_system(&name)? { system::database().map(Some) } else { stores.permanent().database(&name) }
     }
 
     fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>> {
-        let database = database.to_lowercase();
-        if database == SYSTEM_DATABASE {
+        let (stores, database) = (self.stores(), database.to_lowercase());
+        if stores.is_system(&database)? {
             return Ok(system::table_names());
         }
-        let mut names = std::collections::BTreeMap::new();
-        for store in self.stores().each() {
+        let mut names = std::collections::BTreeMap::from_iter(stores.permanent().table_names(&database)?);
+        if let Some(store) = &stores.temporary {
             names.extend(store.table_names(&database)?);
         }
         Ok(names.into_iter().collect())
@@ -104,10 +161,8 @@ impl Metastore for Catalog {
     }
 
     fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>> {
-        match database.to_lowercase().as_str() {
-            SYSTEM_DATABASE => system::table(&name.to_lowercase()),
-            database => self.stores().shared.table(database, &name.to_lowercase()),
-        }
+        let (stores, database, name) = (self.stores(), database.to_lowercase(), name.to_lowercase());
+        if stores.is_system(&database)? { system::table(&name) } else { stores.permanent().table(&database, &name) }
     }
 
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
@@ -133,6 +188,10 @@ impl Metastore for Catalog {
     }
 
     fn functions(&self, database: &str) -> Result<Vec<Function>> {
-        self.stores().shared.functions(&database.to_lowercase())
+        self.stores().permanent().functions(&database.to_lowercase())
+    }
+
+    fn statistics(&self, table: &Table, partition: Option<&Partition>) -> Result<Statistics> {
+        self.stores().of(table).statistics(table, partition)
     }
 }

@@ -18,7 +18,7 @@ const STEPS_PER_JUMP: usize = 4;
 
 impl Store {
     /// Walks the names from the last, which is the latest day, and jumps over those that only repeat a value.
-    pub fn partition_values(
+    pub(super) fn values_for_completion(
         &self,
         table: &Table,
         filter: &PartitionFilter,

@@ -5,6 +5,7 @@ mod completion;
 mod encoding;
 mod history;
 mod reading;
+mod remote;
 mod store;
 mod system;
 mod writing;
@@ -12,21 +13,20 @@ mod writing;
 pub(super) use catalog::{Catalog, Stores};
 pub(super) use history::Retention;
 pub use history::{ChangedObject, HistoryEntry, Outcome};
+pub(super) use remote::{Address, Remote, check_writable};
 pub(super) use store::Store;
 
-use super::{Database, Function, Partition, Table, TableKind};
+use super::{Database, Function, Partition, Statistics, Table, TableKind};
 use crate::error::Result;
 
 /// Reads the catalog, with calls shaped like those of Hive's Thrift service. Names are matched in any letter case, and
 /// every list is ordered by name.
-pub trait Metastore: Send + Sync {
+pub trait Metastore {
     fn database_names(&self) -> Result<Vec<String>>;
     fn database(&self, name: &str) -> Result<Option<Database>>;
     /// The tables and views of a database; none if it does not exist.
     fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>>;
     fn table(&self, database: &str, name: &str) -> Result<Option<Table>>;
-    /// As `table`, but sees through a temporary table that hides it.
-    fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>>;
     /// Much cheaper than whole partitions: prune by name, then fetch the rest with `partitions_by_names`.
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>>;
     /// For completion: the distinct values of the key at `level` that begin with `start`, among the partitions that
@@ -42,6 +42,16 @@ pub trait Metastore: Send + Sync {
     /// Those that exist, in the order of `names`.
     fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>>;
     fn functions(&self, database: &str) -> Result<Vec<Function>>;
+
+    /// As `table`, but sees through a temporary table that hides it.
+    fn permanent_table(&self, database: &str, name: &str) -> Result<Option<Table>> {
+        self.table(database, name)
+    }
+
+    /// The column statistics of a partition, or else of the table.
+    fn statistics(&self, table: &Table, partition: Option<&Partition>) -> Result<Statistics> {
+        Ok(partition.map_or(&table.statistics, |partition| &partition.statistics).clone())
+    }
 
     fn partition(&self, table: &Table, values: &[String]) -> Result<Option<Partition>> {
         Ok(self.partitions_by_names(table, &[table.partition_name(values)])?.pop())

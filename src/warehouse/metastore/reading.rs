@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rusqlite::{Row, params};
 
 use super::encoding::{self, Descriptor, damaged, json, location, owner, table_kind, text};
-use super::{PartitionFilter, Store};
+use super::{Metastore, PartitionFilter, Store};
 use crate::error::Result;
 use crate::warehouse::{Database, Function, Location, Partition, Storage, Table, TableKind, partition_name};
 
@@ -14,12 +14,12 @@ const PARTITION_COLUMNS: &str = "PART_NAME, CREATE_TIME, LOCATION, SD_ID, PARAMS
 const MATCHING_PARTITIONS: &str =
     "FROM PARTITIONS WHERE TBL_ID = ?1 AND PART_NAME >= ?2 AND PART_NAME < ?3 ORDER BY PART_NAME";
 
-impl Store {
-    pub fn database_names(&self) -> Result<Vec<String>> {
+impl Metastore for Store {
+    fn database_names(&self) -> Result<Vec<String>> {
         self.all("SELECT NAME FROM DBS ORDER BY NAME", [], |row| Ok(row.get(0)?))
     }
 
-    pub fn database(&self, name: &str) -> Result<Option<Database>> {
+    fn database(&self, name: &str) -> Result<Option<Database>> {
         self.first("SELECT COMMENT, LOCATION, OWNER, OWNER_TYPE, PARAMS FROM DBS WHERE NAME = ?", [name], |row| {
             Ok(Database {
                 name: name.to_owned(),
@@ -31,12 +31,12 @@ impl Store {
         })
     }
 
-    pub fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>> {
+    fn table_names(&self, database: &str) -> Result<Vec<(String, TableKind)>> {
         let sql = "SELECT TBL_NAME, TBL_TYPE FROM TBLS WHERE DB_NAME = ? ORDER BY TBL_NAME";
         self.all(sql, [database], |row| Ok((row.get(0)?, table_kind(row, 1)?)))
     }
 
-    pub fn table(&self, database: &str, name: &str) -> Result<Option<Table>> {
+    fn table(&self, database: &str, name: &str) -> Result<Option<Table>> {
         let sql = "SELECT TBL_TYPE, OWNER, OWNER_TYPE, CREATE_TIME, LOCATION, SD_ID, PARTITION_KEYS, PARAMS, VIEW_QUERY, \
                    CONSTRAINTS, COL_STATS FROM TBLS WHERE DB_NAME = ? AND TBL_NAME = ?";
         self.first(sql, [database, name], |row| {
@@ -54,10 +54,51 @@ impl Store {
                 view: json(row, 8)?,
                 constraints: json(row, 9)?,
                 statistics: json(row, 10)?,
+                committed: None,
             })
         })
     }
 
+    fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
+        self.matching_partitions("PART_NAME", table, filter, |row| Ok(row.get(0)?))
+    }
+
+    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>> {
+        self.values_for_completion(table, filter, level, start)
+    }
+
+    fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
+        let mut storages = HashMap::new();
+        self.matching_partitions(PARTITION_COLUMNS, table, filter, |row| self.partition(row, &mut storages))
+    }
+
+    fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>> {
+        // One statement reads one snapshot, and takes SQLite's lock once.
+        let sql = format!(
+            "SELECT {PARTITION_COLUMNS} FROM json_each(?2) CROSS JOIN PARTITIONS ON TBL_ID = ?1 AND PART_NAME = value"
+        );
+        let arguments = params![self.table_id(&table.database, &table.name)?, encoding::to_json(&names)?];
+        let mut storages = HashMap::new();
+        self.all(&sql, arguments, |row| self.partition(row, &mut storages))
+    }
+
+    fn functions(&self, database: &str) -> Result<Vec<Function>> {
+        let sql = "SELECT FUNC_NAME, CLASS_NAME, OWNER, OWNER_TYPE, CREATE_TIME, RESOURCES FROM FUNCS \
+                   WHERE DB_NAME = ? ORDER BY FUNC_NAME";
+        self.all(sql, [database], |row| {
+            Ok(Function {
+                database: database.to_owned(),
+                name: row.get(0)?,
+                class_name: row.get(1)?,
+                owner: owner(row, 2)?,
+                create_time: row.get(4)?,
+                resources: json(row, 5)?,
+            })
+        })
+    }
+}
+
+impl Store {
     pub(super) fn table_id(&self, database: &str, name: &str) -> Result<Option<i64>> {
         self.first(
             "SELECT TBL_ID FROM TBLS WHERE DB_NAME = ? AND TBL_NAME = ?",
@@ -69,15 +110,6 @@ impl Store {
     fn storage(&self, id: i64) -> Result<Arc<Storage>> {
         let found = self.first("SELECT DESCRIPTOR FROM SDS WHERE SD_ID = ?", [id], |row| json::<Descriptor>(row, 0))?;
         Ok(Arc::new(found.ok_or_else(|| damaged("a storage descriptor is missing"))?.into_storage()?))
-    }
-
-    pub fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
-        self.matching_partitions("PART_NAME", table, filter, |row| Ok(row.get(0)?))
-    }
-
-    pub fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
-        let mut storages = HashMap::new();
-        self.matching_partitions(PARTITION_COLUMNS, table, filter, |row| self.partition(row, &mut storages))
     }
 
     /// Reads the range of names that the filter's leading values give, and tests each name for the others.
@@ -102,16 +134,6 @@ impl Store {
         Ok(found)
     }
 
-    pub fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>> {
-        // One statement reads one snapshot, and takes SQLite's lock once.
-        let sql = format!(
-            "SELECT {PARTITION_COLUMNS} FROM json_each(?2) CROSS JOIN PARTITIONS ON TBL_ID = ?1 AND PART_NAME = value"
-        );
-        let arguments = params![self.table_id(&table.database, &table.name)?, encoding::to_json(&names)?];
-        let mut storages = HashMap::new();
-        self.all(&sql, arguments, |row| self.partition(row, &mut storages))
-    }
-
     fn partition(&self, row: &Row, storages: &mut HashMap<i64, Arc<Storage>>) -> Result<Partition> {
         let (name, storage_id): (String, i64) = (row.get(0)?, row.get(3)?);
         let storage = match storages.get(&storage_id) {
@@ -126,21 +148,6 @@ impl Store {
             storage,
             properties: json(row, 4)?,
             statistics: json(row, 5)?,
-        })
-    }
-
-    pub fn functions(&self, database: &str) -> Result<Vec<Function>> {
-        let sql = "SELECT FUNC_NAME, CLASS_NAME, OWNER, OWNER_TYPE, CREATE_TIME, RESOURCES FROM FUNCS \
-                   WHERE DB_NAME = ? ORDER BY FUNC_NAME";
-        self.all(sql, [database], |row| {
-            Ok(Function {
-                database: database.to_owned(),
-                name: row.get(0)?,
-                class_name: row.get(1)?,
-                owner: owner(row, 2)?,
-                create_time: row.get(4)?,
-                resources: json(row, 5)?,
-            })
         })
     }
 

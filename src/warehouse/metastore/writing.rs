@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rusqlite::{Params, params};
 
 use super::encoding::{Descriptor, store_columns, to_json};
-use super::{Change, Store, TableKey};
+use super::{Change, Metastore, Store, TableKey};
 use crate::error::{Error, Result};
 use crate::warehouse::{Database, Function, Location, Partition, Storage, Table};
 

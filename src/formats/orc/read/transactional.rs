@@ -13,10 +13,10 @@ use super::batch_sizes;
 use super::columns::{Decoder, decoder};
 use super::file::{OrcFile, Stripe};
 use crate::error::{Error, Result};
-use crate::formats::Split;
+use crate::formats::{Layout, Split};
 use crate::formats::acid::{Folder, Snapshot, Writes, row_id_column};
 use crate::types::{Column, HiveType};
-use crate::warehouse::{FilePath, FileStatus};
+use crate::warehouse::{Committed, FilePath, FileStatus, Ids};
 
 /// The fields of an event before `row`.
 const FIELDS: [(&str, HiveType); 5] = [
@@ -111,12 +111,15 @@ struct History {
     updated: HashMap<RowId, i64>,
     /// A plain file's rows have no stored identity. They are numbered on from those of the bucket's earlier files.
     first_ids: HashMap<FilePath, RowId>,
+    /// The writes that count, if the files hold others too.
+    committed: Option<Ids>,
 }
 
 impl History {
-    fn load(root: &FilePath) -> Result<Self> {
-        let Snapshot { data, deletions, .. } = Snapshot::of(root)?;
-        let (mut history, mut numbered) = (Self::default(), HashMap::<RowId, i64>::default());
+    fn load(root: &FilePath, committed: Option<&Committed>) -> Result<Self> {
+        let Snapshot { data, deletions, is_mixed, .. } = Snapshot::of_committed(root, committed)?;
+        let committed = committed.filter(|_| is_mixed).map(|committed| committed.writes().clone());
+        let (mut history, mut numbered) = (Self { committed, ..Self::default() }, HashMap::<RowId, i64>::default());
         for status in deletions.into_iter().chain(data).filter(|status| status.len > 0) {
             let in_file = |error: Error| error.context(status.path.display());
             let file = OrcFile::open(&Split::whole(status.path.clone(), status.len)).map_err(in_file)?;
@@ -147,6 +150,9 @@ impl History {
     }
 
     fn record(&mut self, Event { id, operation, write }: Event) {
+        if !self.counts(write) {
+            return;
+        }
         if operation == DELETE {
             let (run, bit) = id.in_run();
             *self.deleted.entry(run).or_default() |= bit;
@@ -155,10 +161,14 @@ impl History {
         }
     }
 
+    fn counts(&self, write: i64) -> bool {
+        self.committed.as_ref().is_none_or(|committed| committed.is_committed(write))
+    }
+
     /// Whether the event holds its row as it is now.
     fn is_current(&self, Event { id, operation, write }: Event) -> bool {
         let (run, bit) = id.in_run();
-        self.deleted.get(&run).is_none_or(|rows| rows & bit == 0)
+        self.counts(write) && self.deleted.get(&run).is_none_or(|rows| rows & bit == 0)
             && self.updated.get(&id).is_none_or(|&latest| (operation, write) == (UPDATE, latest))
     }
 }
@@ -181,7 +191,7 @@ pub struct Histories(Mutex<HashMap<FilePath, Arc<History>>>);
 
 impl Histories {
     /// `None` if the file is no more than its rows, and their identities are not wanted.
-    pub fn of(&self, file: &OrcFile, split: &Split, wants_ids: bool) -> Result<Option<Versions>> {
+    pub fn of(&self, file: &OrcFile, split: &Split, layout: &Layout, wants_ids: bool) -> Result<Option<Versions>> {
         let parent = split.path.parent().filter(|_| wants_ids);
         let Some(root) = split.layered_in.as_deref().or(parent.as_ref()) else {
             return Ok(None);
@@ -189,7 +199,7 @@ impl Histories {
         let mut histories = self.0.lock();
         if !histories.contains_key(root) {
             histories.retain(|_, history| Arc::strong_count(history) > 1);
-            histories.insert(root.to_owned(), Arc::new(History::load(root)?));
+            histories.insert(root.to_owned(), Arc::new(History::load(root, layout.committed.as_deref())?));
         }
         let history = Arc::clone(&histories[root]);
         let first_id = history.first_ids.get(&split.path).copied();
@@ -211,7 +221,7 @@ impl Versions {
     /// `None` if every row exists.
     pub fn visible(&self, stripe: &Stripe, group: usize, first_row: u64) -> Result<Option<Visible>> {
         let history = Arc::clone(&self.history);
-        if history.deleted.is_empty() && history.updated.is_empty() {
+        if history.deleted.is_empty() && history.updated.is_empty() && history.committed.is_none() {
             return Ok(None);
         }
         let mut events = self.events(stripe, group, first_row)?;

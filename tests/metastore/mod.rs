@@ -1,0 +1,8 @@
+//! The client of the Hive Metastore, against a mock. `scripts/check-cluster` checks it against the real one.
+
+mod catalog;
+mod faults;
+mod others;
+mod server;
+mod statements;
+mod transactional;
