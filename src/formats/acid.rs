@@ -105,7 +105,11 @@ impl Snapshot {
 
     /// Lists many folders at once.
     pub fn of_each(roots: &[FilePath], committed: Option<&Committed>, monitor: &Monitor) -> Result<Vec<Self>> {
-        for_each_path(roots, |root| root, |root| monitor.check_cancelled().and_then(|()| Self::of_committed(root, committed)))
+        for_each_path(
+            roots,
+            |root| root,
+            |root| monitor.check_cancelled().and_then(|()| Self::of_committed(root, committed)),
+        )
     }
 
     pub fn of(root: &FilePath) -> Result<Self> {
@@ -176,7 +180,8 @@ fn current_folders(root: &FilePath, committed: Option<&Committed>) -> Result<Vec
 /// Hive 3 marks a compaction's base with a file. So does `TRUNCATE`, whose base holds nothing else.
 fn is_compacted(base: &FilePath) -> Result<bool> {
     let entries = list(base)?;
-    Ok(entries.iter().any(|entry| entry.name() == "_metadata_acid") && entries.iter().any(|entry| !is_hidden(&*entry.name())))
+    Ok(entries.iter().any(|entry| entry.name() == "_metadata_acid")
+        && entries.iter().any(|entry| !is_hidden(&*entry.name())))
 }
 
 /// The files less their side files, each ending where its side file says (`AcidUtils.getLogicalLength`).

@@ -73,7 +73,8 @@ impl Catalog {
 
     pub fn answer(&mut self, method: &str, arguments: &Record) -> Reply {
         let (first, name) = (arguments.record(1), full_name(arguments, 1, 2));
-        let is_new = ["unique", "not_null", "default_con", "check", "write_ids"].iter().any(|word| method.contains(word));
+        let is_new =
+            ["unique", "not_null", "default_con", "check", "write_ids"].iter().any(|word| method.contains(word));
         match method {
             _ if is_new && self.version == 2 => Err(Exception::UnknownMethod),
             "set_ugi" | "setMetaConf" => Ok(None),
@@ -100,7 +101,9 @@ impl Catalog {
         let name = arguments.text(1);
         match method {
             "get_all_databases" => return found(Value::of_texts(self.databases.keys())),
-            "get_database" => return found(self.databases.get(&name).ok_or(Exception::Declared(1, "no database"))?.clone()),
+            "get_database" => {
+                return found(self.databases.get(&name).ok_or(Exception::Declared(1, "no database"))?.clone());
+            }
             "create_database" => {
                 let new = arguments.record(1).clone().with(FUTURE_FIELD, "kept");
                 self.databases.insert(new.text(database::NAME), new);
@@ -127,14 +130,16 @@ impl Catalog {
             }
             "get_table_req" => {
                 let stored = self.tables.get(&full_name(first, 1, 2)).ok_or(Exception::Declared(2, "no table"))?;
-                let is_insert_only = stored.record.properties(table::PROPERTIES).values().any(|value| value == "insert_only");
+                let is_insert_only =
+                    stored.record.properties(table::PROPERTIES).values().any(|value| value == "insert_only");
                 if is_insert_only && !first.record(3).items(1).contains(&Value::I32(2)) {
                     return Err(Exception::Declared(1, "Your client does not appear to support insert-only tables"));
                 }
                 wrapped(stored.record.clone())
             }
             "get_table_objects_by_name_req" => {
-                let stored = |name: &String| Some(self.tables.get(&format!("{}.{name}", first.text(1)))?.record.clone());
+                let stored =
+                    |name: &String| Some(self.tables.get(&format!("{}.{name}", first.text(1)))?.record.clone());
                 wrapped(Value::of_records(first.texts(2).iter().filter_map(stored)))
             }
             "create_table" => self.create_table(first.clone()),
@@ -180,7 +185,10 @@ impl Catalog {
             new = new.with(table::STORAGE, storage);
         }
         for record in stored.partitions.values_mut() {
-            *record = record.clone().with(partition::DATABASE, new.text(table::DATABASE)).with(partition::TABLE, new.text(table::NAME));
+            *record = record
+                .clone()
+                .with(partition::DATABASE, new.text(table::DATABASE))
+                .with(partition::TABLE, new.text(table::NAME));
         }
         self.tables.insert(new_name, Stored { record: new, ..stored });
         Ok(None)
@@ -190,18 +198,24 @@ impl Catalog {
         let request = if method.ends_with("_req") { arguments.record(1) } else { arguments };
         let stored = self.tables.get_mut(&full_name(request, 1, 2)).ok_or(Exception::Declared(2, "no table"))?;
         let keys: Vec<_> = stored.record.records(table::PARTITION_KEYS).map(|key| key.text(column::NAME)).collect();
-        let named = |record: &Record| (partition_name::join(keys.iter().zip(record.texts(partition::VALUES))), record.clone());
+        let named =
+            |record: &Record| (partition_name::join(keys.iter().zip(record.texts(partition::VALUES))), record.clone());
         let (partitions, given) = (&mut stored.partitions, request.records(3).map(named));
         match method {
             "get_partition_names" | "get_partition_names_ps" => {
                 let wanted = request.texts(3);
                 let matches = |name: &&String| {
-                    wanted.iter().zip(partition_name::values(name)).all(|(wanted, value)| wanted.is_empty() || *wanted == value)
+                    wanted
+                        .iter()
+                        .zip(partition_name::values(name))
+                        .all(|(wanted, value)| wanted.is_empty() || *wanted == value)
                 };
                 return found(Value::of_texts(partitions.keys().filter(matches)));
             }
             "get_partitions_by_names" => {
-                return found(Value::of_records(request.texts(3).iter().rev().filter_map(|name| partitions.get(name).cloned())));
+                return found(Value::of_records(
+                    request.texts(3).iter().rev().filter_map(|name| partitions.get(name).cloned()),
+                ));
             }
             "add_partitions_req" => {
                 let given: Vec<_> = given.collect();

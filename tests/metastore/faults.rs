@@ -27,11 +27,19 @@ fn prepared() -> Cluster {
 
 /// Every table's partitions, rows and files, as the next statement finds them.
 fn contents(cluster: &Cluster) -> String {
-    let looks = cluster.ok("show tables").lines().map(|name| format!("select '{name}', * from {name};")).collect::<String>();
+    let looks =
+        cluster.ok("show tables").lines().map(|name| format!("select '{name}', * from {name};")).collect::<String>();
     let rows = cluster.ok(&looks);
     let catalog = cluster.state().catalog.clone();
     let partitions = catalog.tables.iter().map(|(name, stored)| {
-        (name, stored.partitions.iter().map(|(name, record)| (name, record.properties(partition::PROPERTIES).remove("numRows"))).collect::<Vec<_>>())
+        (
+            name,
+            stored
+                .partitions
+                .iter()
+                .map(|(name, record)| (name, record.properties(partition::PROPERTIES).remove("numRows")))
+                .collect::<Vec<_>>(),
+        )
     });
     format!("{rows}{:?}\n{:?}", partitions.collect::<Vec<_>>(), tree(&cluster.sandbox.path("warehouse")))
 }
@@ -128,10 +136,15 @@ fn a_bad_server_is_named_or_passed_over() {
         (impostor(endless_list), "its answer is not that of a Metastore"),
     ];
     let uris = servers.iter().map(|(uri, _)| uri.as_str()).collect::<Vec<_>>().join(",");
-    let script = |uris: &str| format!("set hive.metastore.client.connection.timeout=1s; set hive.metastore.uris={uris}; show databases");
+    let script = |uris: &str| {
+        format!("set hive.metastore.client.connection.timeout=1s; set hive.metastore.uris={uris}; show databases")
+    };
     let message = cluster.sandbox.fails(&script(&uris));
     for (uri, cause) in &servers {
-        assert!(message.contains("Cannot reach the Hive Metastore") && message.contains(&format!("{uri}: {cause}")), "{message}");
+        assert!(
+            message.contains("Cannot reach the Hive Metastore") && message.contains(&format!("{uri}: {cause}")),
+            "{message}"
+        );
     }
     assert_eq!(cluster.sandbox.ok(&script(&format!("{uris},{}", cluster.uri))), "default\n");
 }
@@ -140,6 +153,7 @@ fn a_bad_server_is_named_or_passed_over() {
 fn a_call_that_hangs_is_tried_twice() {
     let cluster = Cluster::new(3);
     cluster.intercept(|_, method, _| (method == "get_all_databases").then_some(Fault::Hang));
-    cluster.fails("set hive.metastore.client.socket.timeout=1s; show databases", "failed in get_all_databases: timed out");
+    cluster
+        .fails("set hive.metastore.client.socket.timeout=1s; show databases", "failed in get_all_databases: timed out");
     assert_eq!(cluster.calls("get_all_databases").len(), 2);
 }

@@ -10,7 +10,8 @@ const CHANGED: &str = "Another client of the Hive Metastore has changed the";
 /// Runs statements as a client on another machine would.
 fn elsewhere(cluster: &Cluster, statements: &str) {
     let mut hive = cluster.sandbox.hive();
-    let done = hive.env("HIVESH_HOME", cluster.sandbox.path("other")).args(["-e", &cluster.script(statements)]).output();
+    let done =
+        hive.env("HIVESH_HOME", cluster.sandbox.path("other")).args(["-e", &cluster.script(statements)]).output();
     assert!(done.unwrap().status.success());
 }
 
@@ -20,7 +21,11 @@ fn undo_is_refused_where_others_have_built() {
         ("create database d", "create table d.t (a int)", "database d"),
         ("create table u (a int) partitioned by (p int)", "alter table u add partition (p = 1)", "table default.u"),
         ("create table u (a int)", "alter table u add columns (b int)", "table default.u"),
-        ("alter table t set tblproperties ('k' = 'ours')", "alter table t set tblproperties ('k' = 'theirs')", "table default.t"),
+        (
+            "alter table t set tblproperties ('k' = 'ours')",
+            "alter table t set tblproperties ('k' = 'theirs')",
+            "table default.t",
+        ),
         ("alter table t add partition (p = 1)", "alter table t partition (p = 1) set fileformat orc", "partition p=1"),
     ] {
         let cluster = Cluster::new(3);

@@ -50,7 +50,10 @@ impl Cluster {
     pub fn new(version: u8) -> Self {
         let (sandbox, listener) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
         std::fs::create_dir(sandbox.path("warehouse")).unwrap();
-        let state = Arc::new(Mutex::new(State { catalog: Catalog::new(version, &sandbox.path("warehouse")), ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            catalog: Catalog::new(version, &sandbox.path("warehouse")),
+            ..State::default()
+        }));
         let (uri, shared) = (format!("thrift://{}", listener.local_addr().unwrap()), Arc::clone(&state));
         thread::spawn(move || {
             for stream in listener.incoming() {
@@ -109,8 +112,12 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> thrift::Result<()> {
         };
         let (kind, reply) = match answer {
             Ok(result) => (TMessageType::Reply, Record::new().with_optional(0, result)),
-            Err(Exception::Declared(number, text)) => (TMessageType::Reply, Record::new().with(number, Record::new().with(1, text))),
-            Err(Exception::UnknownMethod) => (TMessageType::Exception, Record::new().with(1, "Invalid method name").with(2, 1)),
+            Err(Exception::Declared(number, text)) => {
+                (TMessageType::Reply, Record::new().with(number, Record::new().with(1, text)))
+            }
+            Err(Exception::UnknownMethod) => {
+                (TMessageType::Exception, Record::new().with(1, "Invalid method name").with(2, 1))
+            }
         };
         let mut bytes = Vec::new();
         let mut output = TBinaryOutputProtocol::new(&mut bytes, true);

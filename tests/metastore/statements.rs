@@ -26,14 +26,19 @@ const CHANGES: [&str; 14] = [
 
 #[test]
 fn every_version_gives_the_embedded_answers_and_undoes_them() {
-    let looks = "show databases; show tables; show partitions u; select * from u; select n from v; show functions like 'd.*'";
+    let looks =
+        "show databases; show tables; show partitions u; select * from u; select n from v; show functions like 'd.*'";
     let script = format!("{}; {looks}", CHANGES[..12].join(";"));
     let expected = Sandbox::new().ok(&format!("set hive.exec.dynamic.partition.mode=nonstrict; {script}"));
     for version in VERSIONS {
         let cluster = Cluster::new(version);
         let empty = cluster.state().catalog.clone();
         assert_eq!(cluster.ok(&script), expected, "Hive {version}");
-        assert_eq!(cluster.ok(&format!("{}; undo; undo; {looks}", CHANGES[12..].join(";"))), expected, "Hive {version}");
+        assert_eq!(
+            cluster.ok(&format!("{}; undo; undo; {looks}", CHANGES[12..].join(";"))),
+            expected,
+            "Hive {version}"
+        );
         cluster.ok(&"undo;".repeat(12));
         assert_eq!((cluster.state().catalog.clone(), tree(&cluster.sandbox.path("warehouse"))), (empty, [].into()));
     }
@@ -60,9 +65,10 @@ fn unknown_fields_and_properties_are_kept() {
     );
     let catalog = cluster.state().catalog.clone();
     let (stored, marks) = (&catalog.tables["default.u"], (Some(1), Some(2), "3".to_owned()));
-    for (record, storage, properties) in
-        [(&stored.record, table::STORAGE, table::PROPERTIES), (&stored.partitions["p=3"], partition::STORAGE, partition::PROPERTIES)]
-    {
+    for (record, storage, properties) in [
+        (&stored.record, table::STORAGE, table::PROPERTIES),
+        (&stored.partitions["p=3"], partition::STORAGE, partition::PROPERTIES),
+    ] {
         let property = record.properties(properties)["other.engine"].clone();
         assert_eq!((record.record(storage).integer(FUTURE_FIELD), record.integer(FUTURE_FIELD), property), marks);
     }
@@ -80,7 +86,10 @@ fn partitions_are_filtered_on_the_server_and_go_in_batches() {
     let sizes: Vec<_> = cluster.calls("add_partitions_req").iter().map(|call| call.record(1).items(3).len()).collect();
     assert_eq!(sizes, [2, 2, 1]);
     cluster.state().calls.clear();
-    assert_eq!(cluster.ok("select a from t where p = 'a' and q > 'x'; select a from t where p = '.*' and q = 'x'"), "2\n4\n");
+    assert_eq!(
+        cluster.ok("select a from t where p = 'a' and q > 'x'; select a from t where p = '.*' and q = 'x'"),
+        "2\n4\n"
+    );
     let sent = |method: &str| cluster.calls(method).iter().map(|call| call.texts(3)).collect::<Vec<_>>();
     assert_eq!(sent("get_partition_names_ps"), [["a", ""], ["", "x"]]);
     assert_eq!(sent("get_partitions_by_names"), [["p=a/q=y"], ["p=.%2A/q=x"]]);
@@ -118,7 +127,10 @@ fn a_folder_that_others_use_is_neither_moved_nor_removed() {
 fn constraints_are_obeyed_or_refused() {
     let create = "create table t (k int not null, n int default 7, m int check (m > 0), primary key (k) disable)";
     let cluster = Cluster::new(3);
-    assert_eq!(cluster.ok(&format!("{create}; drop table t; undo; insert into t (k, m) values (1, 1); select * from t")), "1\t7\t1\n");
+    assert_eq!(
+        cluster.ok(&format!("{create}; drop table t; undo; insert into t (k, m) values (1, 1); select * from t")),
+        "1\t7\t1\n"
+    );
     cluster.fails("insert into t values (null, 1, 1)", "constraint");
     cluster.fails("insert into t values (2, 1, 0)", "constraint");
 
@@ -132,13 +144,19 @@ fn temporary_tables_and_checks_send_no_change() {
     let cluster = Cluster::new(3);
     cluster.ok("create table old (a int) partitioned by (p int); alter table old add partition (p = 1)");
     cluster.state().calls.clear();
-    assert_eq!(cluster.ok("create temporary table t as select 1 a; insert into t values (2); select sum(a) from t"), "3\n");
+    assert_eq!(
+        cluster.ok("create temporary table t as select 1 a; insert into t values (2); select sum(a) from t"),
+        "3\n"
+    );
     let script = format!(
         "{}; alter table old rename to new; alter table new partition (p = 1) set fileformat orc; select a from old",
         CHANGES.join(";")
     );
     let checked = cluster.sandbox.with_args(&["--check", "-e", &cluster.script(&script)]);
-    assert!(checked.stderr.ends_with("1 error(s)\n") && checked.stderr.contains("Table not found 'old'"), "{checked:?}");
+    assert!(
+        checked.stderr.ends_with("1 error(s)\n") && checked.stderr.contains("Table not found 'old'"),
+        "{checked:?}"
+    );
     assert!(!cluster.state().calls.iter().any(|(method, _)| is_write(method)));
 }
 
@@ -158,6 +176,7 @@ fn what_is_not_supported_is_refused() {
     cluster.fails("select * from sys.tbls", "the database sys is not supported");
     cluster.fails("create materialized view m as select 1 a", "a materialized view needs Hive's own transactions");
     cluster.fails("set hive.metastore.sasl.enabled=true; show tables", "Kerberos (SASL) to the Hive Metastore");
-    let outcome = cluster.sandbox.with_args(&["--hiveconf", "hive.metastore.uris=jdbc:mysql://db/hive", "-e", "select 1"]);
+    let outcome =
+        cluster.sandbox.with_args(&["--hiveconf", "hive.metastore.uris=jdbc:mysql://db/hive", "-e", "select 1"]);
     assert!(outcome.status == 1 && outcome.stderr.contains("expects thrift://HOST:PORT"), "{outcome:?}");
 }

@@ -21,7 +21,10 @@ fn cluster(version: u8, clauses: &str, kind: &str) -> Cluster {
 /// In the fields of a `GetOpenTxnsResponse` or a `TableValidWriteIds`. Bit N says that the Nth of the ids is aborted.
 fn ids(fields: [i16; 3], highest: i64, uncommitted: &[i64], aborted_bits: u8) -> Record {
     let uncommitted = Value::List(Type::I64, uncommitted.iter().copied().map(Value::I64).collect());
-    Record::new().with(fields[0], highest).with(fields[1], uncommitted).with(fields[2], Value::Bytes(vec![aborted_bits]))
+    Record::new()
+        .with(fields[0], highest)
+        .with(fields[1], uncommitted)
+        .with(fields[2], Value::Bytes(vec![aborted_bits]))
 }
 
 const TRANSACTIONS: [i16; 3] = [1, 2, 4];
@@ -58,7 +61,9 @@ fn the_base_of_an_aborted_write_counts_only_if_a_compaction_made_it() {
     cluster.sandbox.write("warehouse/t/delta_0000001_0000001_0000/000000_0", "delta\n");
     cluster.sandbox.write("warehouse/t/base_0000002/000000_0", "base\n");
     assert_eq!(cluster.ok(WORDS), "delta\n");
-    cluster.sandbox.write("warehouse/t/base_0000002/_metadata_acid", r#"{"thisFileVersion":"0","dataFormat":"compacted"}"#);
+    cluster
+        .sandbox
+        .write("warehouse/t/base_0000002/_metadata_acid", r#"{"thisFileVersion":"0","dataFormat":"compacted"}"#);
     assert_eq!(cluster.ok(WORDS), "base\n");
 }
 

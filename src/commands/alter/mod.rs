@@ -131,7 +131,12 @@ fn edit_partitions(
 }
 
 /// A partition's definition is edited as a table's is, so it poses as one.
-fn edit_partition(context: &Context, table: &Table, mut partition: Partition, action: &AlterAction) -> Result<Partition> {
+fn edit_partition(
+    context: &Context,
+    table: &Table,
+    mut partition: Partition,
+    action: &AlterAction,
+) -> Result<Partition> {
     if matches!(action, AlterAction::UpdateStatistics { .. }) {
         partition.statistics = context.metastore()?.statistics(table, Some(&partition))?;
     }

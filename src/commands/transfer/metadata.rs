@@ -63,7 +63,8 @@ fn read_table(text: &str) -> Result<Table> {
 }
 
 fn read_partition(table: &Table, text: &str) -> Result<Partition> {
-    let Partition { values, storage, properties, .. } = Partition::from_record(&parse(text, partition::STORAGE)?, table)?;
+    let Partition { values, storage, properties, .. } =
+        Partition::from_record(&parse(text, partition::STORAGE)?, table)?;
     if values.is_empty() || values.len() != table.partition_keys.len() {
         return Err(Error::semantic("a partition's values do not fit the table's keys"));
     }

@@ -28,7 +28,8 @@ mod warehouse;
 mod writing;
 
 pub use self::{
-    ballista::*, metastore::*, queries::*, reading::*, shell::*, storage::*, tables::*, typing::*, warehouse::*, writing::*,
+    ballista::*, metastore::*, queries::*, reading::*, shell::*, storage::*, tables::*, typing::*, warehouse::*,
+    writing::*,
 };
 
 /// The declarations, under the headings of the reference page.
@@ -55,7 +56,8 @@ pub fn find(name: &str) -> Option<&'static Declaration> {
 
 /// Whether a key decides where files and the catalog are, or how they are committed.
 pub fn concerns_warehouse(name: &str) -> bool {
-    warehouse::DECLARED.iter().chain(metastore::DECLARED).any(|declaration| declaration.name == name) || concerns_services(name)
+    warehouse::DECLARED.iter().chain(metastore::DECLARED).any(|declaration| declaration.name == name)
+        || concerns_services(name)
 }
 
 /// Whether a key may say how to reach HDFS or S3. Most such keys are Hadoop's, and not declared here.

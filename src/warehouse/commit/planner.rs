@@ -331,7 +331,8 @@ impl<'a> Planner<'a> {
         if entries.is_empty() {
             return Ok(());
         }
-        let may_be_used = self.usage.concerns_files() || entries.iter().any(|entry| !matches!(self.tree.get(entry), Ok(Some(node)) if !node.found.is_folder));
+        let may_be_used = self.usage.concerns_files()
+            || entries.iter().any(|entry| !matches!(self.tree.get(entry), Ok(Some(node)) if !node.found.is_folder));
         let used = if may_be_used { self.usage.within(folder)? } else { Used::default() };
         entries.iter().try_for_each(|entry| self.discard_sparing(entry, &used))
     }

@@ -50,7 +50,9 @@ impl Transaction {
                 Err(error) => {
                     stores.roll_back();
                     let recovered = stores.shared.last_commit().and_then(|last| journal.recover(last));
-                    if recovered.is_ok() && let Err(error) = shared.recover_remote(&mut stores) {
+                    if recovered.is_ok()
+                        && let Err(error) = shared.recover_remote(&mut stores)
+                    {
                         shared.monitor.notice(format!("{error}. {}", error.fix().unwrap_or_default()));
                     }
                     // Other commits need not wait while a service is put right.

@@ -43,7 +43,8 @@ impl Transaction {
             plan_reversals(planner, &steps, &namespace)?;
             objects = stores.reverse(entry.id)?;
             stores.shared.mark_undone(entry.id)
-        }).map_err(refusal)?;
+        })
+        .map_err(refusal)?;
         let count =
             |wanted: &[Reason]| steps.iter().filter_map(Step::reason).filter(|reason| wanted.contains(reason)).count();
         let (restored_paths, removed_files) = (count(&[Reason::Discard, Reason::Rename]), count(&[Reason::Add]));

@@ -63,7 +63,13 @@ impl Metastore for Store {
         self.matching_partitions("PART_NAME", table, filter, |row| Ok(row.get(0)?))
     }
 
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, start: &str) -> Result<Vec<String>> {
+    fn partition_values(
+        &self,
+        table: &Table,
+        filter: &PartitionFilter,
+        level: usize,
+        start: &str,
+    ) -> Result<Vec<String>> {
         self.values_for_completion(table, filter, level, start)
     }
 

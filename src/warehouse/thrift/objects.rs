@@ -117,8 +117,9 @@ impl Storage {
     pub fn to_record(&self, location: Option<&Location>) -> Record {
         let (buckets, skew) = (self.buckets.clone().unwrap_or_default(), self.skew.clone().unwrap_or_default());
         let named = |class: &String| Some(class.clone()).filter(|class| !class.is_empty());
-        let serde =
-            Record::new().with_optional(serde::CLASS, named(&self.serde)).with(serde::PROPERTIES, &self.serde_properties);
+        let serde = Record::new()
+            .with_optional(serde::CLASS, named(&self.serde))
+            .with(serde::PROPERTIES, &self.serde_properties);
         let order = |column: &SortColumn| {
             Record::new().with(order::COLUMN, &column.name).with(order::ASCENDING, i32::from(column.ascending))
         };

@@ -80,7 +80,12 @@ impl OrcReader {
             sources: self.request.projection.iter().map(source).collect(),
             evolution: Evolution { fields: Matching::Name, zone: layout.settings.zone(), own_rule: conversion::step },
             skips: self.request.filter.is_some() && file.writer_version >= bounds::FIRST_TRUSTED_WRITER_VERSION,
-            versions: self.histories.of(&file, split, layout, self.request.columns().any(|column| *column == row_id))?,
+            versions: self.histories.of(
+                &file,
+                split,
+                layout,
+                self.request.columns().any(|column| *column == row_id),
+            )?,
             file,
         })
     }

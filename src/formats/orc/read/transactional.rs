@@ -13,8 +13,8 @@ use super::batch_sizes;
 use super::columns::{Decoder, decoder};
 use super::file::{OrcFile, Stripe};
 use crate::error::{Error, Result};
-use crate::formats::{Layout, Split};
 use crate::formats::acid::{Folder, Snapshot, Writes, row_id_column};
+use crate::formats::{Layout, Split};
 use crate::types::{Column, HiveType};
 use crate::warehouse::{Committed, FilePath, FileStatus, Ids};
 
@@ -168,7 +168,8 @@ impl History {
     /// Whether the event holds its row as it is now.
     fn is_current(&self, Event { id, operation, write }: Event) -> bool {
         let (run, bit) = id.in_run();
-        self.counts(write) && self.deleted.get(&run).is_none_or(|rows| rows & bit == 0)
+        self.counts(write)
+            && self.deleted.get(&run).is_none_or(|rows| rows & bit == 0)
             && self.updated.get(&id).is_none_or(|&latest| (operation, write) == (UPDATE, latest))
     }
 }

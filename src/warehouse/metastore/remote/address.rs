@@ -35,7 +35,8 @@ impl Address {
     /// A file name that is the same for the same servers in any order.
     pub fn folder_name(&self) -> String {
         let servers = self.servers.iter().sorted().collect_vec();
-        let host: String = servers[0].host.chars().filter(|c| c.is_alphanumeric() || ".-".contains(*c)).take(100).collect();
+        let host: String =
+            servers[0].host.chars().filter(|c| c.is_alphanumeric() || ".-".contains(*c)).take(100).collect();
         format!("{host}-{}-{}", servers[0].port, hex::encode(&Sha256::digest(servers.iter().join(","))[..4]))
     }
 }

@@ -66,7 +66,14 @@ pub fn arguments<const N: usize>(values: [Value; N]) -> Record {
 
 impl Client {
     pub fn new(address: Address, settings: Settings, monitor: Monitor) -> Self {
-        Self { address, settings, monitor, connection: RefCell::default(), server: Cell::new(0), is_tidying: Cell::new(false) }
+        Self {
+            address,
+            settings,
+            monitor,
+            connection: RefCell::default(),
+            server: Cell::new(0),
+            is_tidying: Cell::new(false),
+        }
     }
 
     /// A call that changes nothing, and so can be repeated on a new connection.
@@ -87,13 +94,20 @@ impl Client {
         let mut connection = connected.map_or_else(|| self.connect(), Ok).map_err(Failure::Unreachable)?;
         let server = &self.address.servers[self.server.get()];
         let failed = |cause: &str| {
-            let cause: String = cause.lines().take_while(|line| !line.starts_with('\t')).join(" ").chars().take(MESSAGE_LENGTH).collect();
+            let cause: String = cause
+                .lines()
+                .take_while(|line| !line.starts_with('\t'))
+                .join(" ")
+                .chars()
+                .take(MESSAGE_LENGTH)
+                .collect();
             Error::ddl(format!("The Hive Metastore at {server} failed in {method}: {cause}"))
         };
         let timeout = self.settings.get(&keys::METASTORE_TIMEOUT);
         let (kind, reply) = connection.exchange(method, arguments, timeout, self).map_err(|error| {
             self.fail_over();
-            let error = failed(&error.to_string()).hint(format!("{} limits each wait.", keys::METASTORE_TIMEOUT.name()));
+            let error =
+                failed(&error.to_string()).hint(format!("{} limits each wait.", keys::METASTORE_TIMEOUT.name()));
             Failure::Lost(self.check_cancelled().err().unwrap_or(error))
         })?;
         self.connection.replace(Some(connection));
@@ -130,7 +144,8 @@ impl Client {
         check_transport(&self.settings)?;
         let servers = &self.address.servers;
         let mut causes: Vec<Option<io::Error>> = servers.iter().map(|_| None).collect();
-        let is_due = |cause: &Option<io::Error>| cause.as_ref().is_none_or(|cause| cause.kind() == ErrorKind::ConnectionRefused);
+        let is_due =
+            |cause: &Option<io::Error>| cause.as_ref().is_none_or(|cause| cause.kind() == ErrorKind::ConnectionRefused);
         for round in 0..self.settings.get(&keys::METASTORE_CONNECT_ROUNDS).max(1) {
             if round > 0 && causes.iter().any(is_due) {
                 self.pause(self.settings.get(&keys::METASTORE_CONNECT_DELAY))?;
@@ -147,8 +162,10 @@ impl Client {
                 self.fail_over();
             }
         }
-        let each = servers.iter().zip(causes.iter().flatten()).map(|(server, cause)| format!("{server}: {cause}")).join("; ");
-        let hint = format!("Check {}. A server that asks for Kerberos or TLS is not supported.", keys::METASTORE_URIS.name());
+        let each =
+            servers.iter().zip(causes.iter().flatten()).map(|(server, cause)| format!("{server}: {cause}")).join("; ");
+        let hint =
+            format!("Check {}. A server that asks for Kerberos or TLS is not supported.", keys::METASTORE_URIS.name());
         Err(Error::ddl(format!("Cannot reach the Hive Metastore at {each}")).hint(hint))
     }
 
@@ -238,7 +255,13 @@ impl Connection {
         self.stream.set_nonblocking(false).is_ok() && peeked.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
     }
 
-    fn exchange(&mut self, method: &str, arguments: &Record, timeout: Duration, client: &Client) -> io::Result<(TMessageType, Record)> {
+    fn exchange(
+        &mut self,
+        method: &str,
+        arguments: &Record,
+        timeout: Duration,
+        client: &Client,
+    ) -> io::Result<(TMessageType, Record)> {
         self.calls = self.calls.wrapping_add(1);
         let call = TMessageIdentifier::new(method, TMessageType::Call, self.calls);
         let mut stream = Patient { stream: &self.stream, timeout, client, failure: None };

@@ -133,14 +133,17 @@ pub fn encode(constraint: &Constraint, table: &TableName) -> Record {
     let common = common.with(name, &constraint.name).with(enable, constraint.enable);
     let common = common.with(enable + 1, constraint.validate).with(enable + 2, constraint.rely);
     let row = |index: usize| {
-        let (row, place) = (common.clone().with_optional(database + 2, constraint.columns.get(index)), index as i32 + 1);
+        let (row, place) =
+            (common.clone().with_optional(database + 2, constraint.columns.get(index)), index as i32 + 1);
         match &constraint.kind {
             ConstraintKind::NotNull => row,
             ConstraintKind::PrimaryKey | ConstraintKind::Unique => row.with(database + 3, place),
             ConstraintKind::Default(text) | ConstraintKind::Check(text) => row.with(database + 3, text),
-            ConstraintKind::ForeignKey { database: parent_database, table: parent, columns } => {
-                row.with(database + 3, place).with(1, parent_database).with(2, parent).with_optional(3, columns.get(index))
-            }
+            ConstraintKind::ForeignKey { database: parent_database, table: parent, columns } => row
+                .with(database + 3, place)
+                .with(1, parent_database)
+                .with(2, parent)
+                .with_optional(3, columns.get(index)),
         }
     };
     // A `CHECK` of the whole table has one row, with no column.

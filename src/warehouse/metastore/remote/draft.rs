@@ -66,7 +66,9 @@ impl Draft {
             Change::CreateFunction(function) => {
                 self.functions.insert((function.database.clone(), function.name.clone()), Some(function.clone()));
             }
-            Change::DropFunction { database, name } => drop(self.functions.insert((database.clone(), name.clone()), None)),
+            Change::DropFunction { database, name } => {
+                drop(self.functions.insert((database.clone(), name.clone()), None))
+            }
         }
         Ok(())
     }
@@ -92,7 +94,12 @@ impl Draft {
     fn entry(&mut self, key: &TableKey) -> &mut DraftTable {
         let name = (key.database.clone(), key.name.clone());
         let position = self.tables.iter().position(|table| table.has_name(&name)).unwrap_or_else(|| {
-            self.tables.push(DraftTable { origin: Some(name.clone()), name, fate: Fate::Kept, partitions: BTreeMap::new() });
+            self.tables.push(DraftTable {
+                origin: Some(name.clone()),
+                name,
+                fate: Fate::Kept,
+                partitions: BTreeMap::new(),
+            });
             self.tables.len() - 1
         });
         &mut self.tables[position]
@@ -115,5 +122,6 @@ pub fn check_writable(table: &Table) -> Result<()> {
         return Ok(());
     };
     let name = table.full_name();
-    Err(Error::semantic(format!("Cannot write {name}: on a Hive Metastore, {what} needs Hive's own transactions")).hint(fix))
+    Err(Error::semantic(format!("Cannot write {name}: on a Hive Metastore, {what} needs Hive's own transactions"))
+        .hint(fix))
 }

@@ -120,7 +120,9 @@ impl Kind {
     fn is_same(self, current: &Record, written: &Record) -> bool {
         let kept: &[i16] = match self {
             Self::Database => &[database::COMMENT, database::PROPERTIES, database::OWNER],
-            Self::Table => &[table::OWNER, table::STORAGE, table::PARTITION_KEYS, table::PROPERTIES, table::EXPANDED_TEXT],
+            Self::Table => {
+                &[table::OWNER, table::STORAGE, table::PARTITION_KEYS, table::PROPERTIES, table::EXPANDED_TEXT]
+            }
             Self::Partition => &[partition::STORAGE, partition::PROPERTIES],
             Self::Function => &[function::CLASS, function::OWNER, function::RESOURCES],
             Self::Constraint | Self::Statistics => &[],
@@ -150,11 +152,14 @@ impl Edit {
     pub fn take(&self, client: &Client, on_conflict: OnConflict) -> Result<(), Incomplete> {
         let mut losses = 0;
         loop {
-            let incomplete = |error: Error| Incomplete { error, effect: if losses > 0 { Effect::Unknown } else { Effect::None } };
+            let incomplete =
+                |error: Error| Incomplete { error, effect: if losses > 0 { Effect::Unknown } else { Effect::None } };
             let work = self.work(client, on_conflict, losses > 0).map_err(incomplete)?;
             match client.send(self, &work) {
                 Ok(()) if on_conflict == OnConflict::Yield => return Ok(()),
-                Ok(()) => return client.verify(self, &work).map_err(|error| Incomplete { error, effect: Effect::Made }),
+                Ok(()) => {
+                    return client.verify(self, &work).map_err(|error| Incomplete { error, effect: Effect::Made });
+                }
                 Err(Failure::Lost(_)) if losses < client.settings.get(&keys::METASTORE_RETRIES) => losses += 1,
                 Err(Failure::Lost(error)) => return Err(Incomplete { error, effect: Effect::Unknown }),
                 // Such as Hive 2's refusal to narrow a column again. It must not bar every later statement.
@@ -168,7 +173,8 @@ impl Edit {
     }
 
     fn only_alters(&self) -> bool {
-        self.kind == Kind::Statistics || self.objects.iter().all(|object| object.before.is_some() && object.after.is_some())
+        self.kind == Kind::Statistics
+            || self.objects.iter().all(|object| object.before.is_some() && object.after.is_some())
     }
 
     /// What is still to be done.

@@ -77,7 +77,8 @@ impl Client {
         for batch in names.chunks(self.batch_size()) {
             let request = arguments([database.into(), table.into(), Value::of_texts(batch)]);
             let reply = self.ask("get_partitions_by_names", &request)?;
-            let found: HashMap<_, _> = reply.records(RESULT).map(|found| (found.texts(partition::VALUES), found)).collect();
+            let found: HashMap<_, _> =
+                reply.records(RESULT).map(|found| (found.texts(partition::VALUES), found)).collect();
             for name in batch {
                 let values: Vec<String> = partition_name::values(name).map(Into::into).collect();
                 found.get(&values).map_or(Ok(()), |record| take(name, (*record).clone()))?;

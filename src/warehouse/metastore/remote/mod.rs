@@ -107,7 +107,8 @@ impl Remote {
             }
         }
         self.pending.borrow_mut().1 = edits.into_iter().rev().map(Edit::inverse).collect();
-        let changed = |((kind, name), existed): ((Kind, _), _)| ChangedObject { kind: kind.name().to_owned(), name, existed };
+        let changed =
+            |((kind, name), existed): ((Kind, _), _)| ChangedObject { kind: kind.name().to_owned(), name, existed };
         let mut objects: Vec<_> = existed.into_iter().map(changed).collect();
         objects.sort_by_key(|object| !object.existed);
         Ok(objects)
@@ -197,7 +198,9 @@ impl Remote {
         if survey.is_partial {
             let key = &keys::METASTORE_SEARCH_LIMIT;
             let (name, limit) = (key.name(), self.client.settings.get(key));
-            self.client.monitor.info(format!("Looked for other users of the folder in only the {limit} nearest tables and partitions ({name})"));
+            self.client.monitor.info(format!(
+                "Looked for other users of the folder in only the {limit} nearest tables and partitions ({name})"
+            ));
         }
         Ok(self.survey.get_or_init(|| survey))
     }

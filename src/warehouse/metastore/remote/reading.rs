@@ -64,13 +64,23 @@ impl Metastore for Remote {
             names.extend(changes.partitions.values().flatten().map(|partition| partition.name.clone()));
         }
         names.retain(|name| {
-            filter.0.iter().zip(partition_name::values(name)).all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| *wanted == value))
+            filter
+                .0
+                .iter()
+                .zip(partition_name::values(name))
+                .all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| *wanted == value))
         });
         names.sort_unstable();
         Ok(names)
     }
 
-    fn partition_values(&self, table: &Table, filter: &PartitionFilter, level: usize, prefix: &str) -> Result<Vec<String>> {
+    fn partition_values(
+        &self,
+        table: &Table,
+        filter: &PartitionFilter,
+        level: usize,
+        prefix: &str,
+    ) -> Result<Vec<String>> {
         let names = self.partition_names(table, filter)?;
         let values = names.iter().filter_map(|name| partition_name::values(name).nth(level));
         Ok(values.filter(|value| value.starts_with(prefix)).sorted().dedup().map(String::from).collect())

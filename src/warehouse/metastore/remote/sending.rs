@@ -98,12 +98,18 @@ impl Client {
             let (database, name) = name_of(old);
             ("drop_table", arguments([database.into(), name.into(), DELETE_DATA.into()]))
         };
-        work.created.iter().map(create).chain(work.altered.iter().map(alter)).chain(work.dropped.iter().map(drop)).collect()
+        work.created
+            .iter()
+            .map(create)
+            .chain(work.altered.iter().map(alter))
+            .chain(work.dropped.iter().map(drop))
+            .collect()
     }
 
     /// Fails if the server has quietly made something else of what it was sent.
     pub fn verify(&self, edit: &Edit, work: &Work) -> Result<()> {
-        let ignored = |what: &str| Err(Error::unsupported(format!("On this version of the Hive Metastore, changing {what}")));
+        let ignored =
+            |what: &str| Err(Error::unsupported(format!("On this version of the Hive Metastore, changing {what}")));
         let differs = |one: &Record, other: &Record, field: i16| one.get(field) != other.get(field);
         match (edit.kind, work.created.first(), work.altered.first()) {
             (Kind::Table, Some(new), _) => match self.table(&name_of(new))? {
@@ -115,7 +121,9 @@ impl Client {
                 if is_kept { Ok(()) } else { ignored("a table's owner to a role or group") }
             }
             (Kind::Database, _, Some((old, new))) if differs(old, new, database::LOCATION) => {
-                let is_kept = self.database(&new.text(database::NAME))?.is_none_or(|made| differs(&made, old, database::LOCATION));
+                let is_kept = self
+                    .database(&new.text(database::NAME))?
+                    .is_none_or(|made| differs(&made, old, database::LOCATION));
                 if is_kept { Ok(()) } else { ignored("a database's location") }
             }
             _ => Ok(()),
@@ -128,7 +136,9 @@ pub type Call = (&'static str, Record);
 
 fn database_calls(work: &Work) -> Vec<Call> {
     let create = |new: &Record| ("create_database", arguments([new.clone().into()]));
-    let alter = |(_, new): &(Record, Record)| ("alter_database", arguments([new.text(database::NAME).into(), new.clone().into()]));
+    let alter = |(_, new): &(Record, Record)| {
+        ("alter_database", arguments([new.text(database::NAME).into(), new.clone().into()]))
+    };
     let drop = |(name, _): &(String, Record)| {
         let cascade = false;
         ("drop_database", arguments([name.into(), DELETE_DATA.into(), cascade.into()]))
@@ -151,7 +161,8 @@ fn partition_calls((database, table): &TableName, work: &Work) -> Vec<Call> {
     }
     if !work.dropped.is_empty() {
         let names = arguments([Value::of_texts(work.dropped.iter().map(|(name, _)| name))]);
-        let request = arguments([database.into(), table.into(), names.into(), DELETE_DATA.into(), tolerates_absence.into()]);
+        let request =
+            arguments([database.into(), table.into(), names.into(), DELETE_DATA.into(), tolerates_absence.into()]);
         calls.push(("drop_partitions_req", arguments([request.with(8, wants_result).into()])));
     }
     calls

@@ -31,7 +31,12 @@ const DATE: i16 = 7;
 
 impl Client {
     /// Those of the columns that have any, by name. With no `partition`, the table's own.
-    pub fn statistics(&self, table: &TableName, partition: &str, columns: &[String]) -> Result<HashMap<String, Record>> {
+    pub fn statistics(
+        &self,
+        table: &TableName,
+        partition: &str,
+        columns: &[String],
+    ) -> Result<HashMap<String, Record>> {
         let request = arguments([(&table.0).into(), (&table.1).into(), Value::of_texts(columns)]);
         let found = if partition.is_empty() {
             let reply = self.ask("get_table_statistics_req", &arguments([request.with(6, ENGINE).into()]))?;
@@ -48,7 +53,9 @@ impl Client {
 pub fn calls(Edit { table: (database, table), partition, .. }: &Edit, work: &Work) -> Vec<Call> {
     let is_table = partition.is_empty();
     let delete = |(column, _): &(String, Record)| match is_table {
-        true => ("delete_table_column_statistics", arguments([database.into(), table.into(), column.into(), ENGINE.into()])),
+        true => {
+            ("delete_table_column_statistics", arguments([database.into(), table.into(), column.into(), ENGINE.into()]))
+        }
         false => {
             let request = arguments([database.into(), table.into(), partition.into(), column.into(), ENGINE.into()]);
             ("delete_partition_column_statistics", request)

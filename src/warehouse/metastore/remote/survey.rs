@@ -13,8 +13,8 @@ use super::fetching::TableName;
 use super::sending::name_of;
 use crate::error::Result;
 use crate::settings::keys;
-use crate::warehouse::thrift::fields::table;
 use crate::warehouse::thrift::Record;
+use crate::warehouse::thrift::fields::table;
 use crate::warehouse::{Location, PartitionFilter};
 
 /// As they will be once the draft has been made.
@@ -30,7 +30,11 @@ impl Survey {
     pub fn take(client: &Client, draft: &Draft, seen: &Seen) -> Result<Self> {
         let (mut survey, limit) = (Self::default(), client.settings.get(&keys::METASTORE_SEARCH_LIMIT));
         let distance = |name: &TableName| {
-            (!seen.tables.contains_key(name), !seen.tables.keys().any(|(database, _)| *database == name.0), name.clone())
+            (
+                !seen.tables.contains_key(name),
+                !seen.tables.keys().any(|(database, _)| *database == name.0),
+                name.clone(),
+            )
         };
         let names = client.tables(None)?.into_iter().map(|(name, _)| name).sorted_by_cached_key(distance).collect();
         let tables = fetch(client, &survey.bounded(names, limit))?;
@@ -38,7 +42,9 @@ impl Survey {
         let own = seen.tables.values().filter_map(|table| table.location.as_ref()).collect_vec();
         let overlaps = |folder: &Location| own.iter().any(|own| own.contains(folder) || folder.contains(own));
         let located = tables.iter().map(|table| (table, Kind::Table.location(table)));
-        let rank = |(table, folder): &(&Record, Option<Location>)| (!folder.as_ref().is_some_and(overlaps), distance(&name_of(table)));
+        let rank = |(table, folder): &(&Record, Option<Location>)| {
+            (!folder.as_ref().is_some_and(overlaps), distance(&name_of(table)))
+        };
         let mut allowance = limit;
         for (table, folder) in located.sorted_by_cached_key(rank) {
             let fate = draft.changes_to(&name_of(table)).map_or(&Fate::Kept, |changes| &changes.fate);
@@ -97,7 +103,8 @@ impl Survey {
                 Fate::Defined(table) => self.table_locations.extend(table.location.clone()),
                 Fate::Kept => {}
             }
-            self.locations.extend(changes.partitions.values().flatten().filter_map(|partition| partition.location.clone()));
+            self.locations
+                .extend(changes.partitions.values().flatten().filter_map(|partition| partition.location.clone()));
         }
     }
 }

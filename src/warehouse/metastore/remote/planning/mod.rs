@@ -62,7 +62,15 @@ impl<'a> Planner<'a> {
         Ok(planner.edits.into_iter().sorted_by_key(|(phase, _)| *phase).map(|(_, edit)| edit).collect())
     }
 
-    fn push(&mut self, phase: Phase, kind: Kind, table: &TableName, name: String, before: Option<Record>, after: Option<Record>) {
+    fn push(
+        &mut self,
+        phase: Phase,
+        kind: Kind,
+        table: &TableName,
+        name: String,
+        before: Option<Record>,
+        after: Option<Record>,
+    ) {
         if before != after {
             self.edits.push((phase, Edit::new(kind, table, vec![Object { name, before, after }])));
         }
@@ -74,13 +82,17 @@ impl<'a> Planner<'a> {
             return location.clone();
         }
         let (real, key) = (Location::local(self.stand_in).join(location.path()), keys::DEFAULT_FS.name());
-        self.client.monitor.notice_once(key, format!("{location} is stored as {real}, on this machine's disk, since {key} is not set."));
+        self.client.monitor.notice_once(
+            key,
+            format!("{location} is stored as {real}, on this machine's disk, since {key} is not set."),
+        );
         real
     }
 
     fn database(&mut self, name: &str, new: Option<&Database>, is_new: bool) -> Result<()> {
         let written = new.map(|new| new.to_record().with(database::LOCATION, self.real(&new.location).as_str()));
-        let stored = if is_new { None } else { Some(self.client.database(name)?.ok_or_else(|| changed(Kind::Database, name))?) };
+        let stored =
+            if is_new { None } else { Some(self.client.database(name)?.ok_or_else(|| changed(Kind::Database, name))?) };
         let after = match (written, &stored) {
             (Some(written), Some(stored)) => {
                 let old = self.seen.databases.get(name).cloned().map_or_else(|| Database::from_record(stored), Ok)?;
@@ -137,7 +149,8 @@ impl<'a> Planner<'a> {
 
     /// Returns what the server will have.
     fn put_table(&mut self, new: &Table, stored: Option<(Table, Record)>) -> Result<Record> {
-        let written = Table { location: new.location.as_ref().map(|folder| self.real(folder)), ..new.clone() }.to_record();
+        let written =
+            Table { location: new.location.as_ref().map(|folder| self.real(folder)), ..new.clone() }.to_record();
         // The server stores any text as a type, and the table would then never open again.
         Table::from_record(&written).map_err(|error| Error::ddl(format!("Invalid column type: {error}")))?;
         let (old, stored) = stored.unzip();
@@ -172,10 +185,14 @@ impl<'a> Planner<'a> {
         constraints.into_iter().for_each(|(name, constraint)| self.constraint(name, Some(constraint), None));
         if !stored.items(table::PARTITION_KEYS).is_empty() {
             let mut dropped = Vec::new();
-            self.client.each_partition(&name, &self.client.partition_names(&name, &PartitionFilter::ALL)?, |name, record| {
-                dropped.push(Object { name: name.clone(), before: Some(record), after: None });
-                Ok(())
-            })?;
+            self.client.each_partition(
+                &name,
+                &self.client.partition_names(&name, &PartitionFilter::ALL)?,
+                |name, record| {
+                    dropped.push(Object { name: name.clone(), before: Some(record), after: None });
+                    Ok(())
+                },
+            )?;
             self.push_partitions(&name, dropped);
         }
         self.push(Phase::Tables, Kind::Table, &name, format!("{}.{}", name.0, name.1), Some(stored), None);
@@ -211,15 +228,29 @@ impl<'a> Planner<'a> {
     }
 
     /// As in Hive, statistics that no longer hold stay on the server, and the property [`ACCURATE`] disowns them.
-    fn statistics(&mut self, origin: Option<TableName>, table: &Table, partition: &str, columns: &[Column], figures: &Statistics) -> Result<()> {
-        let encode = |column: &Column| Some((column.name.clone(), statistics::encode(column, figures.get(&column.name)?)?));
+    fn statistics(
+        &mut self,
+        origin: Option<TableName>,
+        table: &Table,
+        partition: &str,
+        columns: &[Column],
+        figures: &Statistics,
+    ) -> Result<()> {
+        let encode =
+            |column: &Column| Some((column.name.clone(), statistics::encode(column, figures.get(&column.name)?)?));
         let (names, written): (Vec<_>, Vec<_>) = columns.iter().filter_map(encode).unzip();
         if names.is_empty() {
             return Ok(());
         }
-        let mut stored = origin.map_or(Ok(HashMap::new()), |origin| self.client.statistics(&origin, partition, &names))?;
-        let objects = names.into_iter().zip(written).map(|(name, after)| Object { before: stored.remove(&name), name, after: Some(after) });
-        let edit = Edit { partition: partition.to_owned(), ..Edit::new(Kind::Statistics, &table.key(), objects.collect()) };
+        let mut stored =
+            origin.map_or(Ok(HashMap::new()), |origin| self.client.statistics(&origin, partition, &names))?;
+        let objects = names.into_iter().zip(written).map(|(name, after)| Object {
+            before: stored.remove(&name),
+            name,
+            after: Some(after),
+        });
+        let edit =
+            Edit { partition: partition.to_owned(), ..Edit::new(Kind::Statistics, &table.key(), objects.collect()) };
         self.edits.push((Phase::Tables, edit));
         Ok(())
     }
@@ -236,7 +267,8 @@ fn overlay(kind: Kind, storage: i16, old: &Record, new: &Record, stored: &Record
 fn would_move_files(old: &Record, new: &Record) -> bool {
     let is_managed = objects::table_kind(&old.text(table::KIND)) == TableKind::Managed;
     let is_translated = old.properties(table::PROPERTIES).contains_key(TRANSLATED_TO_EXTERNAL);
-    name_of(old) != name_of(new) && (is_translated || (is_managed && Kind::Table.location(old) == Kind::Table.location(new)))
+    name_of(old) != name_of(new)
+        && (is_translated || (is_managed && Kind::Table.location(old) == Kind::Table.location(new)))
 }
 
 /// The table as one whose files the server leaves alone.

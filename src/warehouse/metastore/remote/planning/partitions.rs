@@ -22,18 +22,24 @@ impl Planner<'_> {
     /// `record` is the table as the server will have it.
     pub(super) fn partitions(&mut self, draft: &DraftTable, table: &Table, record: &Record) -> Result<()> {
         let names = draft.partitions.keys().cloned().collect_vec();
-        let mut stored = draft.origin.as_ref().map_or(Ok(HashMap::new()), |origin| self.client.partitions(origin, &names))?;
+        let mut stored =
+            draft.origin.as_ref().map_or(Ok(HashMap::new()), |origin| self.client.partitions(origin, &names))?;
         let seen = draft.origin.as_ref().and_then(|origin| self.seen.partitions.get(origin));
         let (mut added, mut altered, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
         for (name, new) in draft.partitions.iter().sorted_by_key(|(_, new)| new.is_some()) {
-            let (seen, before) = (seen.and_then(|seen| seen.get(name)), stored.remove(name).map(|found| in_table(found, table)));
-            let new = new.as_ref().map(|new| Partition { location: new.location.as_ref().map(|folder| self.real(folder)), ..new.clone() });
+            let (seen, before) =
+                (seen.and_then(|seen| seen.get(name)), stored.remove(name).map(|found| in_table(found, table)));
+            let new = new.as_ref().map(|new| Partition {
+                location: new.location.as_ref().map(|folder| self.real(folder)),
+                ..new.clone()
+            });
             let (objects, after) = match (&before, new) {
                 (Some(stored), Some(new)) => (&mut altered, Some(altered_record(table, &new, seen, stored)?)),
                 (None, Some(_)) if seen.is_some() => return Err(changed(Kind::Partition, name)),
                 (None, Some(new)) => (&mut added, Some(self.added_record(table, &new, record))),
                 (Some(stored), None) => {
-                    let entry = |old: &Partition| ((old.create_time, old.properties.clone()), (old.clone(), stored.clone()));
+                    let entry =
+                        |old: &Partition| ((old.create_time, old.properties.clone()), (old.clone(), stored.clone()));
                     self.dropped.extend(seen.map(entry));
                     (&mut dropped, None)
                 }
@@ -55,7 +61,8 @@ impl Planner<'_> {
             return merge(&old.to_record(table), &written, &in_table(stored.clone(), table), Winner::Change).record;
         }
         let inherited = table_record.record(table::STORAGE).clone().without(&[storage::LOCATION]);
-        let storage = merge(&table.storage.to_record(None), written.record(partition::STORAGE), &inherited, Winner::Change);
+        let storage =
+            merge(&table.storage.to_record(None), written.record(partition::STORAGE), &inherited, Winner::Change);
         written.with(partition::STORAGE, storage.record)
     }
 
@@ -77,7 +84,9 @@ fn altered_record(table: &Table, new: &Partition, seen: Option<&Partition>, stor
         return Err(changed(Kind::Partition, &new.name));
     }
     Ok(match seen {
-        Some(seen) => overlay(Kind::Partition, partition::STORAGE, &seen.to_record(table), &new.to_record(table), stored),
+        Some(seen) => {
+            overlay(Kind::Partition, partition::STORAGE, &seen.to_record(table), &new.to_record(table), stored)
+        }
         // Another client has just added it, perhaps with rows that the statement did not count.
         None => Kind::Partition.without_properties(stored, &[ACCURATE]),
     })
