@@ -3,9 +3,8 @@
 //! With a numeric key, Hive takes `m=09` and `m=9` for two partitions, so that overwriting the one leaves the old rows
 //! in the other.
 
-use std::collections::{HashMap, HashSet};
-
-use itertools::izip;
+use foldhash::{HashMap, HashSet};
+use itertools::{Itertools, izip};
 
 use super::Context;
 use crate::error::Result;
@@ -38,23 +37,28 @@ impl Context {
     /// The name under which each partition exists, or else its own.
     pub(super) fn known_names(&self, table: &Table, fresh: &[Partition]) -> Result<Vec<String>> {
         let keys = &table.partition_keys;
-        let wanted: HashSet<_> = fresh.iter().map(|partition| &partition.name).collect();
-        let (mut exact, mut others) = (HashSet::new(), HashMap::new());
-        if keys.iter().any(|key| key.data_type.is_numeric()) {
-            for name in self.metastore()?.partition_names(table, &PartitionFilter::ALL)? {
-                if wanted.contains(&name) {
-                    exact.insert(name);
-                } else {
-                    others.insert(meaning(partition_name::values(&name), keys), name);
-                }
-            }
+        if !keys.iter().any(|key| key.data_type.is_numeric()) {
+            return Ok(fresh.iter().map(|partition| partition.name.clone()).collect());
         }
-        let known = |Partition { name, .. }: &Partition| {
-            let other = others.get(&meaning(partition_name::values(name), keys));
-            other.filter(|_| !exact.contains(name)).unwrap_or(name).clone()
+        let plain = |name: &str| {
+            partition_name::join(keys.iter().map(|key| &key.name).zip(meaning(partition_name::values(name), keys)))
         };
-        Ok(fresh.iter().map(known).collect())
+        let wanted: HashSet<_> = fresh.iter().flat_map(|it| [it.name.clone(), plain(&it.name)]).collect();
+        let shared = |key: usize| fresh.iter().map(|partition| &partition.values[key]).all_equal_value().ok().cloned();
+        let filter = without_numbers(table, &PartitionFilter((0..keys.len()).map(shared).collect()));
+        let mut names = self.metastore()?.partition_names(table, &filter)?;
+        names.retain(|name| wanted.contains(name) || may_be_spelt_oddly(name, keys));
+        let (exact, by_meaning): (HashSet<_>, HashMap<_, _>) = names.iter().map(|it| (it, (plain(it), it))).unzip();
+        let known =
+            |name: &String| by_meaning.get(&plain(name)).filter(|_| !exact.contains(name)).unwrap_or(&name).to_string();
+        Ok(fresh.iter().map(|partition| known(&partition.name)).collect())
     }
+}
+
+/// False only if a name's values are their own [`meaning`]. A table's every name is tested, so this is quick.
+fn may_be_spelt_oddly(name: &str, keys: &[Column]) -> bool {
+    let has_odd_start = name.as_bytes().windows(2).any(|pair| matches!(pair, [b'=', b'0' | b'+' | b'-']));
+    has_odd_start || keys.iter().any(|key| key.data_type.is_numeric() && !key.data_type.is_integer())
 }
 
 /// The part of a filter that the metastore, which compares text, can apply.

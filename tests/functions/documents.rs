@@ -44,3 +44,29 @@ fn finds_what_a_parser_finds_and_refuses_what_is_cut_short() {
     let query = "select get_json_object(j, '$'), get_json_object(j, '$.a'), get_json_object(j, '$.b[1]') from t";
     assert_eq!(with_table("j string", documents.clone()).ok(query), lines.collect::<String>());
 }
+
+#[test]
+fn a_nested_value_is_given_in_its_compact_form() {
+    let forms = [
+        (r#"{"a":[1,{},[],"x y"]}"#, r#"{"a":[1,{},[],"x y"]}"#),
+        (r#"{"a": [1 ]}"#, r#"{"a":[1]}"#),
+        (r#"{"a":1,"a":2}"#, r#"{"a":2}"#),
+        (r#"{"\u0061":"\/"}"#, r#"{"a":"/"}"#),
+        ("[1.50,-0,1e2]", "[1.5,0,100.0]"),
+        ("[ ]", "[]"),
+        (r#"{"a":1x"#, "NULL"),
+    ];
+    let sandbox = with_table("j string", forms.map(|(written, _)| written.to_owned()));
+    assert_eq!(
+        sandbox.ok("select get_json_object(j, '$') from t"),
+        forms.map(|(_, given)| format!("{given}\n")).concat()
+    );
+}
+
+#[test]
+fn json_tuple_follows_documents_and_keys_that_vary() {
+    let rows = [(r#"{"a":1,"b":2}"#, "a"), (r#"{"a":3,"b":4}"#, "b"), (r#"{"b":5,"a":6,"b":7}"#, "c")];
+    let sandbox = with_table("j string, k string", rows.map(|(document, key)| format!("{document}\t{key}")));
+    assert_eq!(sandbox.ok("select json_tuple(j, 'b', 'a', 'b') from t"), "2\t1\t2\n4\t3\t4\n7\t6\t7\n");
+    assert_eq!(sandbox.ok("select json_tuple(j, k) from t"), "1\n4\nNULL\n");
+}

@@ -5,6 +5,7 @@ mod scanner;
 mod shape;
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
@@ -72,6 +73,7 @@ impl<'a> Json<'a> {
         match self.0.as_bytes().first()? {
             b'n' => None,
             b'"' => Some(unescaped(&self.0[1..self.0.len() - 1])),
+            b'[' | b'{' if self.is_compact() => Some(Cow::Borrowed(self.0)),
             b'[' | b'{' => rendered(|out| self.write(out)),
             _ if self.is_fraction() => rendered(|out| self.write(out)),
             _ => Some(Cow::Borrowed(if self.0 == "-0" { "0" } else { self.0 })),
@@ -85,6 +87,27 @@ impl<'a> Json<'a> {
 
     fn is_fraction(self) -> bool {
         !self.0.starts_with(['t', 'f']) && self.0.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+    }
+
+    /// Whether [`Self::write`] is sure to give the text as it stands, as it does for most that a program wrote.
+    fn is_compact(self) -> bool {
+        let is_plain = |text: &str| text.bytes().all(|byte| byte >= b' ' && byte != b'\\');
+        // The parts and their punctuation add up to the whole only if there are no blanks.
+        let (mut length, mut are_compact, mut seen) = (1, true, [false; 256]);
+        let mut add = |extra: usize, is_compact: bool, value: Self| {
+            (length, are_compact) = (length + extra + value.0.len(), are_compact && is_compact && value.is_compact());
+        };
+        let walked = match self.0.as_bytes()[0] {
+            b'"' => return is_plain(self.0),
+            b'[' => Scanner::new(self).array(0, |element| add(",".len(), true, element)),
+            b'{' => self.members(|key, value| {
+                let may_repeat =
+                    std::mem::replace(&mut seen[usize::from(FixedState::default().hash_one(&key) as u8)], true);
+                add(key.len() + r#""":,"#.len(), !may_repeat && is_plain(&key), value);
+            }),
+            _ => return !self.is_fraction() && self.0 != "-0",
+        };
+        walked.is_some() && are_compact && length.max(2) == self.0.len()
     }
 
     fn write(self, out: &mut Vec<u8>) -> Option<()> {

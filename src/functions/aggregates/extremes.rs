@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{UInt64Array, make_comparator};
-use arrow::compute::{SortOptions, take};
+use arrow::compute::take;
 use arrow::datatypes::{Float32Type, Float64Type};
 use datafusion_expr::AggregateUDF;
 use datafusion_functions_aggregate::min_max::{max_udaf, min_udaf};
@@ -20,7 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["min"],
         signature: Generic(ORDERED),
-        doc: "The least value. Arrays and structs compare element by element.",
+        doc: "The least value. Arrays and structs compare element by element, with NULL last.",
         examples: &[("min(x), min(struct(-x, x)).col2 from (select explode(array(5, 7)) x) t", "5\t7")],
         body: Aggregate(|call| Ok(extreme::<false>(call, min_udaf()))),
     },
@@ -62,7 +62,7 @@ fn extreme<const GREATEST: bool>(call: Call, native: Arc<AggregateUDF>) -> Aggre
 
 /// Keeps a queue of the rows that may yet be the best of some range, with the best in front.
 fn best(values: &ArrayRef, ranges: &[Range<usize>], order: Ordering) -> Result<ArrayRef> {
-    let compare = make_comparator(values, values, SortOptions::default())?;
+    let compare = make_comparator(values, values, Keep::Best(order).sort_options())?;
     let (mut queue, mut next) = (VecDeque::new(), 0);
     let best_of = |range: &Range<usize>| {
         while queue.pop_front_if(|row| *row < range.start).is_some() {}

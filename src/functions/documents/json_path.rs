@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::formats::json::Json;
+use crate::formats::json::{Json, Shape};
 use crate::functions::framework::prelude::*;
 
 pub static FUNCTIONS: &[Function] = &[Function {
@@ -21,27 +21,15 @@ pub static FUNCTIONS: &[Function] = &[Function {
             HiveType::String,
             |args, paths| {
                 let (documents, sources) = (args.reader::<&str>(0)?, args.reader::<&str>(1)?);
+                let mut shapes = args.get(1).is_constant.then(Vec::new);
                 args.map_rows(|row| {
                     let Some((document, source)) = documents(row).zip(sources(row)) else { return Ok(None) };
-                    Ok(paths.get(source)?.as_ref().and_then(|path| path.read(document)))
+                    Ok(paths.get(source)?.as_ref().and_then(|path| path.read(document, shapes.as_mut())))
                 })
             },
         )
     }),
 }];
-
-/// Puts in `values` the text of the outermost object's members that have those keys. `None` if it is not valid.
-pub fn members_as_text<'a>(
-    document: &'a str,
-    keys: &[Option<&str>],
-    values: &mut [Option<Cow<'a, str>>],
-) -> Option<()> {
-    Json::document(document).members(|name, value| {
-        for (_, slot) in keys.iter().zip(&mut *values).filter(|(key, _)| **key == Some(&*name)) {
-            *slot = value.text();
-        }
-    })
-}
 
 struct Path {
     steps: Vec<Step>,
@@ -90,16 +78,24 @@ impl Path {
         Some(Self { steps, root_is_array: Some(root_is_array) })
     }
 
+    /// `shapes` remembers, for each step, which member of the last document it took. It serves one path only.
     #[inline]
-    fn read<'a>(&self, document: &'a str) -> Option<Cow<'a, str>> {
+    fn read<'a>(&self, document: &'a str, mut shapes: Option<&mut Vec<Shape<'a, bool>>>) -> Option<Cow<'a, str>> {
+        shapes.iter_mut().for_each(|shapes| shapes.resize_with(self.steps.len(), Shape::default));
         let root = Json::document(document);
         let root_is_array = self.root_is_array.unwrap_or(root.is_array());
         let mut reached =
             (if root_is_array { root.is_array() } else { root.is_object() }).then_some(Reached::One(root))?;
-        for step in &self.steps {
+        for (index, step) in self.steps.iter().enumerate() {
             reached = match (step, reached) {
-                (Step::Key(key), Reached::One(object)) if object.is_object() => Reached::One(object.member(key)?),
+                (Step::Key(key), Reached::One(object)) if object.is_object() => Reached::One(match &mut shapes {
+                    Some(shapes) => member(&mut shapes[index], object, key)?,
+                    None => object.member(key)?,
+                }),
                 (Step::Key(key), array) => members_of_each(array.elements()?, key)?,
+                (Step::Indices(indices), array) if let [Some(at)] = indices[..] => {
+                    Reached::One(*array.elements()?.get(at)?)
+                }
                 (Step::Indices(indices), array) => indexed(array, indices)?,
             };
         }
@@ -117,6 +113,14 @@ impl<'a> Reached<'a> {
             Self::Many(values) => Some(values),
         }
     }
+}
+
+/// [`Json::member`], for one of many similar objects.
+#[inline]
+fn member<'a>(shape: &mut Shape<'a, bool>, object: Json<'a>, key: &str) -> Option<Json<'a>> {
+    let mut found = None;
+    shape.walk(object, |name| name == key, |is_wanted, value| found = if is_wanted { Some(value) } else { found })?;
+    found
 }
 
 /// A key applied to an array gathers that member of each object, and flattens those that are arrays.

@@ -5,7 +5,6 @@ mod url;
 mod xpath;
 
 use super::Function;
-pub(super) use json_path::members_as_text;
 pub(super) use url::Url;
 
 pub(super) static FUNCTIONS: &[&[Function]] = &[json_path::FUNCTIONS, url::FUNCTIONS, xpath::FUNCTIONS];

@@ -86,7 +86,7 @@ impl Running {
     }
 
     fn add(&mut self, args: &[ArrayRef], indices: &[usize], filter: Option<&BooleanArray>) -> Result<()> {
-        let args = self.definition.0.inputs(args);
+        let args = self.definition.0.inputs(args, self.distinct);
         let chosen = filter.map(|filter| NullBuffer::new(filter.iter().map(|keep| keep == Some(true)).collect()));
         let valid = NullBuffer::union(valid_rows(&args).as_ref(), chosen.as_ref());
         if valid.as_ref().is_none_or(|valid| valid.null_count() < valid.len()) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, LargeBinaryBuilder, UInt64Array};
 use arrow::buffer::NullBuffer;
+use arrow::compute::SortOptions;
 use arrow::datatypes::{DataType, UInt64Type};
 
 use super::bag::{Bag, rows};
@@ -22,6 +23,13 @@ pub enum Keep {
     Best(Ordering),
 }
 
+impl Keep {
+    /// As in `GenericUDAFMin` and `GenericUDAFMax`, a NULL inside a struct or an array loses to any value.
+    pub fn sort_options(self) -> SortOptions {
+        SortOptions { descending: false, nulls_first: self != Self::Best(Ordering::Less) }
+    }
+}
+
 pub(super) struct Bags {
     bags: Vec<Bag>,
     keep: Keep,
@@ -35,7 +43,7 @@ pub(super) struct Bags {
 
 impl Bags {
     pub fn new(types: &[DataType], keep: Keep, reduce: Arc<Reduce>, reads_values: bool) -> Result<Self> {
-        let packing = Packing::new(types, matches!(keep, Keep::Best(_)))?;
+        let packing = Packing::new(types, keep)?;
         Ok(Self { bags: Vec::new(), keep, packing, reduce, reads_values, held: 0 })
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn evaluate(
     mut frames: Ranges,
     distinct: bool,
 ) -> Result<ArrayRef> {
-    let mut args = definition.inputs(args);
+    let mut args = definition.inputs(args, distinct);
     if let Some(valid) = valid_rows(&args) {
         args = without_nulls(&args, &valid, &mut frames)?;
     }

@@ -14,9 +14,9 @@ mod packing;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Float32Type, Float64Type};
 use datafusion_expr::expr::AggregateFunction;
 use datafusion_expr::{AggregateUDF, Expr, lit};
 
@@ -67,8 +67,9 @@ struct Definition {
 }
 
 impl Definition {
-    fn inputs(&self, args: &[ArrayRef]) -> Vec<ArrayRef> {
-        self.inputs.iter().map(|&index| Arc::clone(&args[index])).collect()
+    fn inputs(&self, args: &[ArrayRef], distinct: bool) -> Vec<ArrayRef> {
+        let distinct = distinct || matches!(self.grouping, Grouping::Rows(Keep::Distinct));
+        self.inputs.iter().map(|&index| &args[index]).map(if distinct { with_one_zero } else { Arc::clone }).collect()
     }
 
     fn groups(&self, distinct: bool) -> Result<Box<dyn Groups>> {
@@ -174,4 +175,13 @@ fn valid_rows(args: &[ArrayRef]) -> Option<NullBuffer> {
     args.iter()
         .fold(None, |valid, arg| NullBuffer::union(valid.as_ref(), arg.logical_nulls().as_ref()))
         .filter(|valid| valid.null_count() > 0)
+}
+
+/// Minus zero equals zero, but has other bytes. Adding zero makes it zero.
+fn with_one_zero(values: &ArrayRef) -> ArrayRef {
+    match values.data_type() {
+        DataType::Float32 => Arc::new(values.as_primitive::<Float32Type>().unary::<_, Float32Type>(|it| it + 0.0)),
+        DataType::Float64 => Arc::new(values.as_primitive::<Float64Type>().unary::<_, Float64Type>(|it| it + 0.0)),
+        _ => Arc::clone(values),
+    }
 }

@@ -5,6 +5,7 @@ use arrow::buffer::MutableBuffer;
 use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, SortField};
 
+use super::Keep;
 use crate::error::{Error, Result};
 use crate::types::TextBuilder;
 
@@ -18,11 +19,13 @@ pub(super) enum Packing {
 }
 
 impl Packing {
-    pub fn new(types: &[DataType], keeps_order: bool) -> Result<Self> {
+    pub fn new(types: &[DataType], keep: Keep) -> Result<Self> {
+        let keeps_order = matches!(keep, Keep::Best(_));
+        let field = |data_type: &DataType| SortField::new_with_options(data_type.clone(), keep.sort_options());
         Ok(match types {
             [DataType::Utf8View] if !keeps_order => Self::Text,
             [only] if !keeps_order && let Some(width) = only.primitive_width() => Self::Number(only.clone(), width),
-            _ => Self::Ordered(RowConverter::new(types.iter().cloned().map(SortField::new).collect())?),
+            _ => Self::Ordered(RowConverter::new(types.iter().map(field).collect())?),
         })
     }
 
