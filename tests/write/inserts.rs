@@ -153,3 +153,19 @@ fn the_branches_of_a_multi_insert_see_the_same_random_numbers() {
         assert_eq!(totals, "500\t500\n", "{source}");
     }
 }
+
+#[test]
+fn many_inserts_number_their_files_in_turn_and_keep_the_figures_true() {
+    let sandbox = Sandbox::new();
+    let figures = || {
+        let properties = sandbox.ok("show tblproperties t");
+        let value = |name| properties.lines().find_map(|line| line.strip_prefix(name)).map(|it| it.trim().to_owned());
+        ["numFiles", "totalSize", "numRows"].map(|name| value(name).unwrap_or_default())
+    };
+    sandbox.ok(&format!("create table t (a int); {}", "insert into t values (7);".repeat(40)));
+    assert_eq!(figures(), ["40", "80", "40"]);
+    assert!((1..40).all(|number| sandbox.table_dir("t").join(format!("000000_0_copy_{number}")).exists()));
+    std::fs::write(sandbox.table_dir("t").join("other"), "1\n2\n").unwrap();
+    sandbox.ok("insert into t values (7)");
+    assert_eq!(figures(), ["42", "86", ""]);
+}

@@ -124,6 +124,13 @@ impl<'a> Loader<'a> {
             .into_iter()
             .map(|written| (Part { table, partition: partitions.next() }, written.files))
             .collect_vec();
+        let only_adds = target.mode != Mode::Overwrite
+            && self.replaced.files.is_empty()
+            && self.replaced.partitions.is_empty()
+            && parts.len() == 1;
+        if only_adds && let Some(kept) = Totals::as_recorded(&parts[0].0, self.transaction.namespace())? {
+            return parts.into_iter().try_for_each(|(part, files)| self.add(part, files, kept));
+        }
         let folders: HashSet<_> = parts.iter().map(|(part, _)| part.folder().cloned()).try_collect()?;
         // These lose files and get no rows.
         for partition in std::mem::take(&mut self.replaced.partitions) {
@@ -173,8 +180,14 @@ impl<'a> Loader<'a> {
         } else {
             replaced.into_iter().for_each(|file| self.transaction.delete(file.path));
         }
-        let is_text = part.storage().input_format == TEXTFILE.input_format;
-        let totals = Totals::of_written(&files, is_text).plus(Totals::of_kept(&kept.data, part.properties()));
+        let kept = Totals::of_kept(&kept.data, part.properties());
+        self.add(part, files, kept)
+    }
+
+    /// Puts files beside those that a folder keeps.
+    fn add(&mut self, part: Part, files: Vec<WrittenFile>, kept: Totals) -> Result<()> {
+        let (folder, is_text) = (part.folder()?, part.storage().input_format == TEXTFILE.input_format);
+        let totals = Totals::of_written(&files, is_text).plus(kept);
         let is_known = self.filled.insert(folder.clone()) && self.context.settings.get(&keys::GATHER_STATISTICS);
         self.publish(files, folder)?;
         part.save(self.transaction, |properties, columns| {

@@ -1,8 +1,12 @@
 //! Hive's basic statistics, which it keeps among the properties of a table or partition.
 
+use crate::commands::part::Part;
 use crate::commands::statistics::{ACCURATE, BYTES, FILES, RAW_BYTES, ROWS, accuracy};
+use crate::error::Result;
 use crate::exec::write::WrittenFile;
-use crate::warehouse::{FileStatus, Properties};
+use crate::warehouse::{FileStatus, Namespace, Properties, count_plain_files};
+
+const MANY_FILES: u64 = 32;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -23,12 +27,28 @@ impl Totals {
 
     /// The recorded rows still count only if no other program has changed the files.
     pub(super) fn of_kept(files: &[FileStatus], properties: &Properties) -> Self {
-        let number = |name| properties.get(name).and_then(|text| text.parse().ok());
-        let bytes = files.iter().map(|file| file.len).sum();
+        Self::of_files(files.len() as u64, files.iter().map(|file| file.len).sum(), properties)
+    }
+
+    /// The recorded totals, if the folder has many files and still just as many, so that an insert need not measure each.
+    ///
+    /// Should one have changed its size, the sum stays different from the recorded one, which is how that is noticed.
+    pub(super) fn as_recorded(part: &Part, namespace: &Namespace) -> Result<Option<Self>> {
+        let properties = part.properties();
+        let (Some(files @ MANY_FILES..), Some(bytes)) = (number(properties, FILES), number(properties, BYTES)) else {
+            return Ok(None);
+        };
+        let holds =
+            !part.table.has_flag("immutable") && count_plain_files(&namespace.path(part.folder()?)?)? == Some(files);
+        Ok(holds.then(|| Self::of_files(files, bytes, properties)))
+    }
+
+    fn of_files(files: u64, bytes: u64, properties: &Properties) -> Self {
+        let number = |name| number(properties, name);
         let is_current = properties.contains_key(ACCURATE) && number(BYTES) == Some(bytes);
         let (rows, raw_bytes) =
             if bytes == 0 { (Some(0), None) } else { (number(ROWS).filter(|_| is_current), number(RAW_BYTES)) };
-        Self { files: files.len() as u64, bytes, rows, raw_bytes: raw_bytes.unwrap_or_default() }
+        Self { files, bytes, rows, raw_bytes: raw_bytes.unwrap_or_default() }
     }
 
     pub(super) fn plus(self, other: Self) -> Self {
@@ -39,6 +59,10 @@ impl Totals {
             raw_bytes: self.raw_bytes.saturating_add(other.raw_bytes),
         }
     }
+}
+
+fn number(properties: &Properties, name: &str) -> Option<u64> {
+    properties.get(name)?.parse().ok()
 }
 
 pub fn record(properties: &mut Properties, totals: Totals) {

@@ -43,6 +43,11 @@ pub fn data_files(folder: &FilePath) -> Result<Vec<FileStatus>> {
     Ok(files)
 }
 
+/// How many [`data_files`] a folder has, if they are all directly in it and counting is quicker than listing.
+pub fn count_plain_files(folder: &FilePath) -> Result<Option<u64>> {
+    look(folder, |file_system| file_system.count_plain_files(folder, &|name| !is_hidden(name)))
+}
+
 fn list_matching(folder: &FilePath, wanted: NameFilter) -> Result<Vec<FileStatus>> {
     look(folder, |file_system| file_system.list(folder, wanted)).map(by_name)
 }

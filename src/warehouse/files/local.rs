@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use rustix::fs::{Access, access};
 
 use super::file_system::{FileSystem, NameFilter};
@@ -35,6 +36,12 @@ impl FileSystem for LocalDisk {
             }
         }
         Ok(entries)
+    }
+
+    fn count_plain_files(&self, folder: &FilePath, wanted: NameFilter) -> io::Result<Option<u64>> {
+        let entries = found(fs::read_dir(folder.within()))?.into_iter().flatten();
+        let one = |entry: fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_file()).then_some(1);
+        entries.filter_ok(|entry| wanted(&entry.file_name())).map_ok(one).sum()
     }
 
     fn total_size(&self, folder: &FilePath) -> io::Result<u64> {
