@@ -16,6 +16,8 @@ use crate::functions::framework::{Aggregation, Keep, check_elements};
 use crate::types::{Column, list_array, struct_array};
 
 const DEFAULT_BINS: usize = 10_000;
+/// A sliding frame starts its histogram afresh at every row, so it can afford one only if it is this much smaller.
+const SLIDING_COST: usize = 1000;
 
 const FRACTION: Param = Param::new("fraction", "a number or an array of numbers", |found| match found {
     HiveType::Array(element) => element.is_numeric() || element.is_string() || **element == HiveType::Void,
@@ -146,9 +148,11 @@ fn percentile_approx(call: Call) -> Result<Aggregation> {
     fractions.aggregation(call, move |values, ranges, results| {
         let values = values.as_primitive::<Float64Type>().values();
         let keys: Vec<_> = values.iter().map(|value| flipped(value.to_bits() as i64)).collect();
-        let mut histogram = Histogram::new(values, limit);
+        let (mut histogram, mut last) = (Histogram::new(values, limit), 0..0);
         for_each_range(&keys, ranges, |rows, mut ranks| {
-            if rows.len() <= limit || !histogram.can_stream(rows.len()) {
+            let slides = last.start < rows.start && rows.start < last.end;
+            last = rows.clone();
+            if rows.len() <= limit || !histogram.can_stream(rows.len() * if slides { SLIDING_COST } else { 1 }) {
                 return results.add(rows, |fraction| unmerged_quantile(&mut ranks, rows.len(), fraction));
             }
             let bins = histogram.of(rows.clone());
