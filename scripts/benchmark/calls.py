@@ -87,7 +87,8 @@ OPERATORS = [
     *twins({"istrue(b)": "b is true", "isnottrue(b)": "b is not true"}),
     *twins({"isfalse(b)": "b is false", "isnotfalse(b)": "b is not false"}),
     *twins({"isnull(assert_true(n >= 0))": "if(n >= 0, null, error('no')) is null"}),
-    *akin({"m / k": "m / k", "big / m": "big / m", "big * big": "big * m", "t - d": "t - d"}),
+    *akin({"m / k": "m / k", "big / m": "big / m", "big * m": "big * m", "t - d": "t - d"}),
+    *alone("big * big"),
 ]
 
 MATHEMATICS = [
@@ -337,7 +338,7 @@ def cast(value: str, *types: str, has_twin: bool = True, agrees: bool = True) ->
 
 
 def casts() -> list[Call]:
-    """Where a cast drops digits DuckDB rounds, and it neither pads nor cuts text."""
+    """DuckDB rounds where Hive drops digits, ignores the length of a text type, and takes no number for a time."""
     calls = []
     for source, target in itertools.permutations(NUMBERS, 2):
         calls.append(cast(stored_as(source), target, agrees=source.endswith(("boolean", "int"))))
@@ -351,8 +352,8 @@ def casts() -> list[Call]:
         calls.append(cast(TIMES[source], *zoned, target, agrees=target != ZONED))
     calls += [cast("d", "string"), cast("t", "string"), cast("t", ZONED, "string", agrees=False)]
     calls += [cast("ds", "date"), cast("ts", "date"), cast("ts", "timestamp"), cast("ts", ZONED, agrees=False)]
-    calls += [cast("s", *pair, agrees=False) for pair in itertools.permutations(TEXTS, 2)]
-    calls += [cast("u", "varchar(10)", agrees=False), cast("bytes", "string"), cast("s", "binary", agrees=False)]
+    calls += [cast("s", *pair, has_twin=False) for pair in itertools.permutations(TEXTS, 2)]
+    calls += [cast("u", "varchar(10)", has_twin=False), cast("bytes", "string"), cast("s", "binary", agrees=False)]
     calls.append(cast("concat(k, '-', k)", "interval_year_month", "string", has_twin=False))
     calls.append(cast("concat(k, ' 1:2:3')", "interval_day_time", "string", has_twin=False))
     return calls

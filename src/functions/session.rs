@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use foldhash::HashSet;
-use uuid::Uuid;
 
+use super::codes::write_hex;
 use super::framework::prelude::*;
 
 /// The release whose behaviour is reproduced.
@@ -50,8 +50,12 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 pub fn write_uuid(out: &mut String) {
-    let bytes = uuid::Builder::from_random_bytes(rand::random::<u128>().to_le_bytes());
-    out.push_str(bytes.as_uuid().hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+    let bytes = uuid::Builder::from_random_bytes(rand::random::<u128>().to_le_bytes()).into_uuid().into_bytes();
+    write_hex(out, &bytes[..4], b'a');
+    for part in [4..6, 6..8, 8..10, 10..16] {
+        out.push('-');
+        write_hex(out, &bytes[part], b'a');
+    }
 }
 
 fn in_file(call: Call) -> Result<Typed> {

@@ -3,7 +3,7 @@
 use std::fmt::LowerExp;
 
 use super::calendar::{Civil, NANOS_PER_DAY, split_days, split_seconds};
-use super::decimal::{div_rem, power};
+use super::decimal::div_rem;
 use super::{Zone, parse};
 
 /// Java prints numbers of this size without an exponent.
@@ -150,15 +150,17 @@ fn significant_digits(value: u64, mantissa_bits: u32) -> u64 {
 #[inline]
 pub fn decimal(value: i128, scale: u8, out: &mut Vec<u8>) {
     sign(value < 0, out);
-    let (whole, fraction) = div_rem(value.saturating_abs(), power(scale));
-    let digits = |value: i128, width, out: &mut Vec<u8>| match u64::try_from(value) {
-        Ok(small) => padded(small, width, out),
-        Err(_) => padded(value, width, out),
+    let mut buffer = itoa::Buffer::new();
+    let digits = match u64::try_from(value.unsigned_abs()) {
+        Ok(small) => buffer.format(small),
+        Err(_) => buffer.format(value.unsigned_abs()),
     };
-    digits(whole, 0, out);
+    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale.into()));
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
         out.push(b'.');
-        digits(fraction, scale.into(), out);
+        out.resize(out.len() + usize::from(scale) - fraction.len(), b'0');
+        out.extend_from_slice(fraction);
     }
 }
 

@@ -94,3 +94,10 @@ fn repeated_values_have_their_own_results() {
     let output = sandbox.ok("select reverse(s), hex(b), nvl(n, -1) from t");
     output.lines().zip_eq(expected).for_each(|(found, expected)| assert_eq!(found, expected));
 }
+
+#[test]
+fn a_uuid_is_of_version_four() {
+    let text = crate::support::Sandbox::new().ok("select uuid()");
+    let parsed = uuid::Uuid::parse_str(text.trim()).unwrap();
+    assert_eq!((parsed.to_string().as_str(), parsed.get_version_num()), (text.trim(), 4));
+}

@@ -1,6 +1,9 @@
 //! Rounding a double gives what rounding its printed digits gives.
 
-use hivesh::types::{Rounding, decimal, parse};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Float64Array};
+use hivesh::types::{HiveType, Rounding, Zone, cast, decimal, parse};
 use rand::Rng;
 
 use super::for_random;
@@ -36,6 +39,22 @@ fn a_decimal_becomes_the_nearest_double() {
         let halfway = ((random.random::<i64>() >> 9) | 1) as i128 * decimal::power(scale % 20);
         for (value, scale) in [(any, scale), (halfway + random.random_range(-1..=1), scale % 20)] {
             assert_eq!(decimal::to_double(value, scale), format!("{value}e-{scale}").parse::<f64>().unwrap());
+        }
+    });
+}
+
+#[test]
+fn floats_and_doubles_become_the_decimals_that_they_print_as() {
+    for_random(|random| {
+        let digits = (random.random::<i64>() >> random.random_range(0..64)) / 5 * 5;
+        let double: f64 = format!("{digits}e-{}", random.random_range(0..20)).parse().unwrap();
+        let to = HiveType::Decimal(38, random.random_range(0..20));
+        let converted = |array: &ArrayRef, from, to| cast(array, from, to, Zone::UTC).unwrap();
+        let doubles: ArrayRef = Arc::new(Float64Array::from(vec![double]));
+        for from in [&HiveType::Double, &HiveType::Float] {
+            let values = converted(&doubles, &HiveType::Double, from);
+            let texts = converted(&values, from, &HiveType::String);
+            assert_eq!(&converted(&values, from, &to), &converted(&texts, &HiveType::String, &to), "{texts:?}");
         }
     });
 }

@@ -24,9 +24,9 @@ pub fn to_number(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<Arr
             arrow_cast(&seconds, &to.arrow())?
         }
         (Timestamp, _) => from_decimal(array, (HiveType::MAX_PRECISION, 9), to)?,
-        (Float, Decimal(precision, scale)) => convert::<Float32Type, Decimal128Type>(array, to, |value| {
-            printed_decimal(value, print::float, *precision, *scale)
-        }),
+        (Float, Decimal(precision, scale)) => {
+            convert::<Float32Type, Decimal128Type>(array, to, |value| float_to_decimal(value, *precision, *scale))
+        }
         (Double, Decimal(precision, scale)) => {
             convert::<Float64Type, Decimal128Type>(array, to, |value| double_to_decimal(value, *precision, *scale))
         }
@@ -92,6 +92,16 @@ fn from_decimal(array: &dyn Array, (digits, from): (u8, u8), to: &HiveType) -> R
         }),
     };
     Ok(arrow_cast(&converted, &to.arrow())?)
+}
+
+#[inline]
+fn float_to_decimal(value: f32, precision: u8, scale: u8) -> Option<i128> {
+    // The printed digits lie between the neighbouring floats, so if those round alike they need not be found.
+    let rounded = |value: f32| Rounding::HalfUp.unscaled(value.into(), scale.into());
+    match rounded(value.next_down()).filter(|digits| rounded(value.next_up()) == Some(*digits)) {
+        Some(digits) => decimal::fit(digits.into(), precision),
+        None => printed_decimal(value, print::float, precision, scale),
+    }
 }
 
 #[inline]
