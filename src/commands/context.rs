@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::error::{Error, Result, Span};
 use crate::exec::Engine;
 use crate::monitor::Monitor;
@@ -30,6 +32,8 @@ pub struct Context {
     pub added_files: Vec<PathBuf>,
     /// Statements are type-checked and change a scratch catalog, but no data is read or written.
     pub check_only: bool,
+    /// The metadata that each `EXPORT` would have written, while statements are only checked.
+    pub(super) checked_exports: Mutex<BTreeMap<Location, String>>,
     /// The text of the running statement.
     pub(super) statement: Arc<str>,
 }
@@ -47,6 +51,7 @@ impl Context {
             java_functions: BTreeMap::new(),
             added_files: Vec::new(),
             check_only,
+            checked_exports: Mutex::default(),
             statement: Arc::default(),
         })
     }

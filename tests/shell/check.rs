@@ -27,7 +27,8 @@ fn a_sound_script_passes_in_silence() {
     let sandbox = Sandbox::new();
     let script = "create database d; use d; create table t (a int) partitioned by (p int); \
                   load data inpath '/made/by/dfs' into table t partition (p = 1); create table u as select a from t; \
-                  create view v as select * from u; alter table t drop partition (p = 1); select a + 1 from v";
+                  create view v as select * from u; alter table t drop partition (p = 1); select a + 1 from v; \
+                  export table u to '/e'; import table w from '/e'; select a from w";
     let outcome = sandbox.with_args(&["--check", "-e", script]);
     assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.as_str()), (0, "", ""));
     assert_eq!(sandbox.ok("show databases").lines().find(|name| *name == "d"), None);

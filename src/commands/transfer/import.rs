@@ -13,7 +13,7 @@ use crate::warehouse::{self, Claims, Location, Partition, Table, TableKind, Tran
 pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let root = context.location(&statement.path, false)?;
     if context.check_only && read_metadata(context, &root).is_err() {
-        // An earlier statement of the script may write it.
+        // A `dfs` or `!` earlier in the script may put it there.
         return Ok(());
     }
     let Metadata { table: exported, mut partitions } =
@@ -47,7 +47,9 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
 
 fn read_metadata(context: &Context, root: &Location) -> Result<Metadata> {
     let file = root.join(METADATA_FILE);
-    let json = context.namespace()?.path(&file)?.read().map_err(|error| {
+    let path = context.namespace()?.path(&file)?;
+    let checked = context.checked_exports.lock().get(root).cloned();
+    let json = checked.map_or_else(|| path.read(), |json| Ok(json.into())).map_err(|error| {
         Error::numbered(10027, format!("Invalid path {file}: {error}")).hint("IMPORT reads a folder that EXPORT wrote.")
     })?;
     Metadata::from_json(&json)

@@ -33,6 +33,7 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
         Ok(Metadata { table, partitions })
     })?;
     if context.check_only {
+        context.checked_exports.lock().insert(root, exported.to_json());
         return Ok(());
     }
     let target = transaction.namespace().path(&root)?;
