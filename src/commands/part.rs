@@ -6,10 +6,11 @@ use super::Context;
 use super::tables::BUCKETING_VERSION;
 use crate::error::Result;
 use crate::formats::Layout;
+use crate::formats::acid::Snapshot;
 use crate::plan::Query;
 use crate::syntax::ast;
 use crate::warehouse::{
-    self, FileStatus, Location, Namespace, Partition, Properties, Statistics, Storage, Table, Transaction,
+    FileStatus, Location, Namespace, Partition, Properties, Statistics, Storage, Table, Transaction,
 };
 
 pub(super) struct Part<'a> {
@@ -60,8 +61,13 @@ impl Part<'_> {
         keys.zip(self.partition.iter().flat_map(|partition| partition.values.clone())).collect()
     }
 
+    pub fn snapshot(&self, namespace: &Namespace) -> Result<Snapshot> {
+        Snapshot::of_committed(&namespace.path(self.folder()?)?, self.table.committed.as_deref())
+    }
+
+    /// Less those that a compaction has replaced.
     pub fn files(&self, namespace: &Namespace) -> Result<Vec<FileStatus>> {
-        warehouse::data_files(&namespace.path(self.folder()?)?)
+        self.snapshot(namespace).map(|Snapshot { data, deletions, .. }| [data, deletions].concat())
     }
 }
 

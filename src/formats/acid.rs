@@ -2,7 +2,9 @@
 //! `delete_delta_A_B` what writes A to B changed. A Hive Metastore says which writes were committed. A copied
 //! table has no such record, so all count.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,10 +13,12 @@ use super::Split;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{Committed, FilePath, FileStatus, data_files, for_each_path, is_hidden, list};
+use crate::warehouse::{Committed, FilePath, FileStatus, data_files_noting, for_each_path, is_hidden, list};
 
 /// Ends the name of a file that says how much of its neighbour a streaming writer has committed.
 const SIDE_FILE_SUFFIX: &str = "_flush_length";
+/// Hive pads the number of a write to this width.
+const WRITE_DIGITS: usize = 7;
 
 /// The virtual column `ROW__ID`.
 pub fn row_id_column() -> Column {
@@ -117,11 +121,13 @@ impl Snapshot {
     }
 
     pub fn of_committed(root: &FilePath, committed: Option<&Committed>) -> Result<Self> {
-        let files = data_files(root)?;
-        if files.iter().all(|file| Folder::holding(&file.path, root).is_none()) {
+        let is_hives = Cell::new(false);
+        let note = |name: &OsStr| is_hives.set(is_hives.get() || name.to_str().is_some_and(is_hives_name));
+        let files = data_files_noting(root, &note)?;
+        let current = if is_hives.get() { current_folders(root, committed)? } else { Vec::new() };
+        if !is_hives.get() || (current.is_empty() && files.iter().all(|file| Folder::holding(&file.path, root).is_none())) {
             return Ok(Self::plain(files));
         }
-        let current = current_folders(root, committed)?;
         let is_mixed = committed.is_some_and(|committed| current.iter().any(|folder| folder.is_mixed(committed)));
         let has_base = current.iter().any(|folder| matches!(folder.writes, Writes::Base(_)));
         let counts =
@@ -132,7 +138,7 @@ impl Snapshot {
         Ok(Self { data, deletions, is_mixed, root: Some(root.clone().into()) })
     }
 
-    /// Whether any file lies in one of Hive's folders.
+    /// Whether it has any of Hive's folders, even an empty one.
     pub fn is_layered(&self) -> bool {
         self.root.is_some()
     }
@@ -142,6 +148,13 @@ impl Snapshot {
         let filled = self.data.into_iter().filter(|file| file.len > 0);
         filled.map(move |file| Split { layered_in: self.root.clone(), ..Split::whole(file.path, file.len) })
     }
+}
+
+/// Whether a name shows that Hive laid a folder out, and not someone who keeps rows in `base_2023` and `base_2024`.
+fn is_hives_name(name: &str) -> bool {
+    let is_padded = |number: &str| number.len() == WRITE_DIGITS && number.starts_with('0');
+    ["bucket_", "_orc_acid_version", "_metadata_acid"].iter().any(|start| name.starts_with(start))
+        || ((name.split('_').any(is_padded) || name.ends_with("_0000")) && Folder::named(name).is_some())
 }
 
 /// The newest base, which may be empty, and the widest deltas after it (`AcidUtils.getAcidState`).

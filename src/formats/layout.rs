@@ -64,6 +64,16 @@ impl Layout {
         }
     }
 
+    /// Files that describe their own columns are matched to the table's. Others are read by the partition's.
+    pub fn to_read(table: &Table, partition: Option<&Partition>, settings: &Settings, namespace: &Namespace) -> Self {
+        let layout = Self::of(table, partition, settings, namespace);
+        match layout.serde() {
+            Ok(serde) if serde.describes_columns() => Self { columns: table.storage.columns.clone(), ..layout },
+            Ok(Serde::OpenCsv) => layout.with_own_columns(),
+            _ => layout,
+        }
+    }
+
     pub fn format(&self) -> Result<&'static dyn Format> {
         registry::find(self)
     }

@@ -24,7 +24,7 @@ pub use columns::{ColumnId, ColumnSet, Columns};
 pub use edit::{Edit, Item, Value};
 pub use lower::{Ending, Readings, Route, Spread, Stage};
 pub use optimize::estimated_rows;
-pub use planner::{Planner, table_named};
+pub use planner::{Planner, table_named, with_serde_columns};
 pub use query::{Output, Query};
 pub use recipe::{Catalog, Recipe};
 pub use tree::*;

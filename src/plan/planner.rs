@@ -149,7 +149,7 @@ pub fn table_named(
 
 /// The columns that a SerDe imposes outrank the catalog's. If an Avro schema cannot be read the table can still be
 /// altered or dropped, and reading its rows gives the cause.
-fn with_serde_columns(mut table: Table, warehouse: &Warehouse, settings: &Settings) -> Result<Table> {
+pub fn with_serde_columns(mut table: Table, warehouse: &Warehouse, settings: &Settings) -> Result<Table> {
     if avro::schema_property(&table).is_some() || table.storage.serde == Serde::OpenCsv.class() {
         let layout = Layout::of(&table, None, settings, &warehouse.namespace(settings)?);
         Arc::make_mut(&mut table.storage).columns = layout.with_own_columns().columns;

@@ -22,7 +22,7 @@ use arrow::array::RecordBatch;
 pub use commit::{Transaction, Undone};
 pub use files::{
     FilePath, FileReader, FileStatus, Location, Namespace, OpenFile, Ownership, StagedFile, StagingFolder,
-    count_plain_files, data_files, for_each_path, glob, is_glob, is_hidden, list, status,
+    count_plain_files, data_files, data_files_noting, for_each_path, glob, is_glob, is_hidden, list, status,
 };
 pub use locks::{Claims, LockHolder, Locks};
 pub use metastore::{ChangedObject, HistoryEntry, Metastore, Outcome, PartitionFilter};

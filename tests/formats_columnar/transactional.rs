@@ -176,6 +176,43 @@ fn an_insert_only_table_has_any_format() {
 }
 
 #[test]
+fn an_empty_base_replaces_plain_files() {
+    let table = Table::new();
+    table.add_plain("base_camp", "a").add_plain("000000_0", "b");
+    assert_eq!(table.words(), "a b");
+    table.0.write(table.0.table_dir("t").join("base_0000001/_metadata_acid"), "{}");
+    assert_eq!(table.words(), "");
+}
+
+#[test]
+fn folders_that_only_resemble_hives_all_count() {
+    let table = Table::new();
+    table.add_plain("base_2023/part-0", "a").add_plain("base_20240101/part-0", "b").add_plain("delta_2024_01/part-0", "c");
+    assert_eq!(table.words(), "a b c");
+}
+
+#[test]
+fn an_export_holds_the_current_rows_as_plain_files() {
+    let table = Table::new();
+    table
+        .add("delta_0000001_0000001_0000", &[(0, 1, 0, 1, "replaced")])
+        .add("base_0000002", &[(0, 2, 0, 2, "a"), (0, 2, 1, 2, "b")])
+        .add("delete_delta_0000003_0000003_0000", &[(2, 2, 0, 3, "")]);
+    assert_eq!(table.0.ok("export table t to '/e'; import table copy from '/e'; select * from copy;"), "b\n");
+    assert!(table.0.table_dir("copy").join("000000_0").is_file());
+}
+
+#[test]
+fn compacting_keeps_a_column_that_is_newer_than_the_partition() {
+    let table = Table::new();
+    table.add("delta_0000001_0000001_0000", &[(0, 1, 0, 1, "kept")]);
+    let rows = table.0.ok("create table p (n int) partitioned by (k int) stored as orc tblproperties ('transactional'='true');
+        alter table p add partition (k = 1) location '/user/hive/warehouse/t'; alter table p add columns (word string);
+        drop table t; insert into p partition (k = 1) values (1, 'new'); select word from p order by word;");
+    assert_eq!(rows, "kept\nnew\n");
+}
+
+#[test]
 fn the_last_of_hive_2s_updates_wins() {
     let table = Table::new();
     table

@@ -173,7 +173,7 @@ impl<'a> Loader<'a> {
         let is_layered = kept.is_layered();
         if is_layered {
             self.check_own(&part, &path, &kept.data)?;
-            files.splice(..0, self.compact(&part, std::mem::take(&mut kept))?);
+            files.splice(..0, self.compact(&part, std::mem::take(&mut kept), folder)?);
         }
         if mode == Mode::Overwrite || is_layered {
             self.transaction.clear_folder(folder)?;
@@ -224,11 +224,17 @@ impl<'a> Loader<'a> {
         files.into_iter().try_for_each(|file| self.transaction.add_file(file.staged, folder, &file.name))
     }
 
-    /// Rewrites Hive's `base_` and `delta_` folders as plain files, since a plain file beside a base does not count.
-    fn compact(&mut self, part: &Part, snapshot: Snapshot) -> Result<Vec<WrittenFile>> {
-        let layout = part.layout(self.context)?;
+    /// Puts in another folder, as plain files, the rows that Hive's `base_` and `delta_` folders hold.
+    pub fn flatten(&mut self, part: &Part, snapshot: Snapshot, folder: &Location) -> Result<()> {
+        let files = self.compact(part, snapshot, folder)?;
+        self.publish(files, folder)
+    }
+
+    /// Rewrites Hive's folders as plain files that are bound for `folder`. A plain file beside a base does not count.
+    fn compact(&mut self, part: &Part, snapshot: Snapshot, folder: &Location) -> Result<Vec<WrittenFile>> {
+        let layout = Layout::to_read(part.table, part.partition.as_ref(), &self.context.settings, &self.context.namespace()?);
         let scheme = Scheme { buckets: buckets(part, &layout), ..Scheme::plain(layout.clone()) };
-        let Some(destination) = self.destination(scheme, part.folder()?)? else { return Ok(Vec::new()) };
+        let Some(destination) = self.destination(scheme, folder)? else { return Ok(Vec::new()) };
         let reader = layout.format()?.reader(ReadRequest::all(layout, self.context.monitor.clone()))?;
         let monitor = &self.context.monitor;
         let rows = snapshot.splits().flat_map(|file| {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::commands::part::Part;
 use crate::commands::{Context, Rows};
 use crate::error::Result;
+use crate::plan;
 use crate::syntax::ast;
 use crate::types::{Column, HiveType};
 use crate::warehouse::FileStatus;
@@ -21,6 +22,7 @@ pub(super) fn show(
     let mut lines = Vec::new();
     for (name, _) in super::tables(context, database, Some(pattern))? {
         let Some(table) = context.metastore()?.table(&database_name, &name)? else { continue };
+        let table = plan::with_serde_columns(table, &context.warehouse, &context.settings)?;
         lines.extend(definition(&context.part(&table, spec)?));
         let parts = context.parts(&table, spec)?;
         if table.location.is_some() && !parts.is_empty() {

@@ -9,6 +9,8 @@ pub(super) use import::import;
 use metadata::Metadata;
 
 use super::Context;
+use super::insert::Loader;
+use super::part::Part;
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::warehouse::{self, Location, Partition, TableKind, Transaction};
@@ -44,16 +46,24 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
         ))
         .at(path.span));
     }
-    if !exported.table.is_partitioned() {
-        copy_folder(&mut transaction, exported.table.folder()?, &data_folder(&root, None))?;
-    }
-    for partition in &exported.partitions {
-        copy_folder(&mut transaction, partition.folder()?, &data_folder(&root, Some(partition)))?;
+    let whole = (!exported.table.is_partitioned()).then_some(None);
+    for partition in exported.partitions.iter().cloned().map(Some).chain(whole) {
+        export_files(context, &mut transaction, &Part { table: &exported.table, partition }, &root)?;
     }
     let mut staged = transaction.stage_file(&root)?;
     staged.write_all(exported.to_json().as_ref()).and_then(|()| staged.complete())?;
     transaction.add_file(staged.path().clone(), &root, METADATA_FILE)?;
     transaction.commit()
+}
+
+/// The numbers of Hive's writes mean nothing to another table, so as in Hive their rows are exported as plain files.
+fn export_files(context: &Context, transaction: &mut Transaction, part: &Part, root: &Location) -> Result<()> {
+    let (snapshot, folder) = (part.snapshot(transaction.namespace())?, data_folder(root, part.partition.as_ref()));
+    if snapshot.is_layered() {
+        Loader::new(context, transaction).flatten(part, snapshot, &folder)
+    } else {
+        copy_folder(transaction, part.folder()?, &folder)
+    }
 }
 
 /// Where an export keeps the files of a partition, or of a table that has none.

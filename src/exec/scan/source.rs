@@ -17,19 +17,14 @@ use crate::settings::Settings;
 use crate::types::{self, Column, HiveType, Zone};
 use crate::warehouse::{Namespace, Partition, Table};
 
-/// Formats that describe their own columns are matched to the table's. Others are read by the partition's, then converted.
+/// With the columns as a query sees them.
 pub fn layout_to_read(
     table: &Table,
     partition: Option<&Partition>,
     settings: &Settings,
     namespace: &Namespace,
 ) -> Layout {
-    let mut layout = Layout::of(table, partition, settings, namespace);
-    if layout.serde().is_ok_and(Serde::describes_columns) {
-        layout.columns.clone_from(&table.storage.columns);
-    } else if layout.serde() == Ok(Serde::OpenCsv) {
-        layout = layout.with_own_columns();
-    }
+    let mut layout = Layout::to_read(table, partition, settings, namespace);
     layout.columns = layout.columns.iter().map(Column::with_lowercase_fields).collect();
     if table.is_updatable() && layout.serde() == Ok(Serde::Orc) {
         layout.columns.push(row_id_column());

@@ -36,7 +36,16 @@ pub fn list(folder: &FilePath) -> Result<Vec<FileStatus>> {
 ///
 /// A missing folder has none, and a location that is a file has that one.
 pub fn data_files(folder: &FilePath) -> Result<Vec<FileStatus>> {
-    let mut files = look(folder, |file_system| file_system.files_below(folder, &|name| !is_hidden(name)))?;
+    data_files_noting(folder, &|_| {})
+}
+
+/// As [`data_files`], and shows `note` each name that it meets, which may be that of a folder with no data.
+pub fn data_files_noting(folder: &FilePath, note: &dyn Fn(&OsStr)) -> Result<Vec<FileStatus>> {
+    let is_wanted = |name: &OsStr| {
+        note(name);
+        !is_hidden(name)
+    };
+    let mut files = look(folder, |file_system| file_system.files_below(folder, &is_wanted))?;
     if files.is_empty() {
         files.extend(status(folder)?.filter(|status| !status.is_folder));
     }
