@@ -125,7 +125,9 @@ impl Snapshot {
         let note = |name: &OsStr| is_hives.set(is_hives.get() || name.to_str().is_some_and(is_hives_name));
         let files = data_files_noting(root, &note)?;
         let current = if is_hives.get() { current_folders(root, committed)? } else { Vec::new() };
-        if !is_hives.get() || (current.is_empty() && files.iter().all(|file| Folder::holding(&file.path, root).is_none())) {
+        if !is_hives.get()
+            || (current.is_empty() && files.iter().all(|file| Folder::holding(&file.path, root).is_none()))
+        {
             return Ok(Self::plain(files));
         }
         let is_mixed = committed.is_some_and(|committed| current.iter().any(|folder| folder.is_mixed(committed)));

@@ -187,7 +187,10 @@ fn an_empty_base_replaces_plain_files() {
 #[test]
 fn folders_that_only_resemble_hives_all_count() {
     let table = Table::new();
-    table.add_plain("base_2023/part-0", "a").add_plain("base_20240101/part-0", "b").add_plain("delta_2024_01/part-0", "c");
+    table
+        .add_plain("base_2023/part-0", "a")
+        .add_plain("base_20240101/part-0", "b")
+        .add_plain("delta_2024_01/part-0", "c");
     assert_eq!(table.words(), "a b c");
 }
 
@@ -206,9 +209,11 @@ fn an_export_holds_the_current_rows_as_plain_files() {
 fn compacting_keeps_a_column_that_is_newer_than_the_partition() {
     let table = Table::new();
     table.add("delta_0000001_0000001_0000", &[(0, 1, 0, 1, "kept")]);
-    let rows = table.0.ok("create table p (n int) partitioned by (k int) stored as orc tblproperties ('transactional'='true');
+    let rows = table.0.ok(
+        "create table p (n int) partitioned by (k int) stored as orc tblproperties ('transactional'='true');
         alter table p add partition (k = 1) location '/user/hive/warehouse/t'; alter table p add columns (word string);
-        drop table t; insert into p partition (k = 1) values (1, 'new'); select word from p order by word;");
+        drop table t; insert into p partition (k = 1) values (1, 'new'); select word from p order by word;",
+    );
     assert_eq!(rows, "kept\nnew\n");
 }
 

@@ -232,7 +232,8 @@ impl<'a> Loader<'a> {
 
     /// Rewrites Hive's folders as plain files that are bound for `folder`. A plain file beside a base does not count.
     fn compact(&mut self, part: &Part, snapshot: Snapshot, folder: &Location) -> Result<Vec<WrittenFile>> {
-        let layout = Layout::to_read(part.table, part.partition.as_ref(), &self.context.settings, &self.context.namespace()?);
+        let layout =
+            Layout::to_read(part.table, part.partition.as_ref(), &self.context.settings, &self.context.namespace()?);
         let scheme = Scheme { buckets: buckets(part, &layout), ..Scheme::plain(layout.clone()) };
         let Some(destination) = self.destination(scheme, folder)? else { return Ok(Vec::new()) };
         let reader = layout.format()?.reader(ReadRequest::all(layout, self.context.monitor.clone()))?;
