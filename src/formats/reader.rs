@@ -27,8 +27,8 @@ pub trait Reader: Send + Sync {
     fn read(self: Arc<Self>, split: &Split) -> Result<Batches>;
 
     /// Whether the file may be read in byte ranges. If so, each row must belong to exactly one range, wherever they are cut.
-    fn splits(&self, _file: &Split) -> bool {
-        false
+    fn splits(&self, _file: &Split) -> Result<bool> {
+        Ok(false)
     }
 
     /// Whether batches come as [`Filter::apply`] would leave them. Otherwise the filter is only a hint for skipping data.

@@ -47,6 +47,20 @@ fn rows_come_in_the_local_order() {
 }
 
 #[test]
+fn a_large_file_is_read_once_whether_or_not_it_splits() {
+    let cluster = Cluster::start(2);
+    cluster.sandbox.write("lines/all", (0..60_000).map(|number| format!("{number}\n")).collect::<String>());
+    let location = format!("location 'file://{}'", cluster.sandbox.path("lines").display());
+    let output = cluster.ok(&format!(
+        "create external table cut (n int) {location};
+         create external table whole (n int) {location} tblproperties ('skip.footer.line.count'='1');
+         select count(*), sum(n) from cut;
+         select count(*), sum(n) from whole;"
+    ));
+    assert_eq!(output, "60000\t1799970000\n59999\t1799910001\n");
+}
+
+#[test]
 fn operators_agree_across_tasks() {
     let queries = [
         "select count(*), sum(x), avg(id), min(name), percentile(id, 0.5) from t",

@@ -22,7 +22,7 @@ pub fn write(layout: &Layout, batches: &[RecordBatch], path: &Path) -> Result<()
 /// Reads the file in `pieces` byte ranges, if its format allows that.
 pub fn read(request: ReadRequest, path: &Path, pieces: u64) -> Result<Vec<RecordBatch>> {
     let (reader, file_size) = (request.layout.format()?.reader(request)?, path.metadata()?.len());
-    let pieces = if reader.splits(&Split::whole(path.to_owned(), file_size)) { pieces } else { 1 };
+    let pieces = if reader.splits(&Split::whole(path.to_owned(), file_size))? { pieces } else { 1 };
     let mut batches = Vec::new();
     for piece in 0..pieces {
         let range = file_size * piece / pieces..file_size * (piece + 1) / pieces;

@@ -25,7 +25,7 @@ pub struct ScanNode {
     files: Vec<DataFile>,
     request: ScanRequest,
     /// One for each stream. They are made when the first stream starts, since by then joins have filled the sieves.
-    shares: OnceLock<Vec<Vec<DataFile>>>,
+    shares: OnceLock<Result<Vec<Vec<DataFile>>>>,
     monitor: Monitor,
     properties: Arc<PlanProperties>,
 }
@@ -55,17 +55,16 @@ impl ScanNode {
         self.properties.partitioning.partition_count()
     }
 
-    fn share_files(&self) -> Vec<Vec<DataFile>> {
-        let passes = |file: &&DataFile| self.request.sieves.iter().all(|sieve| sieve.passes(file.partition));
+    fn share_files(&self) -> Result<Vec<Vec<DataFile>>> {
+        let passes = |file: &DataFile| self.request.sieves.iter().all(|sieve| sieve.passes(file.partition));
         let splits = |file: &DataFile| self.sources[file.layout].reader.splits(&file.split);
-        if let Some((part, parts)) = self.request.part {
-            // The sieves come last, since all the tasks must share out the same files.
-            let share = shares::share(&Vec::from_iter(&self.files), parts, splits).into_iter().nth(part);
-            return vec![share.iter().flatten().filter(passes).cloned().collect()];
+        if let Some(part) = self.request.part {
+            return Ok(vec![shares::of_task(&self.files, part, passes, splits)?]);
         }
-        let files = Vec::from_iter(self.files.iter().filter(passes));
+        let files = Vec::from_iter(self.files.iter().filter(|file| passes(file)));
         self.monitor.expect_bytes(files.iter().map(|file| file.split.file_size).sum());
-        shares::share(&files, self.streams(), splits)
+        // A file that cannot be read fails in its turn.
+        Ok(shares::share(&files, self.streams(), |file| splits(file).unwrap_or(false)))
     }
 }
 
@@ -94,7 +93,8 @@ impl ExecutionPlan for ScanNode {
     }
 
     fn execute(&self, stream: usize, _: Arc<TaskContext>) -> FusionResult<SendableRecordBatchStream> {
-        let share = self.shares.get_or_init(|| self.share_files()).get(stream).cloned().unwrap_or_default();
+        let shares = self.shares.get_or_init(|| self.share_files()).as_ref().map_err(Clone::clone)?;
+        let share = shares.get(stream).cloned().unwrap_or_default();
         let files = FileStream::new(Arc::clone(&self.sources), share, &self.request, self.monitor.clone());
         let batches = futures::stream::iter(files.map(|batch| batch.map_err(DataFusionError::from)));
         Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches))))

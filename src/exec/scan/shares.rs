@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::DataFile;
+use crate::error::Result;
 use crate::formats::Split;
 
 /// Opening a file costs about as much as reading this many bytes of it.
@@ -41,4 +42,28 @@ pub fn share(files: &[&DataFile], streams: usize, splits: impl Fn(&DataFile) -> 
         done += COST_OF_A_FILE;
     }
     shares
+}
+
+/// The wanted files of one task of a cluster.
+///
+/// All the tasks must cut alike, so the cuts depend only on the files' sizes. A file that turns out not to split goes
+/// whole to the task that has its start.
+pub fn of_task(
+    files: &[DataFile],
+    (part, parts): (usize, usize),
+    is_wanted: impl Fn(&DataFile) -> bool,
+    splits: impl Fn(&DataFile) -> Result<bool>,
+) -> Result<Vec<DataFile>> {
+    let ranges = share(&Vec::from_iter(files), parts, |_| true).into_iter().nth(part).unwrap_or_default();
+    let mut own = Vec::new();
+    for mut file in ranges.into_iter().filter(is_wanted) {
+        let whole = 0..file.split.file_size;
+        if file.split.range == whole || splits(&file).map_err(|error| error.context(file.split.path.display()))? {
+            own.push(file);
+        } else if file.split.range.start == 0 {
+            file.split.range = whole;
+            own.push(file);
+        }
+    }
+    Ok(own)
 }

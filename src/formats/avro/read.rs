@@ -96,8 +96,8 @@ impl Reader for AvroReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut blocks, &steps).transpose())))
     }
 
-    fn splits(&self, _file: &Split) -> bool {
-        true
+    fn splits(&self, _file: &Split) -> Result<bool> {
+        Ok(true)
     }
 }
 

@@ -188,8 +188,8 @@ impl Reader for ParquetReader {
         true
     }
 
-    fn splits(&self, _file: &Split) -> bool {
-        true
+    fn splits(&self, _file: &Split) -> Result<bool> {
+        Ok(true)
     }
 
     fn estimate_rows(&self, file: &Split) -> Option<u64> {

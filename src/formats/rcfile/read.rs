@@ -126,8 +126,8 @@ impl Reader for RcReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut records, column_count, &mut group).transpose())))
     }
 
-    fn splits(&self, _file: &Split) -> bool {
-        true
+    fn splits(&self, _file: &Split) -> Result<bool> {
+        Ok(true)
     }
 }
 

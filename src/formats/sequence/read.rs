@@ -56,8 +56,8 @@ impl Reader for SequenceReader {
         Ok(Box::new(std::iter::from_fn(move || self.next_batch(&mut values).transpose())))
     }
 
-    fn splits(&self, _file: &Split) -> bool {
-        true
+    fn splits(&self, _file: &Split) -> Result<bool> {
+        Ok(true)
     }
 }
 

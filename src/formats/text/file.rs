@@ -18,16 +18,13 @@ use crate::warehouse::OpenFile;
 const LONGEST_MARK: usize = 3;
 
 /// Whether lines can be found from the middle of the file.
-pub fn splits(split: &Split, options: &TextOptions) -> bool {
-    let is_utf16 = || {
-        let mut start = [0; LONGEST_MARK];
-        split.open().and_then(|file| Ok(file.read_at(&mut start, 0)?)).is_err()
-            || wide_encoding(&start, options).is_some()
-    };
-    Codec::of_file(&split.path).is_none()
-        && options.footer_lines == 0
-        && options.record_delimiter.is_none()
-        && !is_utf16()
+pub fn splits(split: &Split, options: &TextOptions) -> Result<bool> {
+    if Codec::of_file(&split.path).is_some() || options.footer_lines > 0 || options.record_delimiter.is_some() {
+        return Ok(false);
+    }
+    let mut start = [0; LONGEST_MARK];
+    split.open()?.read_at(&mut start, 0)?;
+    Ok(wide_encoding(&start, options).is_none())
 }
 
 /// The lines that start within the split, and the charset that they are still in.

@@ -108,7 +108,7 @@ impl Reader for TextReader {
         })))
     }
 
-    fn splits(&self, file: &Split) -> bool {
+    fn splits(&self, file: &Split) -> Result<bool> {
         file::splits(file, &self.options)
     }
 
