@@ -68,9 +68,9 @@ impl Value for Duration {
     fn parse(text: &str) -> Option<Self> {
         let (number, unit) = quantity(text)?;
         let millis = match unit.as_str() {
-            "ms" => 1,
-            "" | "s" | "sec" => 1000,
-            "m" | "min" => 60_000,
+            "ms" | "msec" => 1,
+            "" | "s" | "sec" | "second" | "seconds" => 1000,
+            "m" | "min" | "minute" | "minutes" => 60_000,
             "h" | "hour" | "hours" => 3_600_000,
             "d" | "day" | "days" => 86_400_000,
             _ => return None,

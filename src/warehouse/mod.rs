@@ -4,6 +4,7 @@
 //! lists and reads files, and makes any change through the [`Transaction`].
 
 mod commit;
+mod committed;
 mod files;
 mod home;
 mod locks;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 
 pub use commit::{Transaction, Undone};
+pub use committed::{Committed, Ids};
 pub use files::{
     FilePath, FileReader, FileStatus, Location, Namespace, OpenFile, Ownership, StagedFile, StagingFolder,
     count_plain_files, data_files, data_files_noting, for_each_path, glob, is_glob, is_hidden, list, status,

@@ -2,12 +2,12 @@
 //!
 //! The parts that derive `Serialize` are stored as JSON, so their field names belong to the stored format.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Location, partition_name};
+use super::{Committed, Location, partition_name};
 use crate::error::{Error, Result};
 use crate::types::{Column, Zone, hash};
 
@@ -154,44 +154,6 @@ impl Table {
             properties: Properties::new(),
             statistics: Statistics::new(),
         }
-    }
-}
-
-/// The state of Hive's transactions when a table was looked up.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Committed {
-    pub transactions: Ids,
-    /// The table's own series of ids. Hive 2 has none, and names a write by its transaction.
-    pub writes: Option<Ids>,
-}
-
-/// Every id up to the highest is committed, but for the open and the aborted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ids {
-    pub highest: i64,
-    pub open: BTreeSet<i64>,
-    pub aborted: BTreeSet<i64>,
-}
-
-impl Committed {
-    pub fn writes(&self) -> &Ids {
-        self.writes.as_ref().unwrap_or(&self.transactions)
-    }
-}
-
-impl Ids {
-    pub fn is_committed(&self, id: i64) -> bool {
-        id <= self.highest && !self.open.contains(&id) && !self.aborted.contains(&id)
-    }
-
-    /// How many of the ids from `first` to `last` are committed.
-    pub fn committed_among(&self, first: i64, last: i64) -> u64 {
-        let range = first..=last.min(self.highest);
-        if range.is_empty() {
-            return 0;
-        }
-        let uncommitted = self.open.range(range.clone()).chain(self.aborted.range(range.clone())).count();
-        range.end().abs_diff(first).saturating_add(1).saturating_sub(uncommitted as u64)
     }
 }
 

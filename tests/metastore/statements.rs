@@ -140,6 +140,13 @@ fn constraints_are_obeyed_or_refused() {
 }
 
 #[test]
+fn an_export_is_imported_as_a_new_table() {
+    let script = "create table t (a int) partitioned by (p int); insert into t partition (p) values (1, 2);
+                  export table t to '/export'; import table u from '/export'; select * from u";
+    assert_eq!(Cluster::new(3).ok(script), "1\t2\n");
+}
+
+#[test]
 fn temporary_tables_and_checks_send_no_change() {
     let cluster = Cluster::new(3);
     cluster.ok("create table old (a int) partitioned by (p int); alter table old add partition (p = 1)");

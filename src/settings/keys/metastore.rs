@@ -21,6 +21,8 @@ keys! {
     METASTORE_BATCH: usize = "hive.metastore.batch.retrieve.max", "300";
     /// How many of a Hive Metastore's databases, tables and partitions (of each) are searched for other users of a folder, before it is removed.
     METASTORE_SEARCH_LIMIT: usize = "hivesh.metastore.search.limit", "1000";
+    /// The catalog within the Metastore. Any other than `hive` is refused.
+    METASTORE_CATALOG: String = "metastore.catalog.default", "hive";
     /// The servers use Thrift's framed transport.
     METASTORE_FRAMED: bool = "hive.metastore.thrift.framed.transport.enabled", "false";
     /// The servers use Thrift's compact protocol, which is refused.

@@ -1,26 +1,23 @@
-//! The connection to one of a Metastore's servers: calls, time limits, and failing over to the next.
+//! Calls a Metastore's servers: time limits, retries, failing over to the next, and what a failure means.
 
 use std::cell::{Cell, RefCell};
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use thrift::protocol::{
-    TBinaryInputProtocol, TBinaryOutputProtocol, TInputProtocol, TMessageIdentifier, TMessageType, TOutputProtocol,
-};
+use thrift::protocol::TMessageType;
 
 use super::address::{Address, Server};
+use super::connection::{Connection, POLL};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
 use crate::warehouse::thrift::{Record, Value};
 use crate::warehouse::user_name;
 
-/// How often a wait looks whether the statement was cancelled.
-const POLL: Duration = Duration::from_millis(50);
 /// A server's messages may quote a whole object or a Java stack.
 const MESSAGE_LENGTH: usize = 400;
 /// The field of a reply that holds the result. Each other number is one of the exceptions that the call declares.
@@ -141,7 +138,7 @@ impl Client {
 
     /// Tries each server in turn. Only one that refuses the connection is tried again, since it may be restarting.
     fn connect(&self) -> Result<Connection> {
-        check_transport(&self.settings)?;
+        check_supported(&self.settings)?;
         let servers = &self.address.servers;
         let mut causes: Vec<Option<io::Error>> = servers.iter().map(|_| None).collect();
         let is_due =
@@ -200,7 +197,7 @@ impl Client {
     }
 
     /// Repeats an attempt that blocks for [`POLL`] at most. As in Hive, a limit of zero is none.
-    fn wait<T>(&self, limit: Duration, mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    pub fn wait<T>(&self, limit: Duration, mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
         let start = Instant::now();
         loop {
             match attempt() {
@@ -215,7 +212,11 @@ impl Client {
     }
 }
 
-fn check_transport(settings: &Settings) -> Result<()> {
+fn check_supported(settings: &Settings) -> Result<()> {
+    let key = &keys::METASTORE_CATALOG;
+    if !settings.get(key).eq_ignore_ascii_case(key.declaration.default) {
+        return Err(Error::unsupported(format!("Another catalog than hive ({})", key.name())));
+    }
     let unsupported = [
         (&keys::METASTORE_SASL, "Kerberos (SASL)"),
         (&keys::METASTORE_TLS, "TLS"),
@@ -224,91 +225,5 @@ fn check_transport(settings: &Settings) -> Result<()> {
     match unsupported.into_iter().find(|(key, _)| settings.get(key)) {
         Some((key, what)) => Err(Error::unsupported(format!("{what} to the Hive Metastore ({})", key.name()))),
         None => Ok(()),
-    }
-}
-
-struct Connection {
-    stream: TcpStream,
-    is_framed: bool,
-    calls: i32,
-}
-
-/// A stream whose every wait is limited, and which keeps the error that the `thrift` crate would blur.
-struct Patient<'a> {
-    stream: &'a TcpStream,
-    timeout: Duration,
-    client: &'a Client,
-    failure: Option<io::Error>,
-}
-
-impl Connection {
-    fn new(stream: TcpStream, is_framed: bool) -> io::Result<Self> {
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(POLL))?;
-        stream.set_write_timeout(Some(POLL))?;
-        Ok(Self { stream, is_framed, calls: 0 })
-    }
-
-    /// A server closes a connection that has long been idle.
-    fn is_open(&self) -> bool {
-        let peeked = self.stream.set_nonblocking(true).and_then(|()| self.stream.peek(&mut [0]));
-        self.stream.set_nonblocking(false).is_ok() && peeked.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
-    }
-
-    fn exchange(
-        &mut self,
-        method: &str,
-        arguments: &Record,
-        timeout: Duration,
-        client: &Client,
-    ) -> io::Result<(TMessageType, Record)> {
-        self.calls = self.calls.wrapping_add(1);
-        let call = TMessageIdentifier::new(method, TMessageType::Call, self.calls);
-        let mut stream = Patient { stream: &self.stream, timeout, client, failure: None };
-        stream.write_all(&self.encode(&call, arguments).map_err(io::Error::other)?)?;
-        match self.decode(BufReader::with_capacity(1 << 16, &mut stream)) {
-            Ok((reply, record)) if reply.sequence_number == call.sequence_number => Ok((reply.message_type, record)),
-            _ => Err(stream.failure.unwrap_or_else(|| io::Error::other("its answer is not that of a Metastore"))),
-        }
-    }
-
-    fn encode(&self, call: &TMessageIdentifier, arguments: &Record) -> thrift::Result<Vec<u8>> {
-        let mut message = Vec::new();
-        let mut output = TBinaryOutputProtocol::new(&mut message, true);
-        output.write_message_begin(call)?;
-        arguments.write(&mut output)?;
-        if self.is_framed {
-            message.splice(..0, (message.len() as u32).to_be_bytes());
-        }
-        Ok(message)
-    }
-
-    fn decode(&self, mut stream: impl Read) -> thrift::Result<(TMessageIdentifier, Record)> {
-        if self.is_framed {
-            stream.read_exact(&mut [0; 4])?;
-        }
-        let mut input = TBinaryInputProtocol::new(stream, true);
-        Ok((input.read_message_begin()?, Record::read(&mut input)?))
-    }
-}
-
-impl Read for Patient<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.failure = Some(match self.client.wait(self.timeout, || self.stream.read(buffer)) {
-            Ok(0) => io::Error::other("it closed the connection"),
-            Ok(count) => return Ok(count),
-            Err(error) => error,
-        });
-        Ok(0)
-    }
-}
-
-impl Write for Patient<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.client.wait(self.timeout, || self.stream.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@
 
 mod address;
 mod client;
+mod connection;
 mod constraints;
 mod draft;
 mod edit;

@@ -6,10 +6,20 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::draft::Fate;
+use super::fetching::TableName;
 use super::{Remote, constraints, statistics};
 use crate::error::Result;
 use crate::warehouse::metastore::{Metastore, PartitionFilter};
 use crate::warehouse::{Database, Function, Partition, Statistics, Table, TableKind, partition_name};
+
+impl Remote {
+    /// The name under which the server has a table's partitions. `IMPORT` asks about a table that it has yet to create.
+    fn holder_of_partitions(&self, table: &Table) -> Result<Option<TableName>> {
+        let Some(origin) = self.draft.origin(&table.key()).filter(|_| table.is_partitioned()) else { return Ok(None) };
+        let exists = self.seen.borrow().tables.contains_key(&origin) || self.client.table(&origin)?.is_some();
+        Ok(exists.then_some(origin))
+    }
+}
 
 impl Metastore for Remote {
     fn database_names(&self) -> Result<Vec<String>> {
@@ -57,18 +67,15 @@ impl Metastore for Remote {
     }
 
     fn partition_names(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<String>> {
-        let origin = self.draft.origin(&table.key()).filter(|_| table.is_partitioned());
+        let origin = self.holder_of_partitions(table)?;
         let mut names = origin.map_or(Ok(Vec::new()), |origin| self.client.partition_names(&origin, filter))?;
         if let Some(changes) = self.draft.table(&table.key()) {
             names.retain(|name| !changes.partitions.contains_key(name));
             names.extend(changes.partitions.values().flatten().map(|partition| partition.name.clone()));
         }
         names.retain(|name| {
-            filter
-                .0
-                .iter()
-                .zip(partition_name::values(name))
-                .all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| *wanted == value))
+            let mut pairs = filter.0.iter().zip(partition_name::values(name));
+            pairs.all(|(wanted, value)| wanted.as_ref().is_none_or(|wanted| *wanted == value))
         });
         names.sort_unstable();
         Ok(names)
@@ -92,7 +99,7 @@ impl Metastore for Remote {
 
     fn partitions_by_names(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>> {
         let (mut found, mut storages) = (BTreeMap::new(), HashSet::from([Arc::clone(&table.storage)]));
-        if let Some(origin) = self.draft.origin(&table.key()).filter(|_| table.is_partitioned()) {
+        if let Some(origin) = self.holder_of_partitions(table)? {
             let mut seen = self.seen.borrow_mut();
             let seen = seen.partitions.entry(origin.clone()).or_default();
             self.client.each_partition(&origin, names, |name, record| {
