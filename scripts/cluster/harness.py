@@ -106,5 +106,6 @@ class Harness:
             databases = [name for name in self.hive("show databases", place) if name != "default"]
             drops = [f"drop database `{name}` cascade;" for name in databases]
             drops += [f"drop view if exists `{name}`; drop table `{name}`;" for name in self.hive("show tables", place)]
-            expect("the emptied Metastore", self.hive("".join(drops) + "show databases; show tables", place), ["default"])
+            left = self.hive("".join(drops) + "show databases; show tables", place)
+            expect("the emptied Metastore", left, ["default"])
             yield place

@@ -251,6 +251,11 @@ impl Catalog {
             }
             return Ok(None);
         }
+        if family == "foreign_key" && request.get(3).is_none() && self.version > 2 {
+            let all = self.tables.values().flat_map(|stored| &stored.constraints);
+            let referring = all.filter(|(own, row)| own == family && full_name(row, 1, 2) == full_name(request, 1, 2));
+            return wrapped(Value::of_records(referring.map(|(_, row)| row.clone())));
+        }
         let stored = self.tables.get_mut(&full_name(request, in_request, in_request + 1));
         let constraints = &mut stored.ok_or(Exception::Declared(1, "java.lang.NullPointerException"))?.constraints;
         if verb == "drop" {

@@ -140,6 +140,17 @@ fn constraints_are_obeyed_or_refused() {
 }
 
 #[test]
+fn a_foreign_key_goes_and_comes_back_with_either_table() {
+    let printed = Cluster::new(3).ok(
+        "create database d; create table d.parent (k int, primary key (k) disable);
+         create table d.child (k int, constraint fk foreign key (k) references d.parent (k) disable);
+         drop database d cascade; undo; drop table d.parent; show create table d.child; undo; show create table d.child",
+    );
+    let has_key: Vec<_> = printed.split("CREATE TABLE").skip(1).map(|text| text.contains("FOREIGN KEY")).collect();
+    assert_eq!(has_key, [false, true]);
+}
+
+#[test]
 fn an_export_is_imported_as_a_new_table() {
     let script = "create table t (a int) partitioned by (p int); insert into t partition (p) values (1, 2);
                   export table t to '/export'; import table u from '/export'; select * from u";

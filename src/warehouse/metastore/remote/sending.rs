@@ -24,6 +24,18 @@ pub struct Work {
     pub dropped: Vec<(String, Record)>,
 }
 
+impl Work {
+    fn one_by_one(
+        &self,
+        create: impl Fn(&Record) -> Call,
+        alter: impl Fn(&(Record, Record)) -> Call,
+        drop: impl Fn(&(String, Record)) -> Call,
+    ) -> Vec<Call> {
+        let (created, altered) = (self.created.iter().map(create), self.altered.iter().map(alter));
+        created.chain(altered).chain(self.dropped.iter().map(drop)).collect()
+    }
+}
+
 pub fn name_of(table: &Record) -> TableName {
     (table.text(table::DATABASE), table.text(table::NAME))
 }
@@ -98,12 +110,7 @@ impl Client {
             let (database, name) = name_of(old);
             ("drop_table", arguments([database.into(), name.into(), DELETE_DATA.into()]))
         };
-        work.created
-            .iter()
-            .map(create)
-            .chain(work.altered.iter().map(alter))
-            .chain(work.dropped.iter().map(drop))
-            .collect()
+        work.one_by_one(create, alter, drop)
     }
 
     /// Fails if the server has quietly made something else of what it was sent.
@@ -143,7 +150,7 @@ fn database_calls(work: &Work) -> Vec<Call> {
         let cascade = false;
         ("drop_database", arguments([name.into(), DELETE_DATA.into(), cascade.into()]))
     };
-    work.created.iter().map(create).chain(work.altered.iter().map(alter)).chain(work.dropped.iter().map(drop)).collect()
+    work.one_by_one(create, alter, drop)
 }
 
 fn partition_calls((database, table): &TableName, work: &Work) -> Vec<Call> {

@@ -184,15 +184,11 @@ impl<'a> Planner<'a> {
         }
         constraints.into_iter().for_each(|(name, constraint)| self.constraint(name, Some(constraint), None));
         if !stored.items(table::PARTITION_KEYS).is_empty() {
-            let mut dropped = Vec::new();
-            self.client.each_partition(
-                &name,
-                &self.client.partition_names(&name, &PartitionFilter::ALL)?,
-                |name, record| {
-                    dropped.push(Object { name: name.clone(), before: Some(record), after: None });
-                    Ok(())
-                },
-            )?;
+            let (names, mut dropped) = (self.client.partition_names(&name, &PartitionFilter::ALL)?, Vec::new());
+            self.client.each_partition(&name, &names, |name, record| {
+                dropped.push(Object { name: name.clone(), before: Some(record), after: None });
+                Ok(())
+            })?;
             self.push_partitions(&name, dropped);
         }
         self.push(Phase::Tables, Kind::Table, &name, format!("{}.{}", name.0, name.1), Some(stored), None);
@@ -224,7 +220,10 @@ impl<'a> Planner<'a> {
             (false, false) => Phase::AddConstraints,
             (false, true) => Phase::AddForeignKeys,
         };
-        self.push(phase, Kind::Constraint, &constraints::table_of(constraint), name, before, after);
+        // A foreign key is met twice when both of its tables are dropped.
+        if !self.edits.iter().any(|(other, edit)| *other == phase && edit.objects[0].name == name) {
+            self.push(phase, Kind::Constraint, &constraints::table_of(constraint), name, before, after);
+        }
     }
 
     /// As in Hive, statistics that no longer hold stay on the server, and the property [`ACCURATE`] disowns them.
