@@ -1,13 +1,14 @@
 //! Prunes a table of many partitions by the small side of a join, before the table's folders are listed.
 //!
-//! A join tells a scan its keys in any case, but only once they have all been listed, which then takes most of the time.
+//! A join tells a scan its keys in any case, but only after the listing, which then takes most of the time.
 
+use arrow::array::ArrayRef;
 use datafusion_expr::Expr;
 use itertools::Itertools;
 
 use super::exprs::{Equality, columns_in, reads_only};
 use super::lower::{Layout, origin};
-use super::{Node, Operator, Planner, Query, Scan};
+use super::{Columns, Node, Operator, Planner, Query, Scan};
 use crate::error::Result;
 use crate::exec::Engine;
 use crate::exec::operators::evaluate;
@@ -39,23 +40,32 @@ impl Query {
             .try_each_scan(&mut |scan| if has_many_partitions(scan) { Ok(()) } else { scan.list(planner).map(drop) })?;
         for demand in self.root().descendants().flat_map(demands).collect_vec() {
             let labels = self.labels().clone();
-            let columns = columns_in([&demand.wanted]).into_iter().collect_vec();
-            let layout = Layout::new(labels.schema(&columns))?;
-            let wanted = layout.compile(&demand.wanted)?;
-            let rows = Self::of_columns(demand.other, labels.clone(), &columns).start(planner, engine)?;
-            let values: Vec<_> = rows.map(|rows| -> Result<_> { Ok(evaluate(&wanted, &rows?)?) }).try_collect()?;
-            self.root_mut().try_each_scan(&mut |scan| -> Result<()> {
-                if address(scan) == demand.scan {
-                    let layout = Layout::new(labels.schema(scan.partition_keys()))?;
-                    let keys = partition_values(&scan.table, &scan.partitions, planner.settings())?;
-                    let keys = batch(layout.schema(), keys, scan.partitions.len())?;
-                    let (sieve, mut numbers) = (Sieve::new(layout.compile(&demand.key)?.as_ref(), &keys)?, 0..);
-                    sieve.admit(&values)?;
-                    scan.partitions.retain(|_| numbers.next().is_some_and(|number| sieve.passes(number)));
-                }
-                Ok(())
+            let values = demand.values(&labels, planner, engine)?;
+            self.root_mut().try_each_scan(&mut |scan| match address(scan) == demand.scan {
+                true => demand.prune(scan, &values, &labels, planner),
+                false => Ok(()),
             })?;
         }
+        Ok(())
+    }
+}
+
+impl Demand {
+    /// Reads the small side.
+    fn values(&self, labels: &Columns, planner: &Planner<'_>, engine: &Engine) -> Result<Vec<ArrayRef>> {
+        let columns = columns_in([&self.wanted]).into_iter().collect_vec();
+        let wanted = Layout::new(labels.schema(&columns))?.compile(&self.wanted)?;
+        let batches = Query::of_columns(self.other.clone(), labels.clone(), &columns).start(planner, engine)?;
+        batches.map(|rows| Ok(evaluate(&wanted, &rows?)?)).collect()
+    }
+
+    fn prune(&self, scan: &mut Scan, values: &[ArrayRef], labels: &Columns, planner: &Planner<'_>) -> Result<()> {
+        let layout = Layout::new(labels.schema(scan.partition_keys()))?;
+        let keys = partition_values(&scan.table, &scan.partitions, planner.settings())?;
+        let keys = batch(layout.schema(), keys, scan.partitions.len())?;
+        let (sieve, mut numbers) = (Sieve::new(layout.compile(&self.key)?.as_ref(), &keys)?, 0..);
+        sieve.admit(values)?;
+        scan.partitions.retain(|_| numbers.next().is_some_and(|number| sieve.passes(number)));
         Ok(())
     }
 }

@@ -40,7 +40,8 @@ fn a_join_that_keeps_unmatched_rows_skips_nothing() {
 fn many_partitions() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok("set hive.exec.dynamic.partition.mode=nonstrict; set hive.exec.max.dynamic.partitions.pernode=300;
-        create table flat as select pos as amount, nullif(pos, 0) as day from (select posexplode(split(space(299), ' '))) t;
+        create table flat as select pos as amount, nullif(pos, 0) as day
+        from (select posexplode(split(space(299), ' '))) t;
         create table sales (amount int) partitioned by (day int);
         insert into sales partition (day) select * from flat;
         create table days (day int, kind string);

@@ -89,17 +89,7 @@ impl Fractions {
                 |row| constant.as_deref().map_or_else(|| self.read(&args[1], row).map(Cow::from), |all| Ok(all.into()));
             let mut results = Results { fractions: &fractions, values: Vec::new(), counts: Vec::new() };
             percentiles(&args[0], ranges, &mut results)?;
-            let Results { values, counts, .. } = results;
-            if many {
-                let valid = ranges.iter().map(|rows| !rows.is_empty()).collect();
-                return list_array(
-                    OffsetBuffer::from_lengths(counts),
-                    Arc::new(Float64Array::from(values)),
-                    Some(valid),
-                );
-            }
-            let mut values = values.into_iter();
-            Ok(Arc::new(Float64Array::from_iter(counts.iter().map(|&count| values.by_ref().take(count).last()))))
+            if many { results.into_arrays(ranges) } else { Ok(results.into_numbers()) }
         });
         Ok(aggregation.reading(inputs))
     }
@@ -120,6 +110,17 @@ impl Results<'_> {
         self.values.extend(fractions.iter().copied().map(percentile));
         self.counts.push(fractions.len());
         Ok(())
+    }
+
+    fn into_arrays(self, ranges: &[Range<usize>]) -> Result<ArrayRef> {
+        let valid = ranges.iter().map(|rows| !rows.is_empty()).collect();
+        list_array(OffsetBuffer::from_lengths(self.counts), Arc::new(Float64Array::from(self.values)), Some(valid))
+    }
+
+    /// Where there is one fraction.
+    fn into_numbers(self) -> ArrayRef {
+        let mut values = self.values.into_iter();
+        Arc::new(Float64Array::from_iter(self.counts.iter().map(|&count| values.by_ref().take(count).last())))
     }
 }
 

@@ -38,7 +38,7 @@ pub static FUNCTIONS: &[Function] = &[
 
 /// Myers's method, which keeps a column of the table of distances in the bits of two words.
 ///
-/// `places` is all zeros before and after. It has, for each byte, a bit for each place in the shorter text that holds it.
+/// `places` is all zeros before and after. Meanwhile it has, for each byte, its places in the shorter text.
 fn levenshtein(left: &str, right: &str, places: &mut [u64; 256]) -> usize {
     let (short, long) = if left.len() <= right.len() { (left, right) } else { (right, left) };
     let length = char_count(short);

@@ -11,8 +11,8 @@ use hashbrown::hash_table::Entry;
 use super::Keep;
 use crate::types::packed;
 
-/// Under [`Keep::Distinct`], repeats are let in, and weeded out whenever the bag has grown [`GROWTH`] times. One bag's table
-/// then stays in cache while it is used, whereas a table for each bag would miss at nearly every row.
+/// Under [`Keep::Distinct`], repeats are let in, and weeded out whenever the bag has grown [`GROWTH`] times.
+/// One bag's table then stays in cache while it is used, whereas a table for each bag would miss at nearly every row.
 #[derive(Default)]
 pub(super) struct Bag {
     /// Each row after its length: one byte, or [`LONG`] and then a `u64`.
