@@ -58,6 +58,12 @@ impl Sandbox {
             .env_remove("HIVE_CONF_DIR")
             .env_remove("HADOOP_CONF_DIR")
             .env_remove("NO_COLOR");
+        for (name, _) in std::env::vars_os() {
+            let text = name.to_string_lossy().to_uppercase();
+            if text.starts_with("AWS_") || text.ends_with("_PROXY") {
+                command.env_remove(name);
+            }
+        }
         command
     }
 

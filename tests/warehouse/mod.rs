@@ -4,6 +4,7 @@ mod dfs;
 mod faults;
 mod locations;
 mod model;
+mod remote;
 mod removal;
 pub mod state;
 mod stored_format;

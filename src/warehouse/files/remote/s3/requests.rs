@@ -11,10 +11,10 @@ use bytes::{BufMut, Bytes, BytesMut};
 use futures::StreamExt;
 use http::{HeaderMap, Method, StatusCode};
 use itertools::Itertools;
-use object_store::ClientOptions;
 use object_store::aws::{AwsAuthorizer, AwsCredentialProvider};
-use object_store::client::{HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, ReqwestConnector};
+use object_store::client::{HttpClient, HttpError, HttpErrorKind, HttpRequest};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::redirect::Policy;
 
 use super::super::calls::Calls;
 use super::super::mount_hint;
@@ -27,6 +27,7 @@ const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').
 const ESCAPED_IN_KEY: &AsciiSet = &ESCAPED_IN_QUERY.remove(b'/');
 /// The pauses double from this, so that all of them take about five seconds.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const RETRIES: u32 = 6;
 const RETRIES_TO_CONNECT: u32 = 2;
 /// A request is given one more timeout for each so many bytes that it sends.
@@ -114,9 +115,11 @@ impl Connection {
     pub fn new(bucket: &Bucket, settings: &Settings, calls: Arc<Calls>) -> Result<Self> {
         let options = Options { bucket: &bucket.name, settings };
         let credentials = credentials::provider(bucket, &options)?;
-        let transport = ClientOptions::new().with_allow_http(bucket.url().starts_with("http:")).with_timeout_disabled();
+        // Loading the system's certificates takes longer than most statements. A redirect would carry the token away.
+        let transport = reqwest::Client::builder().tls_built_in_root_certs(bucket.url().starts_with("https:"));
+        let transport = transport.redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT).http1_only().build();
         Ok(Self {
-            http: ReqwestConnector::default().connect(&transport).map_err(Error::execution)?,
+            http: HttpClient::new(transport.map_err(Error::execution)?),
             encryption: options.encryption_headers()?,
             title: format!("S3 at {}", bucket.url()),
             bucket: bucket.clone(),

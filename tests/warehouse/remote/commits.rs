@@ -1,0 +1,172 @@
+//! On S3, where a move is a copy and a deletion, a statement still happens wholly or not at all.
+
+// Only a debug build obeys `HIVESH_FAULT`.
+#![cfg(debug_assertions)]
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::mock::{Mischief, Object};
+use super::{Lake, WAREHOUSE, is_copy};
+use crate::support::{Outcome, Sandbox};
+use crate::warehouse::state::{copy_of, tree};
+
+const KILLED: i32 = -1;
+
+const SET_UP: &str = "
+    create table flat (id int);
+    insert into flat values (1), (2);
+    create table parts (id int) partitioned by (a string);
+    insert into parts partition (a) values (1, 'x'), (2, 'y %');
+    alter table parts add partition (a='empty');
+    dfs -put rows.txt /;
+    insert overwrite table flat values (3);";
+
+/// What the next statement sees, and the files that are really there.
+type View = (String, BTreeMap<String, Arc<Vec<u8>>>);
+
+impl Lake {
+    /// Also checks that recovery has left nothing over.
+    fn view(&self) -> View {
+        let seen = self.ok("dfs -ls -R -C /; select tbl_name from sys.tbls order by 1; select part_name from sys.partitions order by 1");
+        assert_eq!(self.keys(|key| key.contains(".hivesh-staging")), [""; 0]);
+        assert_eq!(tree(&self.sandbox.path("home/staging")), BTreeMap::new());
+        let objects = self.s3.state().objects.clone().into_iter();
+        let files = objects.filter(|(key, _)| !key.ends_with('/') && !key.contains(".hivesh-trash"));
+        (seen, files.map(|(key, object)| (key, object.bytes)).collect())
+    }
+
+    fn trashed_files(&self) -> Vec<String> {
+        self.keys(|key| key.contains(".hivesh-trash") && !key.ends_with('/'))
+    }
+
+    fn save(&self) -> (Sandbox, BTreeMap<String, Object>) {
+        (copy_of(&self.sandbox.path("")), self.s3.state().objects.clone())
+    }
+
+    fn restore(&mut self, (sandbox, objects): &(Sandbox, BTreeMap<String, Object>)) {
+        self.sandbox = copy_of(&sandbox.path(""));
+        self.s3.state().objects.clone_from(objects);
+    }
+
+    fn run_with(&self, statement: &str, fault: &str, step: usize) -> Outcome {
+        let outcome = self.command(statement).env("HIVESH_FAULT", format!("{fault}:{step}")).output().unwrap().into();
+        self.s3.settle();
+        outcome
+    }
+
+    /// Kills the statement at the first step after which the bucket holds a key.
+    fn kill_once_there(&mut self, statement: &str, is_there: impl Fn(&Self) -> bool) {
+        let start = self.save();
+        for step in 1.. {
+            assert_eq!(self.run_with(statement, "crash", step).status, KILLED);
+            if is_there(self) {
+                return;
+            }
+            self.restore(&start);
+        }
+    }
+}
+
+fn is_whole_or_nothing(statement: &str) {
+    let mut lake = Lake::new(SET_UP);
+    let (start, old, old_trash) = (lake.save(), lake.view(), lake.trashed_files());
+    lake.ok(statement);
+    let new = lake.view();
+    assert_ne!(old, new);
+
+    let mut interrupted = None;
+    for step in 1.. {
+        lake.restore(&start);
+        if lake.run_with(statement, "crash", step).status != KILLED {
+            break;
+        }
+        let (crashed, view) = (lake.save(), lake.view());
+        if view != new {
+            assert_eq!((&view, &lake.trashed_files()), (&old, &old_trash), "crash at step {step}");
+            interrupted = Some(crashed);
+        }
+        lake.restore(&start);
+        let outcome = lake.run_with(statement, "error", step);
+        assert_eq!(&lake.view(), if outcome.status == 0 { &new } else { &old }, "error at step {step}");
+    }
+    for step in 1.. {
+        lake.restore(interrupted.as_ref().unwrap());
+        let is_killed = lake.run_with("dfs -ls /", "crash", step).status == KILLED;
+        assert_eq!(lake.view(), old, "crash at step {step} of recovery");
+        if !is_killed {
+            break;
+        }
+    }
+}
+
+macro_rules! statements {
+    ($($name:ident: $statement:literal,)*) => {
+        $(#[test]
+        fn $name() {
+            is_whole_or_nothing($statement);
+        })*
+    };
+}
+
+statements! {
+    dynamic_overwrite: "insert overwrite table parts partition (a) values (8, 'x'), (9, 'z')",
+    drop_table: "drop table parts",
+    rename_table: "alter table parts rename to moved",
+    load_move: "load data inpath '/rows.txt' overwrite into table flat",
+    load_from_disk: "load data inpath 'file://${env:HOME}/rows.txt' into table flat",
+    undo: "undo",
+}
+
+#[test]
+fn recovery_spares_what_another_program_wrote_in_the_place_of_ours() {
+    let mut lake = Lake::new("create table t (id int)");
+    let target = format!("{WAREHOUSE}/t/000000_0");
+    let theirs = format!("{WAREHOUSE}/t/.hivesh-staging-of-another-machine/1");
+    lake.kill_once_there("insert into t values (1)", |lake| !lake.keys(|key| key == target).is_empty());
+    lake.put(&target, "1\n");
+    lake.put(&theirs, "7\n");
+    assert_eq!(lake.ok("select * from t"), "1\n");
+    assert_eq!(lake.keys(|key| key.contains(".hivesh-staging")), [theirs]);
+}
+
+#[test]
+fn a_commit_that_awaits_its_service_holds_up_nothing_else() {
+    let mut lake = Lake::new("create table t as select 1 id");
+    lake.kill_once_there("insert overwrite table t values (2)", |lake| lake.keys(|key| key.ends_with("/t/000000_0")).is_empty());
+    lake.s3.state().requests.clear();
+    // These have no credentials either.
+    assert_eq!(lake.sandbox.ok("create table here as select 3 id; select * from here;"), "3\n");
+    assert_eq!(lake.count(|_| true), 0);
+
+    lake.misbehave(|_, _| Some(Mischief::Refuse(403, "AccessDenied")));
+    assert!(lake.fails("select * from t").contains("Cannot reverse an interrupted statement"));
+    lake.behave();
+    // A bucket of the same name at another endpoint must not pass for it.
+    let other = super::MockS3::start();
+    assert!(lake.command("select * from t").env("AWS_ENDPOINT_URL", other.endpoint()).output().unwrap().status.success());
+    assert_eq!(lake.ok("select * from t"), "1\n");
+}
+
+#[test]
+fn a_name_that_is_taken_during_the_commit_is_not_overwritten() {
+    let lake = Lake::new("create table t (id int)");
+    lake.misbehave(|request, objects| {
+        objects.extend(is_copy(request).then(|| (request.key.clone(), Object::new("7\n"))));
+        None
+    });
+    lake.fails("insert into t values (1)");
+    lake.behave();
+    assert_eq!(lake.ok("select * from t"), "7\n");
+}
+
+#[test]
+fn other_readers_never_see_old_and_new_files_together() {
+    let lake = Lake::new("create table t (id int)");
+    (0..20).for_each(|file| lake.put(&format!("{WAREHOUSE}/t/old-{file}"), "1\n"));
+    lake.misbehave(|request, objects| {
+        let is_new = is_copy(request) && request.key.ends_with("/t/000000_0");
+        (is_new && objects.keys().any(|key| key.contains("/t/old-"))).then_some(Mischief::Refuse(400, "TooEarly"))
+    });
+    assert_eq!(lake.ok("insert overwrite table t values (2); select * from t"), "2\n");
+}
