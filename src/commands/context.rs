@@ -13,7 +13,7 @@ use crate::plan;
 use crate::settings::{Settings, keys};
 use crate::syntax::ast;
 use crate::warehouse::{
-    Claims, DEFAULT_DATABASE, Database, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction, Warehouse,
+    Claims, DEFAULT_DATABASE, Database, FilePath, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction, Warehouse, for_each_path,
 };
 
 /// Lives as long as the session.
@@ -74,6 +74,17 @@ impl Context {
     /// [`Warehouse::placement`] for the running statement.
     pub(super) fn placement(&self) -> Result<Namespace> {
         self.warehouse.placement(&self.settings)
+    }
+
+    /// What `look` finds in each of many folders. A service is asked about several at once.
+    pub(super) fn look_in<'a, T: Send>(
+        &self,
+        folders: impl IntoIterator<Item = Result<&'a Location>>,
+        look: impl Fn(&FilePath) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (namespace, monitor) = (self.namespace()?, &self.monitor);
+        let paths = folders.into_iter().map(|folder| namespace.path(folder?)).collect::<Result<Vec<_>>>()?;
+        for_each_path(&paths, |path| path, |path| monitor.check_cancelled().and_then(|()| look(path)))
     }
 
     /// [`Warehouse::read`] for the running statement.

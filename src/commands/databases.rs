@@ -21,7 +21,7 @@ pub(super) fn create(context: &Context, statement: &ast::CreateDatabase) -> Resu
         Some(_) => return Err(Error::ddl(format!("Database {name} already exists")).at(name.span)),
         None => {}
     }
-    context.create_folder(&mut transaction, &location)?;
+    context.create_folders(&mut transaction, &[&location])?;
     transaction.create_database(Database {
         name: name.name.clone(),
         comment: statement.comment.clone(),
@@ -81,7 +81,7 @@ pub(super) fn drop(context: &Context, name: &ast::Ident, if_exists: bool, cascad
     }
     tables::drop_all(context, &mut transaction, &tables, &children)?;
     transaction.drop_database(&database.name);
-    tables::remove_if_reachable(&mut transaction, &database.location)?;
+    tables::remove_if_reachable(context, &mut transaction, &database.location)?;
     transaction.commit()
 }
 

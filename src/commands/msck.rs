@@ -8,7 +8,7 @@ use super::{Context, Rows};
 use crate::error::{Error, Result};
 use crate::settings::keys;
 use crate::syntax::ast;
-use crate::warehouse::{self, Location, Namespace, Partition, PartitionFilter, Table, Transaction, partition_name};
+use crate::warehouse::{self, Location, Partition, PartitionFilter, Table, Transaction, partition_name};
 
 /// How a table's partitions differ from its folders.
 #[derive(Default)]
@@ -104,51 +104,38 @@ pub(super) fn compare(context: &Context, table: &Table, filter: &PartitionFilter
     if !table.is_partitioned() {
         return Ok(differences);
     }
-    let namespace = context.namespace()?;
     let known = context.metastore()?.partitions(table, &PartitionFilter::ALL)?;
     let is_wanted = |values: &[String]| super::partition_lookup::admits(filter, values, &table.partition_keys);
-    for partition in known.iter().filter(|partition| is_wanted(&partition.values)) {
-        if warehouse::status(&namespace.path(partition.folder()?)?)?.is_none() {
-            differences.missing.push(partition.name.clone());
-        }
-    }
-    let folders = known.iter().filter_map(|partition| partition.location.as_ref()).collect();
-    let mut walk = Walk { context, namespace: &namespace, table, known: folders, differences };
-    walk.visit(table.folder()?, Vec::new())?;
+    let wanted = known.iter().filter(|partition| is_wanted(&partition.values));
+    let found = context.look_in(wanted.clone().map(Partition::folder), warehouse::status)?;
+    differences.missing.extend(wanted.zip(found).filter(|(_, found)| found.is_none()).map(|(gone, _)| gone.name.clone()));
+    walk(context, table, &known.iter().filter_map(|partition| partition.location.as_ref()).collect(), &mut differences)?;
     let mut names: HashSet<String> = known.iter().map(|partition| partition.name.clone()).collect();
-    let mut differences = walk.differences;
     differences.unknown.retain(|partition| is_wanted(&partition.values) && names.insert(partition.name.clone()));
     Ok(differences)
 }
 
-struct Walk<'a> {
-    context: &'a Context,
-    namespace: &'a Namespace,
-    table: &'a Table,
-    known: HashSet<&'a Location>,
-    differences: Differences,
-}
-
-impl Walk<'_> {
-    fn visit(&mut self, folder: &Location, values: Vec<String>) -> Result<()> {
-        self.context.monitor.check_cancelled()?;
-        let Some(key) = self.table.partition_keys.get(values.len()) else {
-            let partition = Partition { location: Some(folder.clone()), ..self.table.new_partition(values) };
-            self.differences.unknown.push(partition);
-            return Ok(());
-        };
-        for entry in warehouse::list(&self.namespace.path(folder)?)? {
-            let name = entry.name();
-            let child = folder.join(&name);
-            let level = partition_name::split_level(&name)
-                .filter(|(written, value)| entry.is_folder && !value.is_empty() && written.to_lowercase() == key.name);
-            match level {
-                _ if self.known.contains(&child) => {}
-                Some((_, value)) => self.visit(&child, [values.as_slice(), &[value.into_owned()]].concat())?,
-                None if warehouse::is_hidden(&*name) || self.known.iter().any(|known| child.contains(known)) => {}
-                None => self.differences.strays.push(child),
+/// Finds the folders that are not `known`, one level of keys at a time.
+fn walk(context: &Context, table: &Table, known: &HashSet<&Location>, differences: &mut Differences) -> Result<()> {
+    let mut folders = vec![(table.folder()?.clone(), Vec::new())];
+    for key in &table.partition_keys {
+        let listings = context.look_in(folders.iter().map(|(folder, _)| Ok(folder)), warehouse::list)?;
+        for ((folder, values), entries) in std::mem::take(&mut folders).into_iter().zip(listings) {
+            for entry in entries {
+                let name = entry.name();
+                let child = folder.join(&name);
+                let level = partition_name::split_level(&name)
+                    .filter(|(written, value)| entry.is_folder && !value.is_empty() && written.to_lowercase() == key.name);
+                match level {
+                    _ if known.contains(&child) => {}
+                    Some((_, value)) => folders.push((child, [values.as_slice(), &[value.into_owned()]].concat())),
+                    None if warehouse::is_hidden(&*name) || known.iter().any(|known| child.contains(known)) => {}
+                    None => differences.strays.push(child),
+                }
             }
         }
-        Ok(())
     }
+    let partition = |(folder, values)| Partition { location: Some(folder), ..table.new_partition(values) };
+    differences.unknown.extend(folders.into_iter().map(partition));
+    Ok(())
 }

@@ -10,7 +10,7 @@ use super::{Context, tables};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::types::Column;
-use crate::warehouse::{ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction};
+use crate::warehouse::{ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction, data_files};
 
 pub(super) const FILES: &str = "numFiles";
 pub(super) const BYTES: &str = "totalSize";
@@ -47,14 +47,35 @@ fn of_files(files: &[FileStatus]) -> [(String, String); 2] {
 
 /// The properties with the files counted afresh. A row count that was taken from other files is left out.
 pub(super) fn current_properties(context: &Context, part: &Part) -> Result<Properties> {
-    let mut properties = part.properties().clone();
-    let is_whole = part.partition.is_none() && part.table.is_partitioned();
+    Ok(current_of_each(context, std::slice::from_ref(part))?.remove(0))
+}
+
+/// As [`current_properties`], but a definition is still shown if its files cannot be listed, as when a service is down.
+pub(super) fn shown_properties(context: &Context, part: &Part) -> Result<Properties> {
+    current_properties(context, part).or_else(|error| stored_instead(context, part, &error))
+}
+
+fn stored_instead(context: &Context, part: &Part, error: &Error) -> Result<Properties> {
+    context.monitor.check_cancelled()?;
+    context.monitor.notice(format!("Warning: {error}. The figures shown are the stored ones."));
+    Ok(part.properties().clone())
+}
+
+fn current_of_each(context: &Context, parts: &[Part]) -> Result<Vec<Properties>> {
     let namespace = context.namespace()?;
-    if is_whole || !part.folder().is_ok_and(|folder| namespace.out_of_reach(folder).is_none()) {
-        return Ok(properties);
-    }
-    let files = part.files(&namespace)?;
-    let figures = of_files(&files);
+    let has_files = |part: &Part| {
+        let is_whole = part.partition.is_none() && part.table.is_partitioned();
+        !is_whole && part.folder().is_ok_and(|folder| namespace.out_of_reach(folder).is_none())
+    };
+    let mut each = parts.iter().map(|part| part.properties().clone()).collect_vec();
+    let counted = parts.iter().zip(&mut each).filter(|(part, _)| has_files(part)).collect_vec();
+    let listings = context.look_in(counted.iter().map(|(part, _)| part.folder()), data_files)?;
+    counted.into_iter().zip(listings).for_each(|((part, properties), files)| recount(part, properties, &files));
+    Ok(each)
+}
+
+fn recount(part: &Part, properties: &mut Properties, files: &[FileStatus]) {
+    let figures = of_files(files);
     if figures.iter().any(|(key, value)| properties.get(key).is_some_and(|stored| stored != value)) {
         properties.retain(|key, _| !is_statistic(key));
     }
@@ -68,15 +89,16 @@ pub(super) fn current_properties(context: &Context, part: &Part) -> Result<Prope
         }
     }
     properties.extend(figures);
-    Ok(properties)
 }
 
-/// As [`current_properties`], and for a partitioned table with the totals of its partitions.
+/// As [`shown_properties`], and for a partitioned table with the totals of its partitions.
 pub(super) fn described_properties(context: &Context, part: &Part) -> Result<Properties> {
-    let mut properties = current_properties(context, part)?;
+    let mut properties = shown_properties(context, part)?;
     if part.partition.is_none() && part.table.is_partitioned() {
-        let each: Vec<Properties> =
-            context.parts(part.table, None)?.iter().map(|part| current_properties(context, part)).try_collect()?;
+        let each = match current_of_each(context, &context.parts(part.table, None)?) {
+            Ok(each) => each,
+            Err(error) => return stored_instead(context, part, &error),
+        };
         for key in [FILES, BYTES, ROWS, RAW_BYTES] {
             let total: Option<u64> = each.iter().map(|properties| properties.get(key)?.parse::<u64>().ok()).sum();
             properties.extend(total.map(|total| (key.to_owned(), total.to_string())));

@@ -11,9 +11,8 @@ use itertools::Itertools;
 
 use super::Split;
 use crate::error::{Error, Result};
-use crate::monitor::Monitor;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{Committed, FilePath, FileStatus, data_files_noting, for_each_path, is_hidden, list};
+use crate::warehouse::{Committed, FilePath, FileStatus, data_files_noting, is_hidden, list};
 
 /// Ends the name of a file that says how much of its neighbour a streaming writer has committed.
 const SIDE_FILE_SUFFIX: &str = "_flush_length";
@@ -105,15 +104,6 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn plain(data: Vec<FileStatus>) -> Self {
         Self { data, ..Self::default() }
-    }
-
-    /// Lists many folders at once.
-    pub fn of_each(roots: &[FilePath], committed: Option<&Committed>, monitor: &Monitor) -> Result<Vec<Self>> {
-        for_each_path(
-            roots,
-            |root| root,
-            |root| monitor.check_cancelled().and_then(|()| Self::of_committed(root, committed)),
-        )
     }
 
     pub fn of(root: &FilePath) -> Result<Self> {

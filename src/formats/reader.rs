@@ -137,10 +137,10 @@ impl Split {
         Ok(self.fetched.clone().map_or_else(|| self.path.open(self.file_size), Ok)?)
     }
 
-    /// Opens a remote file, and starts to fetch it if it is small. A failure comes again when it is read.
+    /// Opens a remote file, and starts to fetch it. A failure comes again when it is read.
     pub fn prefetch(&mut self) {
         if self.path.is_remote() && self.fetched.is_none() {
-            self.fetched = self.open().ok().inspect(OpenFile::prefetch);
+            self.fetched = self.open().ok().inspect(|file| file.prefetch(&self.range));
         }
     }
 }

@@ -39,12 +39,12 @@ pub(super) fn add(
     if added.is_empty() {
         return Ok(());
     }
-    for folder in added.iter().filter_map(|partition| partition.location.as_ref()) {
-        // That the table is out of reach was said when it was created.
-        if transaction.namespace().out_of_reach(folder).is_none() || !table.folder()?.contains(folder) {
-            context.create_folder(&mut transaction, folder)?;
-        }
-    }
+    // That the table is out of reach was said when it was created.
+    let (namespace, root) = (transaction.namespace(), table.location.as_ref());
+    let is_known = |folder: &Location| root.is_some_and(|root| root.contains(folder)) && namespace.out_of_reach(folder).is_some();
+    let folders = added.iter().filter_map(|partition| partition.location.as_ref());
+    let folders = folders.filter(|folder| !is_known(folder)).collect_vec();
+    context.create_folders(&mut transaction, &folders)?;
     transaction.put_partitions(&table, added);
     transaction.commit()
 }

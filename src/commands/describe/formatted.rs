@@ -166,6 +166,6 @@ pub(super) fn column(context: &Context, part: &Part, column: &Column) -> Result<
     ];
     let mut report = Report::new(fields.each_ref().map(|(name, _)| *name));
     fields.iter().for_each(|(name, value)| report.field(name, value));
-    report.accuracy(&statistics::current_properties(context, part)?);
+    report.accuracy(&statistics::shown_properties(context, part)?);
     Ok(report.into_rows())
 }

@@ -109,7 +109,7 @@ fn column(context: &Context, part: &Part, path: &[ast::Ident], detail: Detail) -
     }
     let mut report = Report::new(HEADINGS);
     report.columns(&columns);
-    report.accuracy(&statistics::current_properties(context, part)?);
+    report.accuracy(&statistics::shown_properties(context, part)?);
     Ok(report.into_rows())
 }
 

@@ -18,7 +18,7 @@ use crate::formats::registry::TEXTFILE;
 use crate::formats::{Layout, ReadRequest};
 use crate::plan::Query;
 use crate::settings::keys;
-use crate::warehouse::{FilePath, FileStatus, Location, Partition, Transaction, for_each_path};
+use crate::warehouse::{FilePath, FileStatus, Location, Partition, Transaction};
 
 pub struct Loader<'a> {
     pub(super) context: &'a Context,
@@ -138,17 +138,10 @@ impl<'a> Loader<'a> {
                 parts.push((Part { table, partition: Some(partition) }, Vec::new()));
             }
         }
-        let namespace = self.transaction.namespace();
-        let paths: Vec<_> = parts.iter().map(|(part, _)| namespace.path(part.folder()?)).try_collect()?;
-        let list = |path: &FilePath| {
-            self.context.monitor.check_cancelled()?;
-            if target.mode != Mode::Overwrite || self.scanned.contains(path) {
-                Snapshot::of(path)
-            } else {
-                Ok(Snapshot::default())
-            }
-        };
-        for ((part, files), old) in parts.into_iter().zip(for_each_path(&paths, |path| path, list)?) {
+        let is_needed = |path: &FilePath| target.mode != Mode::Overwrite || self.scanned.contains(path);
+        let list = |path: &FilePath| if is_needed(path) { Snapshot::of(path) } else { Ok(Snapshot::default()) };
+        let snapshots = self.context.look_in(parts.iter().map(|(part, _)| part.folder()), list)?;
+        for ((part, files), old) in parts.into_iter().zip(snapshots) {
             self.fill(part, files, old, target.mode)?;
         }
         match self.replaced.files.iter().next() {

@@ -130,11 +130,10 @@ fn locate(
     partitions: &[Partition],
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Replaced> {
-    let namespace = context.namespace()?;
     let parts = if table.is_partitioned() { partitions.iter().map(Some).collect() } else { vec![None] };
     let mut replaced = Replaced::default();
-    let folders = parts.iter().map(|partition| namespace.path(partition.map_or(table.folder(), Partition::folder)?));
-    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, None, &context.monitor)?;
+    let folders = parts.iter().map(|partition| partition.map_or(table.folder(), Partition::folder));
+    let snapshots = context.look_in(folders, Snapshot::of)?;
     for (partition, snapshot) in parts.into_iter().zip(snapshots) {
         let before = replaced.files.len();
         for file in snapshot.data {

@@ -136,7 +136,7 @@ fn partitions(context: &Context, target: &ast::TableOrPartition) -> Result<Rows>
 
 fn properties(context: &Context, name: &ast::TableName, key: Option<&str>) -> Result<Rows> {
     let table = context.table(name)?;
-    let properties = statistics::current_properties(context, &context.part(&table, None)?)?;
+    let properties = statistics::shown_properties(context, &context.part(&table, None)?)?;
     let rows = match key {
         None => properties.into_iter().map(<[String; 2]>::from).collect(),
         Some(key) => {

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::plan;
 use crate::syntax::ast;
 use crate::types::{Column, HiveType};
-use crate::warehouse::FileStatus;
+use crate::warehouse::{FileStatus, data_files};
 
 pub(super) fn show(
     context: &Context,
@@ -18,7 +18,7 @@ pub(super) fn show(
     pattern: &str,
     spec: Option<&ast::PartitionSpec>,
 ) -> Result<Rows> {
-    let (database_name, namespace) = (context.database(database)?.name, context.namespace()?);
+    let database_name = context.database(database)?.name;
     let mut lines = Vec::new();
     for (name, _) in super::tables(context, database, Some(pattern))? {
         let Some(table) = context.metastore()?.table(&database_name, &name)? else { continue };
@@ -26,8 +26,7 @@ pub(super) fn show(
         lines.extend(definition(&context.part(&table, spec)?));
         let parts = context.parts(&table, spec)?;
         if table.location.is_some() && !parts.is_empty() {
-            let files: Vec<_> = parts.iter().map(|part| part.files(&namespace)).flatten_ok().try_collect()?;
-            lines.extend(sizes(&files));
+            lines.extend(sizes(&context.look_in(parts.iter().map(Part::folder), data_files)?.concat()));
         }
         lines.push(String::new());
     }

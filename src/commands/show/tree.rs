@@ -9,7 +9,7 @@ use crate::commands::{Context, Rows, msck};
 use crate::error::Result;
 use crate::syntax::ast;
 use crate::warehouse::{
-    self, DEFAULT_DATABASE, Database, Location, Namespace, PartitionFilter, SYSTEM_DATABASE, Table, TableKind,
+    self, DEFAULT_DATABASE, Database, FilePath, Location, Namespace, PartitionFilter, SYSTEM_DATABASE, Table, TableKind,
 };
 
 const BAR_WIDTH: u64 = 16;
@@ -78,7 +78,14 @@ impl Survey<'_> {
 
     fn database(&self, database: &Database) -> Result<Node> {
         let tables = self.context.tables_in(&database.name)?;
-        let mut children: Vec<Node> = tables.iter().map(|table| self.table(table, PARTITIONS_SHOWN)).try_collect()?;
+        // A service that is down hides only its own tables.
+        let node = |table: &Table| {
+            self.table(table, PARTITIONS_SHOWN).or_else(|error| {
+                let noted = Node { label: table.name.clone(), notes: vec![error.to_string()], ..Node::default() };
+                self.context.monitor.check_cancelled().map(|()| noted)
+            })
+        };
+        let mut children: Vec<Node> = tables.iter().map(node).try_collect()?;
         for folder in self.unknown_folders(database)? {
             let mut node = self.folder(format!("{}/", folder.name()), &folder)?;
             node.notes.push("no table uses this folder".to_owned());
@@ -116,9 +123,9 @@ impl Survey<'_> {
         if !table.is_partitioned() || self.namespace.out_of_reach(folder).is_some() {
             return self.folder(label, folder);
         }
-        let partition =
-            |part: &Part| self.folder(part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?);
-        let mut node = Node::parent(label, self.context.parts(table, None)?.iter().map(partition).try_collect()?);
+        let parts = self.context.parts(table, None)?;
+        let labelled = |part: &Part| Ok((part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?.clone()));
+        let mut node = Node::parent(label, self.folders(parts.iter().map(labelled).collect::<Result<_>>()?)?);
         mark_skew(&mut node.children);
         node.children = abridged(node.children, partitions_shown);
         if let Ok(differences) = msck::compare(self.context, table, &PartitionFilter::ALL)
@@ -135,22 +142,32 @@ impl Survey<'_> {
     }
 
     fn folder(&self, label: String, folder: &Location) -> Result<Node> {
-        self.context.monitor.check_cancelled()?;
-        let noted =
-            |note: &str| Ok(Node { label: label.clone(), notes: vec![format!("{folder} {note}")], ..Node::default() });
-        if self.namespace.out_of_reach(folder).is_some() {
-            return noted("is out of reach");
-        }
-        let path = self.namespace.path(folder)?;
-        if warehouse::status(&path)?.is_none() {
-            return noted("is missing");
-        }
-        let files = warehouse::data_files(&path)?;
-        let bytes: u64 = files.iter().map(|file| file.len).sum();
-        let is_fragmented = files.len() >= MANY_FILES && bytes / (files.len() as u64) < SMALL_FILE_BYTES;
-        let notes = Vec::from_iter(is_fragmented.then(|| "many small files".to_owned()));
-        Ok(Node { label, size: Some((files.len(), bytes)), notes, children: Vec::new() })
+        Ok(self.folders(vec![(label, folder.clone())])?.remove(0))
     }
+
+    fn folders(&self, labelled: Vec<(String, Location)>) -> Result<Vec<Node>> {
+        let in_reach = labelled.iter().map(|(_, folder)| self.namespace.out_of_reach(folder).is_none()).collect_vec();
+        let reachable = labelled.iter().zip(&in_reach).filter(|(_, in_reach)| **in_reach);
+        let mut sizes = self.context.look_in(reachable.map(|((_, folder), _)| Ok(folder)), size)?.into_iter();
+        let node = |((label, folder), in_reach): ((String, Location), bool)| {
+            let size = if in_reach { sizes.next().flatten() } else { None };
+            let note = match size {
+                None => Some(format!("{folder} is {}", if in_reach { "missing" } else { "out of reach" })),
+                Some((files, bytes)) => {
+                    (files >= MANY_FILES && bytes / (files as u64) < SMALL_FILE_BYTES).then(|| "many small files".to_owned())
+                }
+            };
+            Node { label, size, notes: Vec::from_iter(note), children: Vec::new() }
+        };
+        Ok(labelled.into_iter().zip(in_reach).map(node).collect())
+    }
+}
+
+/// Files and bytes; `None` if the folder is missing.
+fn size(folder: &FilePath) -> Result<Option<(usize, u64)>> {
+    let files = warehouse::data_files(folder)?;
+    let exists = !files.is_empty() || warehouse::status(folder)?.is_some();
+    Ok(exists.then(|| (files.len(), files.iter().map(|file| file.len).sum())))
 }
 
 fn mark_skew(partitions: &mut [Node]) {

@@ -55,7 +55,7 @@ pub(super) fn commit_new(
     table: Table,
     query: Option<Query>,
 ) -> Result<()> {
-    context.create_folder(&mut transaction, table.folder()?)?;
+    context.create_folders(&mut transaction, &[table.folder()?])?;
     transaction.create_table(table.clone());
     if let Some(query) = query {
         check_no_files(context, table.folder()?)?;

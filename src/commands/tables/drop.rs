@@ -66,7 +66,7 @@ pub fn drop_all(context: &Context, transaction: &mut Transaction, tables: &[Tabl
         transaction.drop_table(table);
         if owns_files(table) {
             for folder in folders(context, table)? {
-                remove_if_reachable(transaction, &folder)?;
+                remove_if_reachable(context, transaction, &folder)?;
             }
         }
     }
@@ -82,8 +82,10 @@ fn folders(context: &Context, table: &Table) -> Result<Vec<Location>> {
     Ok(outside.chain([root.clone()]).collect())
 }
 
-pub fn remove_if_reachable(transaction: &mut Transaction, folder: &Location) -> Result<()> {
-    if transaction.namespace().out_of_reach(folder).is_none() { transaction.remove_folder(folder) } else { Ok(()) }
+pub fn remove_if_reachable(context: &Context, transaction: &mut Transaction, folder: &Location) -> Result<()> {
+    let Some(error) = transaction.namespace().out_of_reach(folder) else { return transaction.remove_folder(folder) };
+    context.monitor.notice_once(folder.file_system(), format!("Warning: {error}. Any files there stay."));
+    Ok(())
 }
 
 /// Refuses to drop a table from which a materialized view that stays is built. A Hive Metastore does so itself.

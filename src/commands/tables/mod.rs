@@ -74,28 +74,28 @@ impl Context {
         Ok(tables)
     }
 
-    /// Plans a new table's or partition's folder. One that is out of reach is recorded all the same, so that a
+    /// Plans the folders of new tables or partitions. One that is out of reach is recorded all the same, so that a
     /// cluster's DDL runs unedited, and is named when its rows are wanted.
-    pub(super) fn create_folder(&self, transaction: &mut Transaction, folder: &Location) -> Result<()> {
-        let namespace = transaction.namespace();
-        if let Some(error) = namespace.out_of_reach(folder) {
-            self.warn(&error);
-            return Ok(());
-        }
-        let has_local_files =
-            || warehouse::list(&PathBuf::from(folder.path()).into()).is_ok_and(|entries| !entries.is_empty());
-        match warehouse::status(&namespace.path(folder)?)? {
-            Some(found) if !found.is_folder => {
-                return Err(Error::ddl(format!("{folder} is not a directory or unable to create one"))
-                    .hint("A LOCATION is the folder that holds the files."));
+    pub(super) fn create_folders(&self, transaction: &mut Transaction, folders: &[&Location]) -> Result<()> {
+        let namespace = self.namespace()?;
+        let in_reach = |folder: &&Location| namespace.out_of_reach(folder).inspect(|error| self.warn(error)).is_none();
+        let folders = Vec::from_iter(folders.iter().copied().filter(in_reach));
+        for (folder, found) in folders.iter().zip(self.look_in(folders.iter().copied().map(Ok), warehouse::status)?) {
+            let on_disk = || warehouse::list(&PathBuf::from(folder.path()).into()).unwrap_or_default();
+            match found {
+                Some(found) if !found.is_folder => {
+                    return Err(Error::ddl(format!("{folder} is not a directory or unable to create one"))
+                        .hint("A LOCATION is the folder that holds the files."));
+                }
+                None if !on_disk().is_empty() => {
+                    let hint = namespace.local_hint(folder.as_str());
+                    hint.iter().for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
+                }
+                _ => {}
             }
-            None if has_local_files() => {
-                let hint = namespace.local_hint(folder.as_str());
-                hint.iter().for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
-            }
-            _ => {}
+            transaction.create_folder(folder)?;
         }
-        transaction.create_folder(folder)
+        Ok(())
     }
 }
 

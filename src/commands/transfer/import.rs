@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{METADATA_FILE, Metadata, copy_folder, data_folder};
+use super::{METADATA_FILE, Metadata, copy_folders, data_folder};
 use crate::commands::Context;
 use crate::commands::partition_lookup::meaning;
 use crate::commands::tables::{EXTERNAL, EXTERNAL_PURGE, owns_files, touch};
@@ -32,7 +32,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     let ((mut table, is_new), mut transaction) = context.write(|claims| import.target(name, &exported, claims))?;
     if is_new {
         context.complete(&mut table)?;
-        context.create_folder(&mut transaction, table.folder()?)?;
+        context.create_folders(&mut transaction, &[table.folder()?])?;
         transaction.create_table(table.clone());
     } else {
         import.check_fits(&table, &exported, &partitions).map_err(|error| error.at(name.span()))?;
@@ -40,7 +40,7 @@ pub fn import(context: &Context, statement: &ast::Import) -> Result<()> {
     if table.is_partitioned() {
         import.add_partitions(&mut transaction, &table, partitions)?;
     } else {
-        import.bring(&mut transaction, None, table.folder()?)?;
+        import.bring(&mut transaction, [(None, table.folder()?.clone())])?;
     }
     transaction.commit()
 }
@@ -139,23 +139,25 @@ impl Import<'_> {
         }
         let stays = self.is_in_place() && !owns_files(table);
         let parent = if stays { &self.root } else { self.location.as_ref().unwrap_or(table.folder()?) };
-        for partition in &mut partitions {
-            partition.location = Some(parent.join(&partition.name));
-            self.bring(transaction, Some(partition), partition.folder()?)?;
-        }
+        let folder = |partition: &Partition| parent.join(&partition.name);
+        partitions.iter_mut().for_each(|partition| partition.location = Some(folder(partition)));
+        self.bring(transaction, partitions.iter().map(|partition| (Some(partition), folder(partition))))?;
         transaction.put_partitions(table, partitions);
         Ok(())
     }
 
-    /// Copies exported files to a folder that has none.
-    fn bring(&self, transaction: &mut Transaction, partition: Option<&Partition>, folder: &Location) -> Result<()> {
-        let source = data_folder(&self.root, partition);
-        if source == *folder || self.context.check_only {
-            return Ok(());
-        }
-        if !warehouse::data_files(&transaction.namespace().path(folder)?)?.is_empty() {
+    /// Copies the exported files of each partition, or of the table, to a folder that has none.
+    fn bring<'p>(
+        &self,
+        transaction: &mut Transaction,
+        targets: impl IntoIterator<Item = (Option<&'p Partition>, Location)>,
+    ) -> Result<()> {
+        let pairs = targets.into_iter().map(|(partition, folder)| (data_folder(&self.root, partition), folder));
+        let pairs = Vec::from_iter(pairs.filter(|(source, folder)| source != folder && !self.context.check_only));
+        let listings = self.context.look_in(pairs.iter().map(|(_, folder)| Ok(folder)), warehouse::data_files)?;
+        if let Some(((_, folder), _)) = pairs.iter().zip(listings).find(|(_, files)| !files.is_empty()) {
             return Err(Error::numbered(10119, format!("Table exists and contains data files: {folder}")));
         }
-        copy_folder(transaction, &source, folder)
+        copy_folders(self.context, transaction, &pairs)
     }
 }

@@ -12,6 +12,7 @@ use super::Context;
 use super::insert::Loader;
 use super::part::Part;
 use crate::error::{Error, Result};
+use crate::formats::acid::Snapshot;
 use crate::syntax::ast;
 use crate::warehouse::{self, Location, Partition, TableKind, Transaction};
 
@@ -47,9 +48,9 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
         .at(path.span));
     }
     let whole = (!exported.table.is_partitioned()).then_some(None);
-    for partition in exported.partitions.iter().cloned().map(Some).chain(whole) {
-        export_files(context, &mut transaction, &Part { table: &exported.table, partition }, &root)?;
-    }
+    let partitions = exported.partitions.iter().cloned().map(Some).chain(whole);
+    let parts = Vec::from_iter(partitions.map(|partition| Part { table: &exported.table, partition }));
+    export_files(context, &mut transaction, &parts, &root)?;
     let mut staged = transaction.stage_file(&root)?;
     staged.write_all(exported.to_json().as_ref()).and_then(|()| staged.complete())?;
     transaction.add_file(staged.path().clone(), &root, METADATA_FILE)?;
@@ -57,13 +58,19 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
 }
 
 /// The numbers of Hive's writes mean nothing to another table, so as in Hive their rows are exported as plain files.
-fn export_files(context: &Context, transaction: &mut Transaction, part: &Part, root: &Location) -> Result<()> {
-    let (snapshot, folder) = (part.snapshot(transaction.namespace())?, data_folder(root, part.partition.as_ref()));
-    if snapshot.is_layered() {
-        Loader::new(context, transaction).flatten(part, snapshot, &folder)
-    } else {
-        copy_folder(transaction, part.folder()?, &folder)
+fn export_files(context: &Context, transaction: &mut Transaction, parts: &[Part], root: &Location) -> Result<()> {
+    let committed = parts.first().and_then(|part| part.table.committed.as_deref());
+    let snapshots = context.look_in(parts.iter().map(Part::folder), |path| Snapshot::of_committed(path, committed))?;
+    let mut plain = Vec::new();
+    for (part, snapshot) in parts.iter().zip(snapshots) {
+        let folder = data_folder(root, part.partition.as_ref());
+        if snapshot.is_layered() {
+            Loader::new(context, transaction).flatten(part, snapshot, &folder)?;
+        } else {
+            plain.push((part.folder()?.clone(), folder));
+        }
     }
+    copy_folders(context, transaction, &plain)
 }
 
 /// Where an export keeps the files of a partition, or of a table that has none.
@@ -71,14 +78,17 @@ fn data_folder(root: &Location, partition: Option<&Partition>) -> Location {
     root.join(partition.map_or("data", |partition| &partition.name))
 }
 
-/// Copies the data files, in their subfolders.
-fn copy_folder(transaction: &mut Transaction, from: &Location, to: &Location) -> Result<()> {
-    transaction.create_folder(to)?;
-    let root = transaction.namespace().path(from)?;
-    for file in warehouse::data_files(&root)? {
-        let below = file.path.strip_prefix(&root).and_then(|relative| relative.parent());
-        let folder = below.map_or_else(|| to.clone(), |below| to.join(&below.to_string_lossy()));
-        transaction.copy_file(&file, &folder)?;
+/// Copies the data files, in their subfolders, from the first folder of each pair to the second.
+fn copy_folders(context: &Context, transaction: &mut Transaction, pairs: &[(Location, Location)]) -> Result<()> {
+    let listings = context.look_in(pairs.iter().map(|(from, _)| Ok(from)), warehouse::data_files)?;
+    for ((from, to), files) in pairs.iter().zip(listings) {
+        transaction.create_folder(to)?;
+        let root = transaction.namespace().path(from)?;
+        for file in files {
+            let below = file.path.strip_prefix(&root).and_then(|relative| relative.parent());
+            let folder = below.map_or_else(|| to.clone(), |below| to.join(&below.to_string_lossy()));
+            transaction.copy_file(&file, &folder)?;
+        }
     }
     Ok(())
 }

@@ -14,7 +14,6 @@ use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use datafusion_datasource::memory::MemorySourceConfig;
 use datafusion_physical_expr::PhysicalExpr;
 use datafusion_physical_plan::ExecutionPlan;
-use itertools::Itertools;
 
 use crate::error::Result;
 use crate::formats::acid::{Snapshot, row_id_column};
@@ -22,7 +21,7 @@ use crate::formats::{Filter, Layout, ReadRequest, Split};
 use crate::monitor::Monitor;
 use crate::settings::Settings;
 use crate::types::{self, Column, HiveType};
-use crate::warehouse::{DEFAULT_PARTITION, FilePath, Namespace, Partition, Table, Warehouse};
+use crate::warehouse::{DEFAULT_PARTITION, FilePath, Namespace, Partition, Table, Warehouse, for_each_path};
 use buckets::Bucketing;
 use listing::ListedFile;
 pub use listing::{Listing, listing_of};
@@ -208,8 +207,11 @@ fn list(
     monitor: &Monitor,
 ) -> Result<Vec<Vec<Split>>> {
     let folders = parts.iter().map(|part| namespace.path(part.map_or_else(|| table.folder(), Partition::folder)?));
-    let snapshots = Snapshot::of_each(&folders.collect::<Result<Vec<_>>>()?, table.committed.as_deref(), monitor)?;
-    Ok(snapshots.into_iter().map(|snapshot| snapshot.splits().collect_vec()).collect())
+    let splits = |folder: &FilePath| {
+        monitor.check_cancelled()?;
+        Ok(Snapshot::of_committed(folder, table.committed.as_deref())?.splits().collect())
+    };
+    for_each_path(&folders.collect::<Result<Vec<_>>>()?, |folder| folder, splits)
 }
 
 /// For each partition key, its value in each partition.

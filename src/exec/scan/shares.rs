@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use super::DataFile;
 use crate::error::Result;
 use crate::formats::Split;
+use crate::warehouse::for_each_path;
 
 /// Opening a file costs about as much as reading this many bytes of it.
 const COST_OF_A_FILE: u64 = 16 << 10;
@@ -22,13 +23,18 @@ pub fn useful_streams(files: &[DataFile], limit: usize) -> usize {
 }
 
 /// One share for each stream. Some are empty if the files cannot be split.
-pub fn share(files: &[&DataFile], streams: usize, splits: impl Fn(&DataFile) -> bool) -> Vec<Vec<DataFile>> {
+pub fn share(files: &[&DataFile], streams: usize, splits: impl Fn(&DataFile) -> bool + Sync) -> Vec<Vec<DataFile>> {
+    // The answer can take a request, so those that are sure to be needed are sought together.
+    let is_long = |file: &&DataFile| file.split.file_size >= LARGEST_RANGE + SMALLEST_RANGE;
+    let long = Vec::from_iter(files.iter().copied().filter(is_long));
+    let mut answers = for_each_path(&long, |file| &file.split.path, |file| Ok(splits(file))).unwrap_or_default().into_iter();
     let quota = files.iter().copied().map(cost).sum::<u64>().div_ceil(streams as u64);
     let mut shares = vec![Vec::new(); streams];
     let mut done = 0;
     for &file in files {
         let size = file.split.file_size;
-        let splits = LazyCell::new(|| splits(file));
+        let answer = is_long(&file).then(|| answers.next()).flatten();
+        let splits = LazyCell::new(|| answer.unwrap_or_else(|| splits(file)));
         let mut start = 0;
         while start < size {
             let cut = start + (quota - done % quota).clamp(SMALLEST_RANGE, LARGEST_RANGE);

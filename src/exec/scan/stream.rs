@@ -16,7 +16,7 @@ use crate::warehouse::OpenFile;
 const FEWEST_ROWS: usize = 512;
 /// A batch of few rows but more bytes than this is passed on at once, so that long lines do not pile up.
 const LARGEST_JOINED: usize = 128 << 10;
-/// How many of the remote files to come are fetched while one is read, if they are small.
+/// How many of the remote files to come are opened while one is read.
 const FILES_AHEAD: usize = 16;
 
 pub struct FileStream {

@@ -138,7 +138,9 @@ fn remove_with_links(root: &Path, home: &Home, reach: &Reach) -> Result<()> {
     let is_ours = |folder: &PathBuf| folder.file_name().is_some_and(is_own);
     let links = Vec::from_iter(entries.iter().filter_map(|entry| fs::read_link(entry).ok().filter(is_ours)));
     let linked = Vec::from_iter(links.iter().filter_map(|folder| reach.path(home, folder)));
-    if for_each_path(&linked, |folder| folder, remove_tree).is_ok() && linked.len() == links.len() {
+    // One that we were not allowed to make, we may not be allowed to remove either.
+    let remove = |folder: &FilePath| remove_tree(folder).or_else(|error| status(folder)?.map_or(Ok(()), |_| Err(error)));
+    if for_each_path(&linked, |folder| folder, remove).is_ok() && linked.len() == links.len() {
         return remove_tree(&root.to_owned().into());
     }
     // The links stay for a later statement, but not what had gathered here on its way to a service.

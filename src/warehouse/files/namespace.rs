@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::location::{self, Location};
 use super::{FilePath, Services, file_system_of};
 use crate::error::{Error, Result};
@@ -25,9 +27,13 @@ impl Namespace {
     pub(in crate::warehouse) fn new(stand_in: PathBuf, services: Arc<Services>, settings: &Settings) -> Result<Self> {
         let mut mounts = vec![(Location::new("", "/"), stand_in), (Location::new(Location::LOCAL, "/"), "/".into())];
         for mount in settings.get(&keys::FS_MOUNTS).split(',').map(str::trim).filter(|mount| !mount.is_empty()) {
-            mounts.push(parse_mount(mount).map_err(|error| error.context(keys::FS_MOUNTS.name()))?);
+            let (prefix, folder) = parse_mount(mount).map_err(|error| error.context(keys::FS_MOUNTS.name()))?;
+            // Under another spelling, a mounted prefix must not lead to the real service.
+            let service = services.get(prefix.file_system(), settings);
+            let spellings = service.iter().flat_map(|service| service.spellings()).map(|name| Location::new(name, prefix.path()));
+            mounts.extend([prefix.clone()].into_iter().chain(spellings).unique().map(|prefix| (prefix, folder.clone())));
         }
-        mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.as_str().len()));
+        mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.path().len()));
         let (default_file_system, _) = location::split(&settings.get(&keys::DEFAULT_FS));
         Ok(Self {
             default_root: Location::new(&default_file_system, "/"),
@@ -98,7 +104,7 @@ impl Namespace {
             return None;
         }
         match self.path(location) {
-            Ok(path) => path.service()?.client().err().map(|error| error.context(format!("Cannot reach {location}"))),
+            Ok(path) => path.service().filter(|service| !service.is_offline())?.client().err().map(|error| error.context(format!("Cannot reach {location}"))),
             Err(error) => Some(error),
         }
     }

@@ -78,10 +78,10 @@ impl OpenFile {
         }
     }
 
-    /// Starts to fetch a small remote file, which will be read soon.
-    pub fn prefetch(&self) {
+    /// Starts to fetch what a reader of this range of a remote file will want first, which is all of a small one.
+    pub fn prefetch(&self, range: &Range<u64>) {
         if let Source::Remote(file) = &*self.source {
-            file.prefetch();
+            file.prefetch(range);
         }
     }
 

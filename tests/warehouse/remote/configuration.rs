@@ -68,7 +68,7 @@ fn each_spelling_of_a_service_is_the_same_path() {
 fn mounts_checks_and_tests_contact_nothing() {
     let lake = Lake::new("select 1");
     let script = "create table t (id int); insert overwrite table t values (1); select * from t;";
-    assert_eq!(lake.ok(&format!("set hivesh.fs.mounts=s3a://lake=mounted; {script} drop table t;")), "1\n");
+    assert_eq!(lake.ok(&format!("set hivesh.fs.mounts=s3://lake=mounted; {script} drop table t;")), "1\n");
     assert!(lake.command(script).arg("--check").output().unwrap().status.success());
 
     lake.sandbox.write("case.txt", "hive> insert overwrite directory 's3a://lake/out' select 1;\n");

@@ -1,10 +1,10 @@
 //! A service that is down, silent, busy or unwilling.
 
 use std::net::TcpListener;
-use std::process::Stdio;
 use std::sync::mpsc;
+use std::thread;
 
-use rustix::process::{Pid, Signal, kill_process};
+use hivesh::{ErrorKind, Monitor, Session};
 
 use super::mock::{Mischief, Object};
 use super::{Lake, WAREHOUSE, is_copy, is_read};
@@ -51,6 +51,7 @@ fn a_refusal_is_not_retried_and_changes_nothing() {
 
     lake.misbehave(|_, _| Some(Mischief::Refuse(404, "NoSuchBucket")));
     assert!(lake.fails("select * from t").contains("NoSuchBucket"));
+    assert!(lake.sandbox.ok("show warehouse;").contains("is out of reach"));
 }
 
 #[test]
@@ -92,11 +93,20 @@ fn a_hung_commit_can_be_interrupted_and_blocks_no_other_query() {
     lake.sandbox.ok("create table here as select 3 id;");
     let (hanging, is_hanging) = mpsc::channel();
     lake.misbehave(move |request, _| (is_copy(request) && hanging.send(()).is_ok()).then_some(Mischief::Hang));
-    let mut writer = lake.command("set hivesh.fs.timeout=1h; insert into t values (2)").stderr(Stdio::null()).spawn().unwrap();
+    let monitor = Monitor::default();
+    let (home, endpoint, own_monitor) = (lake.sandbox.path("home"), lake.s3.endpoint(), monitor.clone());
+    let writer = thread::spawn(move || {
+        let mut session = Session::open(&home, own_monitor)?;
+        session.set("fs.s3a.endpoint", &endpoint)?;
+        for (key, value) in [("fs.s3a.access.key", "a"), ("fs.s3a.secret.key", "b"), ("hivesh.fs.timeout", "1h")] {
+            session.set(key, value)?;
+        }
+        session.execute("insert into t values (2)").map(drop)
+    });
     is_hanging.recv().unwrap();
     assert_eq!(lake.sandbox.ok("select * from here;"), "3\n");
-    kill_process(Pid::from_child(&writer), Signal::INT).unwrap();
-    assert_eq!(writer.wait().unwrap().code(), Some(130));
+    monitor.cancel();
+    assert_eq!(writer.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(lake.keys(|key| key.contains("staging")), [""; 0]);
     assert_eq!(lake.ok("select * from t"), "1\n");
 }

@@ -11,6 +11,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures::future::BoxFuture;
@@ -23,6 +24,9 @@ use super::{FilePath, Location};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::{Settings, keys};
+
+/// So that a host that is slow to be found unknown is not looked up again for each of a table's partitions.
+const REFUSAL_LIFE: Duration = Duration::from_secs(1);
 
 /// What a service does beside the calls of every file system.
 pub trait Client: FileSystem {
@@ -72,6 +76,7 @@ impl Services {
             settings: settings.clone(),
             is_offline: self.is_offline,
             client: OnceLock::new(),
+            refusal: Mutex::default(),
         });
         known.retain(|(spelt, ..)| spelt != file_system);
         known.push((file_system.to_owned(), settings.clone(), Arc::clone(&service)));
@@ -126,6 +131,8 @@ pub struct Service {
     settings: Settings,
     is_offline: bool,
     client: OnceLock<Box<dyn Client>>,
+    /// Why there was no client when one was last wanted, and when that was.
+    refusal: Mutex<Option<(Error, Instant)>>,
 }
 
 impl Service {
@@ -160,13 +167,24 @@ impl Service {
         if let Some(client) = self.client.get() {
             return Ok(client.as_ref());
         }
+        let mut refusal = self.refusal.lock();
+        match (self.client.get(), &*refusal) {
+            (Some(client), _) => Ok(client.as_ref()),
+            (_, Some((error, time))) if time.elapsed() < REFUSAL_LIFE => Err(error.clone()),
+            _ => {
+                let client = self.connect().inspect_err(|error| *refusal = Some((error.clone(), Instant::now())))?;
+                Ok(self.client.get_or_init(|| client).as_ref())
+            }
+        }
+    }
+
+    fn connect(&self) -> Result<Box<dyn Client>> {
         self.check_allowed()?;
         let calls = Arc::clone(&self.calls);
-        let client: Box<dyn Client> = match &self.kind {
+        Ok(match &self.kind {
             Kind::Hdfs(name_service) => Box::new(hdfs::Hdfs::new(name_service, &self.settings, calls)?),
             Kind::S3(bucket) => Box::new(s3::S3::new(bucket, &self.settings, calls)?),
-        };
-        Ok(self.client.get_or_init(|| client).as_ref())
+        })
     }
 
     fn check_allowed(&self) -> Result<()> {

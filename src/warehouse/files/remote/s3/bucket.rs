@@ -2,11 +2,14 @@
 
 use url::{Host, Url};
 
+use super::requests::Headers;
 use crate::error::{Error, Result};
-use crate::settings::{Key, Settings, keys};
+use crate::settings::{Key, Settings, Value, keys};
 
 /// The first is the usual one.
 pub const SCHEMES: [&str; 3] = ["s3a", "s3", "s3n"];
+pub const ENCRYPTION_HEADER: &str = "x-amz-server-side-encryption";
+pub const KMS_KEY_HEADER: &str = "x-amz-server-side-encryption-aws-kms-key-id";
 const DEFAULT_REGION: &str = "us-east-1";
 
 #[derive(Clone)]
@@ -52,6 +55,15 @@ impl Bucket {
         &self.url
     }
 
+    /// Whether it is served by this machine, so that no proxy could reach it.
+    pub fn is_on_loopback(&self) -> bool {
+        match Url::parse(&self.url).ok().as_ref().and_then(Url::host) {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        }
+    }
+
     pub fn spellings(&self) -> Vec<String> {
         SCHEMES.map(|scheme| format!("{scheme}://{}", self.name)).into()
     }
@@ -88,7 +100,7 @@ pub struct Options<'a> {
 
 impl Options<'_> {
     /// `None` if it is empty.
-    pub fn get<T: crate::settings::Value>(&self, key: &Key<T>) -> Option<String> {
+    pub fn get<T: Value>(&self, key: &Key<T>) -> Option<String> {
         self.named(key.name())
     }
 
@@ -103,7 +115,7 @@ impl Options<'_> {
     }
 
     /// The headers that ask for a new object to be encrypted. A method that we lack is refused, not left out.
-    pub fn encryption_headers(&self) -> Result<Vec<(String, String)>> {
+    pub fn encryption_headers(&self) -> Result<Headers> {
         let method = self.get(&keys::S3_ENCRYPTION).or_else(|| self.named("fs.s3a.server-side-encryption-algorithm"));
         let key = self.get(&keys::S3_ENCRYPTION_KEY).or_else(|| self.named("fs.s3a.server-side-encryption.key"));
         let (method, key) = match method.as_deref() {
@@ -113,7 +125,7 @@ impl Options<'_> {
             Some("DSSE-KMS") => ("aws:kms:dsse", key),
             Some(other) => return Err(Error::unsupported(format!("Encryption by {other}"))),
         };
-        let key = key.map(|key| ("x-amz-server-side-encryption-aws-kms-key-id".to_owned(), key));
-        Ok([("x-amz-server-side-encryption".to_owned(), method.to_owned())].into_iter().chain(key).collect())
+        let key = key.map(|key| (KMS_KEY_HEADER.to_owned(), key));
+        Ok([(ENCRYPTION_HEADER.to_owned(), method.to_owned())].into_iter().chain(key).collect())
     }
 }

@@ -8,6 +8,7 @@ use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey, AwsCredential, AwsCr
 use super::bucket::{Bucket, Options, variable};
 use crate::error::{Error, Result};
 use crate::settings::keys;
+use crate::warehouse::files::remote::mount_hint;
 
 /// The variables by which Kubernetes and container services hand a role to a program. Each source needs all of its own.
 const ROLE_SOURCES: [&[&str]; 3] = [
@@ -40,7 +41,7 @@ pub fn provider(bucket: &Bucket, options: &Options) -> Result<Option<AwsCredenti
             "Set {} and {}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.\n{}",
             keys::S3_ACCESS_KEY.name(),
             keys::S3_SECRET_KEY.name(),
-            super::super::mount_hint(&bucket.spellings()[0]),
+            mount_hint(&bucket.spellings()[0]),
         ))),
     }
 }

@@ -7,10 +7,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use http::Method;
 use tokio::sync::Semaphore;
 
-use super::super::Upload;
-use super::super::calls::{self, Pending};
 use super::objects::Object;
 use super::requests::{Connection, Headers, ONLY_IF_ABSENT, Request, field, unintelligible};
+use crate::warehouse::files::remote::Upload;
+use crate::warehouse::files::remote::calls::{self, Pending};
 
 /// S3 copies up to 5 GB at once. But parts are copied side by side, and a killed process's parts never become an object.
 pub const LARGEST_SINGLE_COPY: u64 = 64 << 20;
@@ -29,7 +29,7 @@ struct Parts {
 
 impl Connection {
     async fn begin_parts(&self, key: &str, headers: &Headers) -> io::Result<Parts> {
-        let request = Request::new(Method::POST, key).query("uploads", "").headers(headers).headers(&self.encryption);
+        let request = Request::new(Method::POST, key).query("uploads", "").headers(headers);
         Ok(Parts { key: key.to_owned(), id: self.send(request).await?.field("UploadId").ok_or_else(unintelligible)? })
     }
 
@@ -96,7 +96,7 @@ impl NewObject {
 
     fn parts(&mut self) -> io::Result<Arc<Parts>> {
         let (connection, key) = (Arc::clone(&self.connection), self.key.clone());
-        let begin = async move { connection.begin_parts(&key, &Vec::new()).await.map(Arc::new) };
+        let begin = async move { connection.begin_parts(&key, &connection.encryption).await.map(Arc::new) };
         let parts = self.parts.take().map_or_else(|| self.connection.calls.run(begin), Ok)?;
         Ok(Arc::clone(self.parts.insert(parts)))
     }

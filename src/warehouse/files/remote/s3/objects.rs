@@ -10,6 +10,7 @@ use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use sha1::{Digest, Sha1};
 
+use super::bucket::{ENCRYPTION_HEADER, KMS_KEY_HEADER};
 use super::multipart::LARGEST_SINGLE_COPY;
 use super::requests::{Connection, Headers, ONLY_IF_ABSENT, Request, Response, field, unintelligible};
 use crate::warehouse::files::Stamp;
@@ -127,7 +128,7 @@ pub struct Object {
 }
 
 impl Object {
-    fn of(key: &str, response: &Response) -> Option<Self> {
+    fn of(key: &str, response: &Response, encryption: &Headers) -> Option<Self> {
         let len = response.header("content-length")?.parse().ok()?;
         let modified = DateTime::parse_from_rfc2822(response.header("last-modified")?).ok()?;
         let etag = response.header("etag")?.to_owned();
@@ -136,10 +137,16 @@ impl Object {
             let digest = Sha1::digest(format!("{etag} {key}"));
             Some(Stamp(len, modified.timestamp(), i64::from_be_bytes(*digest.first_chunk()?)))
         })?;
-        let is_kept = |name: &&str| *name != STAMP_HEADER && KEPT_HEADERS.iter().any(|start| name.starts_with(start));
+        // Who may read an object that has a key of its own must not change when it moves.
+        let has_key = response.header(KMS_KEY_HEADER).is_some();
+        let is_kept = |name: &&str| {
+            let is_plain = *name != STAMP_HEADER && KEPT_HEADERS.iter().any(|start| name.starts_with(start));
+            is_plain || (has_key && name.starts_with(ENCRYPTION_HEADER))
+        };
         let names = response.headers.keys().map(|name| name.as_str()).filter(is_kept);
         let mut headers =
             names.filter_map(|name| Some((name.to_owned(), response.header(name)?.to_owned()))).collect_vec();
+        headers.extend(encryption.iter().filter(|_| !has_key).cloned());
         headers.push((STAMP_HEADER.to_owned(), serde_json::to_string(&stamp).ok()?));
         Some(Self { entry: Entry { key: key.to_owned(), len, modified: modified.into() }, etag, stamp, headers })
     }
@@ -152,7 +159,7 @@ impl Connection {
         }
         match self.send(Request::new(Method::HEAD, key)).await {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            response => Object::of(key, &response?).map(Some).ok_or_else(unintelligible),
+            response => Object::of(key, &response?, &self.encryption).map(Some).ok_or_else(unintelligible),
         }
     }
 
@@ -166,7 +173,7 @@ impl Connection {
             self.copy_in_parts(source, to).await
         } else {
             let request = self.copy_request(source, to).header("x-amz-metadata-directive", "REPLACE");
-            self.send(request.headers(&source.headers).headers(&self.encryption).header(ONLY_IF_ABSENT, "*"))
+            self.send(request.headers(&source.headers).header(ONLY_IF_ABSENT, "*"))
                 .await
                 .map(drop)
         };

@@ -16,12 +16,11 @@ use object_store::client::{HttpClient, HttpError, HttpErrorKind, HttpRequest};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::redirect::Policy;
 
-use super::super::calls::Calls;
-use super::super::mount_hint;
 use super::bucket::{Bucket, Options};
 use super::credentials;
 use crate::error::{Error, Result};
 use crate::settings::{Settings, keys};
+use crate::warehouse::files::remote::{Calls, changed_while_read, mount_hint};
 
 const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ESCAPED_IN_KEY: &AsciiSet = &ESCAPED_IN_QUERY.remove(b'/');
@@ -117,6 +116,7 @@ impl Connection {
         let credentials = credentials::provider(bucket, &options)?;
         // Loading the system's certificates takes longer than most statements. A redirect would carry the token away.
         let transport = reqwest::Client::builder().tls_built_in_root_certs(bucket.url().starts_with("https:"));
+        let transport = if bucket.is_on_loopback() { transport.no_proxy() } else { transport };
         let transport = transport.redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT).http1_only().build();
         Ok(Self {
             http: HttpClient::new(transport.map_err(Error::execution)?),
@@ -219,7 +219,7 @@ impl Connection {
             }
             (404, _) if code != "NoSuchBucket" => io::Error::new(ErrorKind::NotFound, error),
             (412, _) => io::Error::new(ErrorKind::AlreadyExists, error),
-            (416, _) => super::super::changed_while_read().into(),
+            (416, _) => changed_while_read().into(),
             _ => error.into(),
         }
     }
