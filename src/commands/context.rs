@@ -13,7 +13,8 @@ use crate::plan;
 use crate::settings::{Settings, keys};
 use crate::syntax::ast;
 use crate::warehouse::{
-    Claims, DEFAULT_DATABASE, Database, FilePath, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction, Warehouse, for_each_path,
+    Claims, DEFAULT_DATABASE, Database, FilePath, Location, Locks, Metastore, Namespace, Table, TableKind, Transaction,
+    Warehouse, for_each_path,
 };
 
 /// Lives as long as the session.

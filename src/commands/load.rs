@@ -125,7 +125,7 @@ fn fit_files(context: &Context, part: &mut Part, files: &[FileStatus]) -> Result
     if checked.is_ok() || *part.storage() == *part.table.storage {
         return checked;
     }
-    if !part.files(&context.namespace()?)?.is_empty() {
+    if !context.files(&[&*part])?.concat().is_empty() {
         let fix = "This partition keeps the format that it was created with. OVERWRITE gives it its table's.";
         return checked.map_err(|error| error.hint(fix));
     }

@@ -108,8 +108,15 @@ pub(super) fn compare(context: &Context, table: &Table, filter: &PartitionFilter
     let is_wanted = |values: &[String]| super::partition_lookup::admits(filter, values, &table.partition_keys);
     let wanted = known.iter().filter(|partition| is_wanted(&partition.values));
     let found = context.look_in(wanted.clone().map(Partition::folder), warehouse::status)?;
-    differences.missing.extend(wanted.zip(found).filter(|(_, found)| found.is_none()).map(|(gone, _)| gone.name.clone()));
-    walk(context, table, &known.iter().filter_map(|partition| partition.location.as_ref()).collect(), &mut differences)?;
+    differences
+        .missing
+        .extend(wanted.zip(found).filter(|(_, found)| found.is_none()).map(|(gone, _)| gone.name.clone()));
+    walk(
+        context,
+        table,
+        &known.iter().filter_map(|partition| partition.location.as_ref()).collect(),
+        &mut differences,
+    )?;
     let mut names: HashSet<String> = known.iter().map(|partition| partition.name.clone()).collect();
     differences.unknown.retain(|partition| is_wanted(&partition.values) && names.insert(partition.name.clone()));
     Ok(differences)
@@ -124,8 +131,9 @@ fn walk(context: &Context, table: &Table, known: &HashSet<&Location>, difference
             for entry in entries {
                 let name = entry.name();
                 let child = folder.join(&name);
-                let level = partition_name::split_level(&name)
-                    .filter(|(written, value)| entry.is_folder && !value.is_empty() && written.to_lowercase() == key.name);
+                let level = partition_name::split_level(&name).filter(|(written, value)| {
+                    entry.is_folder && !value.is_empty() && written.to_lowercase() == key.name
+                });
                 match level {
                     _ if known.contains(&child) => {}
                     Some((_, value)) => folders.push((child, [values.as_slice(), &[value.into_owned()]].concat())),

@@ -10,7 +10,7 @@ use crate::formats::acid::Snapshot;
 use crate::plan::Query;
 use crate::syntax::ast;
 use crate::warehouse::{
-    FileStatus, Location, Namespace, Partition, Properties, Statistics, Storage, Table, Transaction,
+    FileStatus, Location, Partition, Properties, Statistics, Storage, Table, Transaction,
 };
 
 pub(super) struct Part<'a> {
@@ -60,18 +60,20 @@ impl Part<'_> {
         let keys = self.table.partition_keys.iter().map(|key| key.name.clone());
         keys.zip(self.partition.iter().flat_map(|partition| partition.values.clone())).collect()
     }
-
-    pub fn snapshot(&self, namespace: &Namespace) -> Result<Snapshot> {
-        Snapshot::of_committed(&namespace.path(self.folder()?)?, self.table.committed.as_deref())
-    }
-
-    /// Less those that a compaction has replaced.
-    pub fn files(&self, namespace: &Namespace) -> Result<Vec<FileStatus>> {
-        self.snapshot(namespace).map(|Snapshot { data, deletions, .. }| [data, deletions].concat())
-    }
 }
 
 impl Context {
+    /// For parts of one table.
+    pub(super) fn snapshots(&self, parts: &[&Part]) -> Result<Vec<Snapshot>> {
+        let committed = parts.first().and_then(|part| part.table.committed.as_deref());
+        self.look_in(parts.iter().map(|part| part.folder()), |folder| Snapshot::of_committed(folder, committed))
+    }
+
+    /// The files of each part of one table, less those that a compaction has replaced.
+    pub(super) fn files(&self, parts: &[&Part]) -> Result<Vec<Vec<FileStatus>>> {
+        Ok(self.snapshots(parts)?.into_iter().map(|Snapshot { data, deletions, .. }| [data, deletions].concat()).collect())
+    }
+
     /// The partitions under a spec that may be partial or absent, or the whole table if it is not partitioned.
     /// Only a complete spec has to match one.
     pub(super) fn parts<'a>(&self, table: &'a Table, spec: Option<&ast::PartitionSpec>) -> Result<Vec<Part<'a>>> {

@@ -10,7 +10,9 @@ use super::{Context, tables};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::types::Column;
-use crate::warehouse::{ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction, data_files};
+use crate::warehouse::{
+    ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction,
+};
 
 pub(super) const FILES: &str = "numFiles";
 pub(super) const BYTES: &str = "totalSize";
@@ -69,7 +71,7 @@ fn current_of_each(context: &Context, parts: &[Part]) -> Result<Vec<Properties>>
     };
     let mut each = parts.iter().map(|part| part.properties().clone()).collect_vec();
     let counted = parts.iter().zip(&mut each).filter(|(part, _)| has_files(part)).collect_vec();
-    let listings = context.look_in(counted.iter().map(|(part, _)| part.folder()), data_files)?;
+    let listings = context.files(&counted.iter().map(|(part, _)| *part).collect_vec())?;
     counted.into_iter().zip(listings).for_each(|((part, properties), files)| recount(part, properties, &files));
     Ok(each)
 }

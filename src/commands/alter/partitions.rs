@@ -41,7 +41,8 @@ pub(super) fn add(
     }
     // That the table is out of reach was said when it was created.
     let (namespace, root) = (transaction.namespace(), table.location.as_ref());
-    let is_known = |folder: &Location| root.is_some_and(|root| root.contains(folder)) && namespace.out_of_reach(folder).is_some();
+    let is_known =
+        |folder: &Location| root.is_some_and(|root| root.contains(folder)) && namespace.out_of_reach(folder).is_some();
     let folders = added.iter().filter_map(|partition| partition.location.as_ref());
     let folders = folders.filter(|folder| !is_known(folder)).collect_vec();
     context.create_folders(&mut transaction, &folders)?;

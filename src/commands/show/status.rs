@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::plan;
 use crate::syntax::ast;
 use crate::types::{Column, HiveType};
-use crate::warehouse::{FileStatus, data_files};
+use crate::warehouse::FileStatus;
 
 pub(super) fn show(
     context: &Context,
@@ -26,7 +26,7 @@ pub(super) fn show(
         lines.extend(definition(&context.part(&table, spec)?));
         let parts = context.parts(&table, spec)?;
         if table.location.is_some() && !parts.is_empty() {
-            lines.extend(sizes(&context.look_in(parts.iter().map(Part::folder), data_files)?.concat()));
+            lines.extend(sizes(&context.files(&parts.iter().collect_vec())?.concat()));
         }
         lines.push(String::new());
     }

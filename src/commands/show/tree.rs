@@ -124,7 +124,8 @@ impl Survey<'_> {
             return self.folder(label, folder);
         }
         let parts = self.context.parts(table, None)?;
-        let labelled = |part: &Part| Ok((part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?.clone()));
+        let labelled =
+            |part: &Part| Ok((part.partition.iter().map(|partition| &partition.name).join(""), part.folder()?.clone()));
         let mut node = Node::parent(label, self.folders(parts.iter().map(labelled).collect::<Result<_>>()?)?);
         mark_skew(&mut node.children);
         node.children = abridged(node.children, partitions_shown);
@@ -153,9 +154,8 @@ impl Survey<'_> {
             let size = if in_reach { sizes.next().flatten() } else { None };
             let note = match size {
                 None => Some(format!("{folder} is {}", if in_reach { "missing" } else { "out of reach" })),
-                Some((files, bytes)) => {
-                    (files >= MANY_FILES && bytes / (files as u64) < SMALL_FILE_BYTES).then(|| "many small files".to_owned())
-                }
+                Some((files, bytes)) => (files >= MANY_FILES && bytes / (files as u64) < SMALL_FILE_BYTES)
+                    .then(|| "many small files".to_owned()),
             };
             Node { label, size, notes: Vec::from_iter(note), children: Vec::new() }
         };

@@ -89,7 +89,8 @@ impl Context {
                 }
                 None if !on_disk().is_empty() => {
                     let hint = namespace.local_hint(folder.as_str());
-                    hint.iter().for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
+                    hint.iter()
+                        .for_each(|hint| self.monitor.notice(format!("{folder} is a new, empty folder. {hint}")));
                 }
                 _ => {}
             }

@@ -12,7 +12,6 @@ use super::Context;
 use super::insert::Loader;
 use super::part::Part;
 use crate::error::{Error, Result};
-use crate::formats::acid::Snapshot;
 use crate::syntax::ast;
 use crate::warehouse::{self, Location, Partition, TableKind, Transaction};
 
@@ -59,10 +58,8 @@ pub(super) fn export(context: &Context, source: &ast::TableOrPartition, path: &a
 
 /// The numbers of Hive's writes mean nothing to another table, so as in Hive their rows are exported as plain files.
 fn export_files(context: &Context, transaction: &mut Transaction, parts: &[Part], root: &Location) -> Result<()> {
-    let committed = parts.first().and_then(|part| part.table.committed.as_deref());
-    let snapshots = context.look_in(parts.iter().map(Part::folder), |path| Snapshot::of_committed(path, committed))?;
     let mut plain = Vec::new();
-    for (part, snapshot) in parts.iter().zip(snapshots) {
+    for (part, snapshot) in parts.iter().zip(context.snapshots(&Vec::from_iter(parts))?) {
         let folder = data_folder(root, part.partition.as_ref());
         if snapshot.is_layered() {
             Loader::new(context, transaction).flatten(part, snapshot, &folder)?;

@@ -27,7 +27,8 @@ pub fn share(files: &[&DataFile], streams: usize, splits: impl Fn(&DataFile) -> 
     // The answer can take a request, so those that are sure to be needed are sought together.
     let is_long = |file: &&DataFile| file.split.file_size >= LARGEST_RANGE + SMALLEST_RANGE;
     let long = Vec::from_iter(files.iter().copied().filter(is_long));
-    let mut answers = for_each_path(&long, |file| &file.split.path, |file| Ok(splits(file))).unwrap_or_default().into_iter();
+    let mut answers =
+        for_each_path(&long, |file| &file.split.path, |file| Ok(splits(file))).unwrap_or_default().into_iter();
     let quota = files.iter().copied().map(cost).sum::<u64>().div_ceil(streams as u64);
     let mut shares = vec![Vec::new(); streams];
     let mut done = 0;

@@ -8,7 +8,8 @@
 //! 4. takes the steps, and syncs the folders that they changed;
 //! 5. commits in SQLite, adding its row to the history. From that moment the statement has happened.
 //!
-//! Whoever next finds steps in the journal whose statement is not in the history reverses them.
+//! Whoever next finds steps in the journal whose statement is not in the history reverses them. Those on HDFS or S3
+//! wait for the next statement that has that service in its [`Reach`].
 
 mod journal;
 pub(super) mod ownership;

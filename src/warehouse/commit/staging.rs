@@ -139,7 +139,8 @@ fn remove_with_links(root: &Path, home: &Home, reach: &Reach) -> Result<()> {
     let links = Vec::from_iter(entries.iter().filter_map(|entry| fs::read_link(entry).ok().filter(is_ours)));
     let linked = Vec::from_iter(links.iter().filter_map(|folder| reach.path(home, folder)));
     // One that we were not allowed to make, we may not be allowed to remove either.
-    let remove = |folder: &FilePath| remove_tree(folder).or_else(|error| status(folder)?.map_or(Ok(()), |_| Err(error)));
+    let remove =
+        |folder: &FilePath| remove_tree(folder).or_else(|error| status(folder)?.map_or(Ok(()), |_| Err(error)));
     if for_each_path(&linked, |folder| folder, remove).is_ok() && linked.len() == links.len() {
         return remove_tree(&root.to_owned().into());
     }

@@ -99,7 +99,11 @@ fn descend(namespace: &Namespace, folders: &[Location], name: &str) -> Result<Ve
     let is_match = |entry: &OsStr| (entry == name || matcher.is_match(entry)) && (is_own(name) || !is_own(entry));
     let paths: Vec<_> = folders.iter().map(|folder| namespace.path(folder)).try_collect()?;
     let listings = for_each_path(&paths, |path| path, |path| list_matching(path, &is_match))?;
-    Ok(folders.iter().zip(&listings).flat_map(|(folder, entries)| entries.iter().map(|entry| folder.join(&entry.name()))).collect())
+    Ok(folders
+        .iter()
+        .zip(&listings)
+        .flat_map(|(folder, entries)| entries.iter().map(|entry| folder.join(&entry.name())))
+        .collect())
 }
 
 /// Spells out each `{a/b,c}` that spans folders, as Hadoop's `GlobExpander` does.

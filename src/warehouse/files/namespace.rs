@@ -30,8 +30,10 @@ impl Namespace {
             let (prefix, folder) = parse_mount(mount).map_err(|error| error.context(keys::FS_MOUNTS.name()))?;
             // Under another spelling, a mounted prefix must not lead to the real service.
             let service = services.get(prefix.file_system(), settings);
-            let spellings = service.iter().flat_map(|service| service.spellings()).map(|name| Location::new(name, prefix.path()));
-            mounts.extend([prefix.clone()].into_iter().chain(spellings).unique().map(|prefix| (prefix, folder.clone())));
+            let spellings =
+                service.iter().flat_map(|service| service.spellings()).map(|name| Location::new(name, prefix.path()));
+            mounts
+                .extend([prefix.clone()].into_iter().chain(spellings).unique().map(|prefix| (prefix, folder.clone())));
         }
         mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.path().len()));
         let (default_file_system, _) = location::split(&settings.get(&keys::DEFAULT_FS));
@@ -104,7 +106,12 @@ impl Namespace {
             return None;
         }
         match self.path(location) {
-            Ok(path) => path.service().filter(|service| !service.is_offline())?.client().err().map(|error| error.context(format!("Cannot reach {location}"))),
+            Ok(path) => path
+                .service()
+                .filter(|service| !service.is_offline())?
+                .client()
+                .err()
+                .map(|error| error.context(format!("Cannot reach {location}"))),
             Err(error) => Some(error),
         }
     }

@@ -133,7 +133,9 @@ fn recovery_spares_what_another_program_wrote_in_the_place_of_ours() {
 #[test]
 fn a_commit_that_awaits_its_service_holds_up_nothing_else() {
     let mut lake = Lake::new("create table t as select 1 id");
-    lake.kill_once_there("insert overwrite table t values (2)", |lake| lake.keys(|key| key.ends_with("/t/000000_0")).is_empty());
+    lake.kill_once_there("insert overwrite table t values (2)", |lake| {
+        lake.keys(|key| key.ends_with("/t/000000_0")).is_empty()
+    });
     lake.s3.state().requests.clear();
     // These have no credentials either.
     assert_eq!(lake.sandbox.ok("create table here as select 3 id; select * from here;"), "3\n");
@@ -144,7 +146,9 @@ fn a_commit_that_awaits_its_service_holds_up_nothing_else() {
     lake.behave();
     // A bucket of the same name at another endpoint must not pass for it.
     let other = super::MockS3::start();
-    assert!(lake.command("select * from t").env("AWS_ENDPOINT_URL", other.endpoint()).output().unwrap().status.success());
+    assert!(
+        lake.command("select * from t").env("AWS_ENDPOINT_URL", other.endpoint()).output().unwrap().status.success()
+    );
     assert_eq!(lake.ok("select * from t"), "1\n");
 }
 

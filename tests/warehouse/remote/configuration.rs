@@ -22,7 +22,11 @@ fn a_bucket_has_its_own_keys_before_the_general_ones_and_the_environments() {
     let general = "set fs.s3a.access.key=general; set fs.s3a.secret.key=s; set fs.s3a.session.token=t;";
     signs_with("", "key", None);
     signs_with(general, "general", Some("t"));
-    signs_with(&format!("{general} set fs.s3a.bucket.lake.access.key=own; set fs.s3a.bucket.pond.access.key=no;"), "own", Some("t"));
+    signs_with(
+        &format!("{general} set fs.s3a.bucket.lake.access.key=own; set fs.s3a.bucket.pond.access.key=no;"),
+        "own",
+        Some("t"),
+    );
     assert!(!lake.ok("set fs.s3a.secret.key=HIDDEN;\n!env;").contains("HIDDEN"));
 }
 
@@ -33,7 +37,10 @@ fn missing_credentials_are_named_at_once() {
     // A cluster's DDL runs all the same.
     sandbox.ok(&format!("{endpoint} create external table t (id int) location 's3a://lake/t';"));
     let said = sandbox.fails(&format!("{endpoint} select * from t;"));
-    assert!(said.contains("no credentials") && said.contains("fs.s3a.access.key") && said.contains("hivesh.fs.mounts"), "{said}");
+    assert!(
+        said.contains("no credentials") && said.contains("fs.s3a.access.key") && said.contains("hivesh.fs.mounts"),
+        "{said}"
+    );
     let said = sandbox.fails(&format!("{endpoint} set fs.s3a.access.key=a; select * from t;"));
     assert!(said.contains("fs.s3a.access.key is set, but fs.s3a.secret.key is not"), "{said}");
     let said = sandbox.fails(&format!("{endpoint} set fs.defaultFS=s3a://lake; create table u (id int);"));

@@ -42,7 +42,10 @@ fn a_silent_service_times_out() {
 #[test]
 fn a_refusal_is_not_retried_and_changes_nothing() {
     let lake = Lake::new(ONE_ROW);
-    lake.misbehave(|request, _| (is_copy(request) && request.headers["x-amz-copy-source"].contains("staging")).then_some(Mischief::Refuse(403, "AccessDenied")));
+    lake.misbehave(|request, _| {
+        (is_copy(request) && request.headers["x-amz-copy-source"].contains("staging"))
+            .then_some(Mischief::Refuse(403, "AccessDenied"))
+    });
     let said = lake.fails("insert overwrite table t values (2)");
     assert!(said.contains(&format!("S3 at {}/lake: AccessDenied", lake.s3.endpoint())), "{said}");
     // To the trash, into the table, and back from the trash.
@@ -60,7 +63,9 @@ fn passing_faults_neither_lose_nor_double_a_row() {
     for mischief in mischiefs {
         let lake = Lake::new(ONE_ROW);
         let mut seen = std::collections::HashSet::new();
-        lake.misbehave(move |request, _| (request.method != "HEAD" && seen.insert((request.method.clone(), request.key.clone()))).then(mischief));
+        lake.misbehave(move |request, _| {
+            (request.method != "HEAD" && seen.insert((request.method.clone(), request.key.clone()))).then(mischief)
+        });
         assert_eq!(lake.ok("insert overwrite table t select id + 1 from t; select * from t"), "2\n");
     }
 }

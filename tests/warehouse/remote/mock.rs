@@ -153,7 +153,8 @@ fn refusal(status: u16, code: &str) -> Reply {
 
 fn range_in(header: Option<&String>, bytes: &[u8]) -> Option<Vec<u8>> {
     let Some(range) = header else { return Some(bytes.to_vec()) };
-    let (first, last) = range.strip_prefix("bytes=")?.split('-').map(|end| end.parse::<usize>().unwrap()).collect_tuple()?;
+    let (first, last) =
+        range.strip_prefix("bytes=")?.split('-').map(|end| end.parse::<usize>().unwrap()).collect_tuple()?;
     Some(bytes.get(first..bytes.len().min(last + 1))?.to_vec())
 }
 
@@ -175,16 +176,20 @@ impl State {
             (_, Some(id), _) => return self.continue_upload(request, id, body),
             ("POST", _, true) => {
                 let id = rand::random::<u64>().to_string();
-                self.uploads.insert(id.clone(), (key.clone(), Object { metadata, ..Object::default() }, BTreeMap::new()));
+                self.uploads
+                    .insert(id.clone(), (key.clone(), Object { metadata, ..Object::default() }, BTreeMap::new()));
                 return xml(200, "InitiateMultipartUploadResult", format!("<UploadId>{id}</UploadId>"));
             }
             ("GET", _, true) => {
                 let uploads = self.uploads.iter().filter(|(_, (key, ..))| key.starts_with(&query["prefix"]));
-                let mut uploads = uploads.map(|(id, (key, ..))| format!("<Upload><Key>{key}</Key><UploadId>{id}</UploadId></Upload>"));
+                let mut uploads = uploads
+                    .map(|(id, (key, ..))| format!("<Upload><Key>{key}</Key><UploadId>{id}</UploadId></Upload>"));
                 return xml(200, "ListMultipartUploadsResult", uploads.join(""));
             }
             ("GET", ..) if key.is_empty() => return self.list(query),
-            ("GET" | "HEAD", ..) => return self.objects.get(key).map_or(refusal(404, "NoSuchKey"), |object| read(object, request)),
+            ("GET" | "HEAD", ..) => {
+                return self.objects.get(key).map_or(refusal(404, "NoSuchKey"), |object| read(object, request));
+            }
             ("PUT", ..) => self.objects.insert(key.clone(), Object { metadata, ..Object::new(body) }),
             _ => self.objects.remove(key),
         };
@@ -198,21 +203,30 @@ impl State {
                 parts.insert(request.query["partNumber"].parse().unwrap(), body);
                 self.uploads.insert(id.to_owned(), (key, object, parts));
             }
-            "POST" if parts.values().rev().skip(1).any(|part| part.len() < SMALLEST_PART) => return refusal(400, "EntityTooSmall"),
-            "POST" if String::from_utf8_lossy(&body).matches("<Part>").count() != parts.len() => return refusal(400, "InvalidPart"),
-            "POST" => drop(self.objects.insert(key, Object { metadata: object.metadata, ..Object::new(parts.into_values().concat()) })),
+            "POST" if parts.values().rev().skip(1).any(|part| part.len() < SMALLEST_PART) => {
+                return refusal(400, "EntityTooSmall");
+            }
+            "POST" if String::from_utf8_lossy(&body).matches("<Part>").count() != parts.len() => {
+                return refusal(400, "InvalidPart");
+            }
+            "POST" => drop(
+                self.objects
+                    .insert(key, Object { metadata: object.metadata, ..Object::new(parts.into_values().concat()) }),
+            ),
             _ => {}
         }
         Reply(200, vec![("etag".into(), "\"part\"".into())], b"<Result><ETag>\"part\"</ETag></Result>".to_vec())
     }
 
     fn list(&self, query: &BTreeMap<String, String>) -> Reply {
-        let (prefix, after) = (&query["prefix"], query.get("continuation-token").map(|token| hex::decode(token).unwrap()));
+        let (prefix, after) =
+            (&query["prefix"], query.get("continuation-token").map(|token| hex::decode(token).unwrap()));
         let entries = self.objects.iter().filter(|(key, _)| key.starts_with(prefix)).map(|(key, object)| {
             let slash = key[prefix.len()..].find('/').filter(|_| query.contains_key("delimiter"));
             slash.map_or((key.as_str(), Some(object)), |slash| (&key[..=prefix.len() + slash], None))
         });
-        let mut entries = entries.dedup_by(|a, b| a.0 == b.0).filter(|(key, _)| Some(key.as_bytes()) > after.as_deref());
+        let mut entries =
+            entries.dedup_by(|a, b| a.0 == b.0).filter(|(key, _)| Some(key.as_bytes()) > after.as_deref());
         let page = entries.by_ref().take(PAGE_SIZE.min(query["max-keys"].parse().unwrap())).collect_vec();
         let escaped = |key: &str| form_urlencoded::byte_serialize(key.as_bytes()).collect::<String>();
         let describe = |(key, object): &(&str, Option<&Object>)| match object {
@@ -225,7 +239,9 @@ impl State {
             ),
         };
         let token = entries.next().and(page.last()).map(|(key, _)| hex::encode(key));
-        let more = token.map(|token| format!("<IsTruncated>true</IsTruncated><NextContinuationToken>{token}</NextContinuationToken>"));
+        let more = token.map(|token| {
+            format!("<IsTruncated>true</IsTruncated><NextContinuationToken>{token}</NextContinuationToken>")
+        });
         let listed = page.iter().map(describe).join("");
         xml(200, "ListBucketResult", format!("<EncodingType>url</EncodingType>{listed}{}", more.unwrap_or_default()))
     }

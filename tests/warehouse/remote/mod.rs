@@ -73,7 +73,10 @@ impl Lake {
         self.s3.state().objects.keys().filter(|key| wanted(key)).cloned().collect()
     }
 
-    fn misbehave(&self, hook: impl FnMut(&Request, &mut BTreeMap<String, Object>) -> Option<Mischief> + Send + 'static) {
+    fn misbehave(
+        &self,
+        hook: impl FnMut(&Request, &mut BTreeMap<String, Object>) -> Option<Mischief> + Send + 'static,
+    ) {
         self.s3.state().hook = Some(Box::new(hook));
     }
 

@@ -8,7 +8,9 @@ use crate::support::Sandbox;
 #[test]
 fn answers_are_those_of_the_local_disk() {
     let formats = ["textfile", "orc", "parquet", "avro", "sequencefile", "rcfile"].map(|format| {
-        format!("create table {format}_copy stored as {format} as select * from p; select * from {format}_copy order by id;")
+        format!(
+            "create table {format}_copy stored as {format} as select * from p; select * from {format}_copy order by id;"
+        )
     });
     let script = format!(
         "set hive.exec.dynamic.partition.mode=nonstrict;
@@ -51,7 +53,9 @@ fn a_folder_that_has_no_marker_outlasts_its_files() {
 
 #[test]
 fn a_drop_spares_a_folder_that_is_used_under_another_scheme() {
-    let lake = Lake::new("create table t location '/data' as select 1 id; create external table e (id int) location 's3n://lake/data'");
+    let lake = Lake::new(
+        "create table t location '/data' as select 1 id; create external table e (id int) location 's3n://lake/data'",
+    );
     assert_eq!(lake.ok("drop table t; select * from e"), "1\n");
     assert!(lake.fails("dfs -rm -r /").contains("it is the root of its file system"));
 }
@@ -91,7 +95,8 @@ fn columnar_files_give_only_the_wanted_columns_in_a_few_requests() {
             let (first, last) = range[6..].split('-').map(|end| end.parse::<usize>().unwrap()).collect_tuple().unwrap();
             last + 1 - first
         };
-        let fetched: usize = lake.s3.state().requests.drain(..).filter_map(|request| request.headers.get("range").map(length)).sum();
+        let fetched: usize =
+            lake.s3.state().requests.drain(..).filter_map(|request| request.headers.get("range").map(length)).sum();
         let stored: usize = lake.s3.state().objects.values().map(|object| object.bytes.len()).sum();
         assert!(fetched < stored / 4, "{format}: {fetched} of {stored}");
 

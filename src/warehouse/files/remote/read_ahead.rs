@@ -116,7 +116,9 @@ impl ReadAhead {
     /// Both ends of a range are looked at before the rest: for a format's signature and footer, or for where lines end.
     pub fn prefetch(&self, range: &Range<u64>) {
         let loose = &mut self.state.lock().loose;
-        for offset in [range.start, range.end].map(|end| end.saturating_sub(1)).into_iter().filter(|&offset| offset < self.size) {
+        for offset in
+            [range.start, range.end].map(|end| end.saturating_sub(1)).into_iter().filter(|&offset| offset < self.size)
+        {
             // A failure comes again when the file is read.
             self.loose_piece(loose, offset, 0).request(&self.fetch).ok();
         }

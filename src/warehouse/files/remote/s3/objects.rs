@@ -173,9 +173,7 @@ impl Connection {
             self.copy_in_parts(source, to).await
         } else {
             let request = self.copy_request(source, to).header("x-amz-metadata-directive", "REPLACE");
-            self.send(request.headers(&source.headers).header(ONLY_IF_ABSENT, "*"))
-                .await
-                .map(drop)
+            self.send(request.headers(&source.headers).header(ONLY_IF_ABSENT, "*")).await.map(drop)
         };
         // If only the answer to an attempt was lost, the next one has found the copy in its way.
         match outcome {
