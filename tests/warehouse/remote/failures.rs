@@ -93,6 +93,17 @@ fn a_file_that_is_replaced_while_it_is_read_fails_the_query() {
 }
 
 #[test]
+fn a_file_that_is_replaced_while_it_is_moved_stays() {
+    let lake = Lake::new("create table t (id int); dfs -put rows.txt /");
+    lake.misbehave(|request, objects| {
+        objects.extend(is_copy(request).then(|| ("rows.txt".to_owned(), Object::new("7\n"))));
+        None
+    });
+    assert!(lake.fails("load data inpath '/rows.txt' into table t").contains("changed while"));
+    assert_eq!(lake.ok("select * from t; dfs -cat /rows.txt"), "7\n");
+}
+
+#[test]
 fn a_hung_commit_can_be_interrupted_and_blocks_no_other_query() {
     let lake = Lake::new(ONE_ROW);
     lake.sandbox.ok("create table here as select 3 id;");

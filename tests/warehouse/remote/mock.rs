@@ -166,9 +166,6 @@ impl State {
         }
         if let Some(source) = headers.get("x-amz-copy-source") {
             let Some(source) = self.objects.get(&key_of(source)) else { return refusal(404, "NoSuchKey") };
-            if headers.get("x-amz-copy-source-if-match").is_some_and(|etag| *etag != source.etag) {
-                return refusal(412, "PreconditionFailed");
-            }
             body = range_in(headers.get("x-amz-copy-source-range"), &source.bytes).unwrap();
         }
         let metadata = headers.clone().into_iter().filter(|(name, _)| name.starts_with("x-amz-meta-")).collect();

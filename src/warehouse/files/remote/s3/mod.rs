@@ -173,7 +173,10 @@ impl FileSystem for S3 {
         if target.is_some() {
             return Err(ErrorKind::AlreadyExists.into());
         }
-        self.call(|s3| async move { s3.copy(&source, &to).await })?;
+        self.call(|s3| async move {
+            s3.copy(&source, &to).await?;
+            s3.confirm_copy(&source, &to).await
+        })?;
         checkpoint()?;
         self.delete(key(from))
     }

@@ -14,6 +14,7 @@ use super::bucket::{ENCRYPTION_HEADER, KMS_KEY_HEADER};
 use super::multipart::LARGEST_SINGLE_COPY;
 use super::requests::{Connection, Headers, ONLY_IF_ABSENT, Request, Response, field, unintelligible};
 use crate::warehouse::files::Stamp;
+use crate::warehouse::files::remote::changed_while_read;
 
 /// A copy has a new time, and maybe a new ETag, so it carries its original's stamp in this header.
 const STAMP_HEADER: &str = "x-amz-meta-hivesh-stamp";
@@ -185,8 +186,17 @@ impl Connection {
     }
 
     pub fn copy_request(&self, source: &Object, to: &str) -> Request {
-        let request = Request::new(Method::PUT, to).header("x-amz-copy-source", self.copy_source(&source.entry.key));
-        request.header("x-amz-copy-source-if-match", &source.etag)
+        Request::new(Method::PUT, to).header("x-amz-copy-source", self.copy_source(&source.entry.key))
+    }
+
+    /// Takes a copy back if its source was replaced meanwhile. `x-amz-copy-source-if-match` would save a request, but
+    /// some servers compare it with another ETag than the one that they gave.
+    pub async fn confirm_copy(&self, source: &Object, to: &str) -> io::Result<()> {
+        if self.object(&source.entry.key).await?.is_some_and(|found| found.etag != source.etag) {
+            self.delete(to).await?;
+            return Err(changed_while_read().into());
+        }
+        Ok(())
     }
 
     pub async fn delete(&self, key: &str) -> io::Result<()> {
