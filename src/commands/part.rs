@@ -9,9 +9,7 @@ use crate::formats::Layout;
 use crate::formats::acid::Snapshot;
 use crate::plan::Query;
 use crate::syntax::ast;
-use crate::warehouse::{
-    FileStatus, Location, Partition, Properties, Statistics, Storage, Table, Transaction,
-};
+use crate::warehouse::{FileStatus, Location, Partition, Properties, Statistics, Storage, Table, Transaction};
 
 pub(super) struct Part<'a> {
     pub table: &'a Table,
@@ -71,7 +69,11 @@ impl Context {
 
     /// The files of each part of one table, less those that a compaction has replaced.
     pub(super) fn files(&self, parts: &[&Part]) -> Result<Vec<Vec<FileStatus>>> {
-        Ok(self.snapshots(parts)?.into_iter().map(|Snapshot { data, deletions, .. }| [data, deletions].concat()).collect())
+        Ok(self
+            .snapshots(parts)?
+            .into_iter()
+            .map(|Snapshot { data, deletions, .. }| [data, deletions].concat())
+            .collect())
     }
 
     /// The partitions under a spec that may be partial or absent, or the whole table if it is not partitioned.

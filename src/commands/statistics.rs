@@ -10,9 +10,7 @@ use super::{Context, tables};
 use crate::error::{Error, Result};
 use crate::syntax::ast;
 use crate::types::Column;
-use crate::warehouse::{
-    ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction,
-};
+use crate::warehouse::{ColumnStatistics, FileStatus, Partition, Properties, Table, TableKind, Transaction};
 
 pub(super) const FILES: &str = "numFiles";
 pub(super) const BYTES: &str = "totalSize";

@@ -48,13 +48,15 @@ pub enum Mischief {
     Hang,
 }
 
+/// The key, the object's metadata, and its parts.
+type Upload = (String, Object, BTreeMap<usize, Vec<u8>>);
 type Hook = Box<dyn FnMut(&Request, &mut BTreeMap<String, Object>) -> Option<Mischief> + Send>;
 
 #[derive(Default)]
 pub struct State {
     pub objects: BTreeMap<String, Object>,
-    /// By id: the key, the object's metadata, and its parts.
-    pub uploads: BTreeMap<String, (String, Object, BTreeMap<usize, Vec<u8>>)>,
+    /// By id.
+    pub uploads: BTreeMap<String, Upload>,
     pub requests: Vec<Request>,
     /// Sees each request first.
     pub hook: Option<Hook>,
@@ -114,7 +116,10 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
         let Reply(status, headers, body) = match hook.as_mut().and_then(|hook| hook(&request, objects)) {
             None => state.answer(&request, body),
             Some(Mischief::Refuse(status, code)) => refusal(status, code),
-            Some(Mischief::LoseAnswer) => return Some(drop(state.answer(&request, body))),
+            Some(Mischief::LoseAnswer) => {
+                state.answer(&request, body);
+                return None;
+            }
             Some(Mischief::Hang) => {
                 drop(state);
                 return input.read_to_end(&mut Vec::new()).ok().map(drop);
