@@ -25,8 +25,8 @@ use crate::types::{Column, HiveType, hash};
 const DEFAULT_GROUP_BYTES: usize = 128 << 20;
 /// A row group is what one thread reads, and what a filter skips.
 const MAX_GROUP_ROWS: usize = 1 << 19;
-/// Each column of each open file holds a page, uncompressed until it is full. Snappy gains little from larger ones.
-const PAGE_BYTES: usize = 32 << 10;
+/// A page is compressed only when it is full. Snappy looks no further back than this.
+const PAGE_BYTES: usize = 64 << 10;
 /// The fewest rows that show whether a column's values repeat.
 const SAMPLE_ROWS: usize = 256;
 

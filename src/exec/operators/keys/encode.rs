@@ -1,7 +1,7 @@
 //! A key as a few 64-bit words, so that hashing and comparing it take no branch. A short string is its own Arrow view,
 //! and any longer value stands as its place in a dictionary.
 
-use arrow::array::{Array, ArrayRef, AsArray, MAX_INLINE_VIEW_LEN};
+use arrow::array::{Array, ArrayRef, AsArray, MAX_INLINE_VIEW_LEN, StringViewArray};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::*;
 use arrow::row::{RowConverter, SortField};
@@ -59,11 +59,12 @@ impl Encoded {
 /// Of a key that has no NULL.
 #[inline(always)]
 pub fn tag<const WIDTH: usize>(key: &[u64; WIDTH]) -> u32 {
-    let mix = |hash: u64, word: &u64| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+    // One folded product takes in two words, as in wyhash.
+    let mix = |hash: u64, pair: &[u64]| {
+        let product = u128::from(hash ^ pair[0]) * u128::from(0x9e37_79b9_7f4a_7c15 ^ pair.get(1).unwrap_or(&0));
         (product >> 64) as u64 ^ product as u64
     };
-    (key.iter().fold(0, mix) >> 32) as u32
+    (key.chunks(2).fold(0x243f_6a88_85a3_08d3, mix) >> 32) as u32
 }
 
 pub fn words_in(data_type: &DataType) -> usize {
@@ -75,13 +76,18 @@ pub fn is_countable(data_type: &DataType) -> bool {
     data_type.is_signed_integer() || *data_type == DataType::Date32
 }
 
+/// Strings that were taken from a dictionary or a page may keep its buffer without pointing into it.
+fn has_long(strings: &StringViewArray) -> bool {
+    !strings.data_buffers().is_empty() && strings.views().iter().any(|&view| view as u32 > MAX_INLINE_VIEW_LEN)
+}
+
 /// The words of a column whose memory holds them already.
 fn own_words(column: &ArrayRef) -> Option<ScalarBuffer<u64>> {
     let buffer = match column.data_type() {
         _ if column.null_count() > 0 || cfg!(target_endian = "big") => return None,
         DataType::Int64 => column.as_primitive::<Int64Type>().values().inner(),
         DataType::Decimal128(..) => column.as_primitive::<Decimal128Type>().values().inner(),
-        DataType::Utf8View if column.as_string_view().data_buffers().is_empty() => {
+        DataType::Utf8View if !has_long(column.as_string_view()) => {
             column.as_string_view().views().inner()
         }
         _ => return None,
@@ -120,7 +126,7 @@ fn encode(column: &ArrayRef, words: &mut [u64], width: usize, lookup: Lookup<'_>
         DataType::Utf8View => {
             let strings = column.as_string_view();
             words.chunks_mut(width).zip(strings.views()).for_each(|(key, view)| wide(key, *view));
-            if !strings.data_buffers().is_empty() {
+            if has_long(strings) {
                 let long = positions(strings.views().iter().map(|&view| view as u32 > MAX_INLINE_VIEW_LEN));
                 let numbers = lookup(&Vec::from_iter(long.iter().map(|&row| strings.value(row as usize).as_bytes())))?;
                 long.iter().zip(numbers).for_each(|(&row, number)| words[row as usize * width + 1] = number.into());

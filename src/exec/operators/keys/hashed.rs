@@ -16,6 +16,13 @@ pub struct Hashed {
     slots: Vec<u64>,
 }
 
+struct Guesses {
+    /// For each row. It is [`ABSENT`] only if the key is.
+    numbers: Vec<u32>,
+    /// The rows whose key was not found, with their tags.
+    wrong: Vec<(u32, u32)>,
+}
+
 impl Hashed {
     /// Of keys that are one word each, none of them NULL, with room for `more`.
     pub fn of_integers(stored: &[u64], more: usize) -> Result<Self> {
@@ -42,14 +49,14 @@ impl Hashed {
     }
 
     pub fn insert_all<const WIDTH: usize>(&mut self, encoded: &Encoded, stored: &mut Vec<u64>) -> Numbered {
-        let (keys, tags, mut firsts) = (encoded.keys::<WIDTH>(), encoded.tags::<WIDTH>(), Vec::new());
-        let mut numbers = self.look_up(keys, &tags, stored);
-        for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == ABSENT) {
-            *number = self.search(&keys[row], tags[row], stored).unwrap_or_else(|free| {
+        let (Guesses { mut numbers, wrong }, mut firsts) = (self.guess::<WIDTH>(encoded, stored), Vec::new());
+        for (row, tag) in wrong {
+            let key = &encoded.keys::<WIDTH>()[row as usize];
+            numbers[row as usize] = self.search(key, tag, stored).unwrap_or_else(|free| {
                 let number = (stored.len() / WIDTH) as u32;
-                self.slots[free] = slot(tags[row], number);
-                stored.extend_from_slice(&keys[row]);
-                firsts.push(row as u32);
+                self.slots[free] = slot(tag, number);
+                stored.extend_from_slice(key);
+                firsts.push(row);
                 number
             });
         }
@@ -57,26 +64,49 @@ impl Hashed {
     }
 
     pub fn find_all<const WIDTH: usize>(&self, encoded: &Encoded, stored: &[u64]) -> Vec<u32> {
-        self.look_up(encoded.keys::<WIDTH>(), &encoded.tags::<WIDTH>(), stored)
-    }
-
-    /// A large table is searched in two passes, by tag and then by key, so that each can fetch ahead.
-    fn look_up<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], tags: &[u32], stored: &[u64]) -> Vec<u32> {
-        if self.slots.len() <= SPARSE_SLOTS {
-            let mut numbers = tags.to_vec();
-            for (entry, key) in numbers.iter_mut().zip(keys) {
-                *entry = self.search(key, *entry, stored).unwrap_or(ABSENT);
-            }
-            return numbers;
-        }
-        let (mut numbers, by_number) = (self.first_with_tags(tags), stored.as_chunks::<WIDTH>().0);
-        for (row, key) in keys.iter().enumerate() {
-            numbers.get(row + ROWS_AHEAD).inspect(|&&later| prefetch(by_number, later as usize));
-            if by_number.get(numbers[row] as usize).is_some_and(|candidate| !same(candidate, key)) {
-                numbers[row] = self.search(key, tags[row], stored).unwrap_or(ABSENT);
+        let Guesses { mut numbers, wrong } = self.guess::<WIDTH>(encoded, stored);
+        for (row, tag) in wrong {
+            if numbers[row as usize] != ABSENT {
+                numbers[row as usize] = self.search(&encoded.keys::<WIDTH>()[row as usize], tag, stored).unwrap_or(ABSENT);
             }
         }
         numbers
+    }
+
+    fn guess<const WIDTH: usize>(&self, encoded: &Encoded, stored: &[u64]) -> Guesses {
+        let stored = stored.as_chunks::<WIDTH>().0;
+        match self.slots.len() <= SPARSE_SLOTS && encoded.nulls.is_empty() {
+            true => self.guess_by_first_slot(encoded.keys(), stored),
+            false => self.guess_by_tag(encoded.keys(), &encoded.tags::<WIDTH>(), stored),
+        }
+    }
+
+    /// One short pass, for a table that is in cache.
+    #[inline(never)]
+    fn guess_by_first_slot<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], stored: &[[u64; WIDTH]]) -> Guesses {
+        let (mut numbers, mut wrong) = (vec![0; keys.len()], Vec::new());
+        for (row, (number, key)) in numbers.iter_mut().zip(keys).enumerate() {
+            let tag = tag(key);
+            let slot = self.slots[self.first_slot(tag)];
+            *number = (slot as u32).wrapping_sub(1);
+            if !stored.get(*number as usize).is_some_and(|own| same(own, key) & ((slot >> 32) as u32 == tag)) {
+                std::hint::cold_path();
+                wrong.push((row as u32, tag));
+            }
+        }
+        Guesses { numbers, wrong }
+    }
+
+    /// Two passes, by tag and then by key, so that each can fetch ahead.
+    fn guess_by_tag<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], tags: &[u32], stored: &[[u64; WIDTH]]) -> Guesses {
+        let (numbers, mut wrong) = (self.first_with_tags(tags), Vec::new());
+        for (row, key) in keys.iter().enumerate() {
+            numbers.get(row + ROWS_AHEAD).inspect(|&&later| prefetch(stored, later as usize));
+            if !stored.get(numbers[row] as usize).is_some_and(|own| same(own, key)) {
+                wrong.push((row as u32, tags[row]));
+            }
+        }
+        Guesses { numbers, wrong }
     }
 
     fn first_with_tags(&self, tags: &[u32]) -> Vec<u32> {
