@@ -11,6 +11,7 @@ mod held;
 mod join;
 mod keys;
 mod meter;
+mod once;
 mod prefetch;
 mod rows;
 mod script;

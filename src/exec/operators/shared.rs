@@ -1,14 +1,15 @@
 //! Computes rows once for several readers.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use datafusion_common::error::{DataFusionError, Result};
+use datafusion_common::error::Result;
 use datafusion_execution::TaskContext;
-use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use super::flow::{Flow, Stream};
+use super::once::Once;
 use super::spill::{Budget, SpillFile, bytes_of};
 
 struct Kept {
@@ -20,10 +21,9 @@ struct Kept {
 impl Flow {
     /// A flow that can be opened `readers` times. The first to open it computes all the rows.
     pub fn shared(self, readers: usize, budget: Budget) -> Self {
-        let (ready, streams) = (OnceLock::new(), self.streams());
+        let (ready, streams) = (Once::new(), self.streams());
         Self::source(self.schema(), streams, move |stream, context| {
-            let keep = || keep(self.clone(), readers, budget.clone(), context).map_ok(Arc::new).map_err(Arc::new);
-            let kept = ready.get_or_init(|| keep().boxed().shared()).clone().map_err(DataFusionError::Shared);
+            let kept = ready.get(|| keep(self.clone(), readers, budget.clone(), context).map_ok(Arc::new));
             Ok(kept.map_ok(move |kept| kept.share(stream, streams)).try_flatten_stream().boxed())
         })
     }

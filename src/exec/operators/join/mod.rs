@@ -7,10 +7,10 @@ mod output;
 mod probe;
 mod table;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use datafusion_common::error::{DataFusionError, Result};
+use datafusion_common::error::Result;
 use datafusion_execution::TaskContext;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
@@ -19,6 +19,7 @@ pub use self::key_filter::KeyFilter;
 pub use self::output::{Alone, Pick, Picks, Yields};
 use self::table::Builder;
 use super::flow::{Flow, Formula, Stream, evaluate};
+use super::once::Once;
 use super::spill::{Budget, Split, bytes_of, compact};
 
 /// About what the table adds to each row that it holds.
@@ -46,11 +47,11 @@ pub struct JoinKey {
 impl Flow {
     /// Holds this side. The result has as many streams as `streamed`.
     pub fn join(self, streamed: Self, spec: Arc<JoinSpec>, budget: Budget) -> Self {
-        let ready = OnceLock::new();
+        let ready = Once::new();
         Self::source(Arc::clone(&spec.output.schema), streamed.streams(), move |stream, context| {
             let hold = || hold(self.clone(), streamed.clone(), Arc::clone(&spec), budget.clone(), Arc::clone(&context));
-            let joined = ready.get_or_init(|| hold().map_err(Arc::new).shared()).clone();
-            let open = async move { joined.await.map_err(DataFusionError::Shared)?.open(stream, context) };
+            let joined = ready.get(hold);
+            let open = async move { joined.await?.open(stream, context) };
             Ok(open.try_flatten_stream().boxed())
         })
     }
