@@ -53,8 +53,8 @@ impl Lowering<'_> {
         }
         let flow = self.twins.flows[&key].clone();
         let layout = Layout::of(&flow)?;
-        Ok(flow
-            .project(self.columns.schema(&given), (0..given.len()).map(|position| layout.column(position)).collect()))
+        let values = (0..given.len()).map(|position| layout.column(position)).collect_vec();
+        Ok(flow.project(layout.schema_of(given.iter().map(|id| id.field_name()).zip(&values))?, values))
     }
 }
 
