@@ -14,7 +14,10 @@ impl<T: Clone + Send + Sync + 'static> Once<T> {
         Self(OnceLock::new())
     }
 
-    pub fn get<F: Future<Output = Result<T>> + Send + 'static>(&self, start: impl FnOnce() -> F) -> BoxFuture<'static, Result<T>> {
+    pub fn get<F: Future<Output = Result<T>> + Send + 'static>(
+        &self,
+        start: impl FnOnce() -> F,
+    ) -> BoxFuture<'static, Result<T>> {
         let work = self.0.get_or_init(|| start().map_err(Arc::new).boxed().shared()).clone();
         let outcome = async move {
             let outcome = work.await;

@@ -87,9 +87,7 @@ fn own_words(column: &ArrayRef) -> Option<ScalarBuffer<u64>> {
         _ if column.null_count() > 0 || cfg!(target_endian = "big") => return None,
         DataType::Int64 => column.as_primitive::<Int64Type>().values().inner(),
         DataType::Decimal128(..) => column.as_primitive::<Decimal128Type>().values().inner(),
-        DataType::Utf8View if !has_long(column.as_string_view()) => {
-            column.as_string_view().views().inner()
-        }
+        DataType::Utf8View if !has_long(column.as_string_view()) => column.as_string_view().views().inner(),
         _ => return None,
     };
     Some(buffer.clone().into())

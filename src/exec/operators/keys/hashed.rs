@@ -67,7 +67,8 @@ impl Hashed {
         let Guesses { mut numbers, wrong } = self.guess::<WIDTH>(encoded, stored);
         for (row, tag) in wrong {
             if numbers[row as usize] != ABSENT {
-                numbers[row as usize] = self.search(&encoded.keys::<WIDTH>()[row as usize], tag, stored).unwrap_or(ABSENT);
+                numbers[row as usize] =
+                    self.search(&encoded.keys::<WIDTH>()[row as usize], tag, stored).unwrap_or(ABSENT);
             }
         }
         numbers
@@ -98,7 +99,12 @@ impl Hashed {
     }
 
     /// Two passes, by tag and then by key, so that each can fetch ahead.
-    fn guess_by_tag<const WIDTH: usize>(&self, keys: &[[u64; WIDTH]], tags: &[u32], stored: &[[u64; WIDTH]]) -> Guesses {
+    fn guess_by_tag<const WIDTH: usize>(
+        &self,
+        keys: &[[u64; WIDTH]],
+        tags: &[u32],
+        stored: &[[u64; WIDTH]],
+    ) -> Guesses {
         let (numbers, mut wrong) = (self.first_with_tags(tags), Vec::new());
         for (row, key) in keys.iter().enumerate() {
             numbers.get(row + ROWS_AHEAD).inspect(|&&later| prefetch(stored, later as usize));
