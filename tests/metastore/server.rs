@@ -104,7 +104,10 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> thrift::Result<()> {
             None => catalog.answer(&call.name, &arguments),
             Some(Fault::Refuse) => Err(Exception::Declared(3, "Permission denied")),
             Some(Fault::CloseBefore) => return Ok(()),
-            Some(Fault::CloseAfter) => return Ok(drop(catalog.answer(&call.name, &arguments))),
+            Some(Fault::CloseAfter) => {
+                catalog.answer(&call.name, &arguments).ok();
+                return Ok(());
+            }
             Some(Fault::Hang) => {
                 drop(guard);
                 return Ok(io::copy(&mut stream, &mut io::sink()).map(drop)?);
