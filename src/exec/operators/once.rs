@@ -7,7 +7,9 @@ use datafusion_common::error::{DataFusionError, Result};
 use futures::future::{BoxFuture, Shared, poll_fn};
 use futures::{FutureExt, TryFutureExt};
 
-pub(super) struct Once<T>(OnceLock<Shared<BoxFuture<'static, Result<T, Arc<DataFusionError>>>>>);
+type Work<T> = Shared<BoxFuture<'static, Result<T, Arc<DataFusionError>>>>;
+
+pub(super) struct Once<T>(OnceLock<Work<T>>);
 
 impl<T: Clone + Send + Sync + 'static> Once<T> {
     pub fn new() -> Self {

@@ -99,7 +99,7 @@ fn number_at(bytes: &[u8], bit: usize, width: usize) -> u32 {
 fn unpack(bytes: &[u8], bit: usize, width: usize, count: usize, numbers: &mut Vec<u32>) {
     let start = numbers.len();
     numbers.resize(start + count, 0);
-    let unaligned = (0..count).take_while(|index| (bit + index * width) % 8 != 0).count();
+    let unaligned = (0..count).take_while(|index| !(bit + index * width).is_multiple_of(8)).count();
     let (groups, packed) = (numbers[start + unaligned..].as_chunks_mut().0, &bytes[(bit + unaligned * width) / 8..]);
     macro_rules! by_width {
         ($($width:literal)*) => {
