@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::convert_to_java_strings;
 use crate::functions::framework::prelude::*;
 use crate::types::fit_chars;
+use crate::types::print::push_ascii;
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
@@ -94,6 +95,12 @@ fn recased(mut call: Call, case: &'static Case) -> Result<Typed> {
 }
 
 fn initcap(out: &mut String, text: &str) {
+    if text.is_ascii() {
+        let starts = text.bytes().scan(true, |begins, byte| Some(std::mem::replace(begins, is_space(byte.into()))));
+        let recased =
+            |(byte, begins): (u8, bool)| if begins { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
+        return push_ascii(out, text.bytes().zip(starts).map(recased));
+    }
     let mut begins_word = true;
     for character in text.chars() {
         let case = if begins_word { &UPPER } else { &LOWER };
@@ -102,7 +109,12 @@ fn initcap(out: &mut String, text: &str) {
             None if begins_word && character.to_uppercase().len() == 1 => out.extend(character.to_uppercase()),
             None => out.extend(character.to_lowercase()),
         }
-        // Java does not count spaces that forbid a line break.
-        begins_word = character.is_whitespace() && !matches!(character, '\u{a0}' | '\u{2007}' | '\u{202f}');
+        begins_word = is_space(character);
     }
+}
+
+/// Java does not count spaces that forbid a line break.
+#[inline]
+fn is_space(character: char) -> bool {
+    character.is_whitespace() && !matches!(character, '\u{a0}' | '\u{2007}' | '\u{202f}')
 }
